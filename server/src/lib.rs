@@ -1,0 +1,1 @@
+//! A simulation service for millions of entities.
