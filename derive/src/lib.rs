@@ -1,1 +1,148 @@
-//! Derive macros.
+//! `#[derive(Reflect)]`. Use it through the `throng` crate, which documents it.
+
+mod attributes;
+
+use attributes::Attributes;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, parse_macro_input};
+
+/// Describes a struct, or an enum without data, to Throng.
+#[proc_macro_derive(Reflect, attributes(throng))]
+pub fn derive_reflect(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// The parts of the two impls that differ between structs and enums.
+struct Encoding {
+    /// The width in words of each column.
+    columns: Vec<TokenStream>,
+    shape: TokenStream,
+    load: TokenStream,
+    store: TokenStream,
+}
+
+fn expand(input: &DeriveInput) -> Result<TokenStream> {
+    if !input.generics.params.is_empty() {
+        return Err(Error::new_spanned(&input.generics, "a reflected type cannot be generic"));
+    }
+    let Encoding { columns, shape, load, store } = match &input.data {
+        Data::Struct(data) => encode_struct(&data.fields)?,
+        Data::Enum(data) => encode_enum(data)?,
+        Data::Union(_) => return Err(Error::new_spanned(input, "a union cannot be reflected")),
+    };
+    let ident = &input.ident;
+    let attributes = Attributes::parse(&input.attrs, &["name", "check", "unreflected"])?;
+    let name = attributes.name_or(ident);
+    let Attributes { about, unreflected, check, .. } = attributes;
+    let check = check.map_or(quote!(None), |check| quote!(Some(#check)));
+    let parts = 0..columns.len();
+    Ok(quote! {
+        const _: () = {
+            use ::throng::__derive as t;
+
+            impl t::Value for #ident {
+                const WORDS: usize = 0 #(+ #columns)*;
+
+                fn shape() -> t::Shape {
+                    #shape
+                }
+
+                #[inline(always)]
+                fn load(words: &[u32], texts: &t::Texts) -> Self {
+                    #load
+                }
+
+                #[inline(always)]
+                fn store(&self, words: &mut [u32], texts: &t::Texts) {
+                    #store
+                }
+            }
+
+            impl t::Reflect for #ident {
+                const NAME: &'static str = #name;
+                const ABOUT: &'static str = #about;
+                const REFLECTED: bool = !#unreflected;
+                const CHECK: Option<t::Check<Self>> = #check;
+                const COLUMNS: &'static [t::ColumnType] =
+                    &[#(t::ColumnType::of::<Self, #parts, { #columns }>()),*];
+                type Words = [u32; <#ident as t::Value>::WORDS];
+            }
+        };
+    })
+}
+
+fn encode_struct(fields: &Fields) -> Result<Encoding> {
+    if fields.is_empty() {
+        // A marker still needs a column, because columns are what tell archetypes apart.
+        return Ok(Encoding {
+            columns: vec![quote!(1)],
+            shape: quote!(t::Shape::Struct(Vec::new())),
+            load: quote!(Self {}),
+            store: quote!(words[0] = 0;),
+        });
+    }
+    let is_newtype = matches!(fields, Fields::Unnamed(_));
+    if is_newtype && fields.len() > 1 {
+        return Err(Error::new_spanned(fields, "name these fields, so that paths can reach them"));
+    }
+
+    let mut columns: Vec<TokenStream> = Vec::new();
+    let (mut described, mut loads, mut stores) = (Vec::new(), Vec::new(), Vec::new());
+    let mut offset = quote!(0);
+    for (field, member) in fields.iter().zip(fields.members()) {
+        let allowed = ["name", "range", "required", "new_column", "quaternion"];
+        let attributes = Attributes::parse(&field.attrs, &allowed)?;
+        let name = field.ident.as_ref().map(|ident| attributes.name_or(ident)).unwrap_or_default();
+        let Attributes { about, range, required, new_column, quaternion, .. } = attributes;
+        let ty = &field.ty;
+        let value = quote!(<#ty as t::Value>);
+
+        let mut shape = quote!(#value::shape());
+        if let Some(range) = range {
+            shape = quote!(#shape.limited_to(#range));
+        }
+        if is_newtype {
+            described.push(shape);
+        } else {
+            described.push(quote!(t::Field::new(#name, #about, #offset, #shape, #required)));
+        }
+        if let Some(alias) = quaternion {
+            described.push(quote!(t::Field::quaternion(#alias, #offset)));
+        }
+        loads.push(quote!(#member: #value::load(&words[#offset..], texts)));
+        stores.push(quote!(#value::store(&self.#member, &mut words[#offset..], texts);));
+
+        match columns.last_mut() {
+            Some(width) if !new_column => width.extend(quote!(+ #value::WORDS)),
+            _ => columns.push(quote!(#value::WORDS)),
+        }
+        offset.extend(quote!(+ #value::WORDS));
+    }
+    let shape = match is_newtype {
+        true => described.swap_remove(0),
+        false => quote!(t::Shape::Struct(vec![#(#described),*])),
+    };
+    Ok(Encoding { columns, shape, load: quote!(Self { #(#loads),* }), store: quote!(#(#stores)*) })
+}
+
+fn encode_enum(data: &DataEnum) -> Result<Encoding> {
+    let mut names = Vec::new();
+    for variant in &data.variants {
+        if !variant.fields.is_empty() {
+            return Err(Error::new_spanned(variant, "a reflected enum's variants hold no data"));
+        }
+        names.push(Attributes::parse(&variant.attrs, &["name"])?.name_or(&variant.ident));
+    }
+    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
+    let Some(first) = variants.first() else {
+        return Err(Error::new_spanned(data.enum_token, "a reflected enum needs a variant"));
+    };
+    let indices: Vec<u32> = (0..).take(variants.len()).collect();
+    Ok(Encoding {
+        columns: vec![quote!(1)],
+        shape: quote!(t::Shape::variants(&[#(#names),*])),
+        load: quote!(match words[0] { #(#indices => Self::#variants,)* _ => Self::#first }),
+        store: quote!(words[0] = match self { #(Self::#variants => #indices),* };),
+    })
+}

@@ -1,0 +1,123 @@
+//! Refusals, and failed ticks.
+
+use crate::EntityId;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// A result whose error is a refusal.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a request was refused. Whatever returns one has changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    /// The kind of cause, for programs.
+    pub code: ErrorCode,
+    /// The cause, for people.
+    pub message: String,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorCode {
+    /// The input is not well formed.
+    Parse,
+    /// The token is missing or wrong.
+    Unauthorized,
+    /// The token or the data directory does not allow this.
+    Forbidden,
+    /// There is no such method.
+    UnknownMethod,
+    /// A name or a value is wrong, or a rule would be broken.
+    Invalid,
+    /// The entity or file does not exist.
+    NotFound,
+    /// The entity or file exists already.
+    Conflict,
+    /// The input is past a stated limit.
+    Limit,
+    /// The operating system refused.
+    Io,
+    /// A tick or an action failed, and was undone.
+    Fault,
+}
+
+impl Error {
+    /// An error of any kind.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+
+    /// An [`ErrorCode::Invalid`] error.
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Invalid, message)
+    }
+
+    /// An [`ErrorCode::Limit`] error.
+    pub fn limit(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Limit, message)
+    }
+
+    /// The same error, with the place where it arose put before its message.
+    #[must_use]
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    pub(crate) fn no_entity(entity: EntityId) -> Self {
+        Self::new(ErrorCode::NotFound, format!("entity {entity} does not exist"))
+    }
+
+    /// `name` is not one of the `known` names of a `kind` of thing.
+    pub(crate) fn unknown<'a>(
+        kind: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let advice = nearest_name(name, known).map(|near| format!("; did you mean \"{near}\"?"));
+        Self::invalid(format!("unknown {kind} {:?}{}", excerpt(name), advice.unwrap_or_default()))
+    }
+}
+
+/// A tick that failed. The world is as it was before that tick.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema, thiserror::Error)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The tick that was being computed: one more than the world's.
+    pub tick: u64,
+    /// The system or physics stage that failed.
+    pub system: &'static str,
+    /// The entity at fault, if one is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entity: Option<EntityId>,
+    /// The cause.
+    pub message: String,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "tick {} failed in {}: ", self.tick, self.system)?;
+        if let Some(entity) = self.entity {
+            write!(f, "entity {entity}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+/// The candidate that the fewest edits turn `name` into, whatever the case.
+pub fn nearest_name<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let name = excerpt(name).to_lowercase();
+    candidates.into_iter().min_by_key(|known| strsim::osa_distance(&name, &known.to_lowercase()))
+}
+
+/// As much of a user's text as belongs in a message.
+pub(crate) fn excerpt(text: &str) -> &str {
+    const BYTES_MAX: usize = 120;
+    &text[..text.floor_char_boundary(BYTES_MAX)]
+}
