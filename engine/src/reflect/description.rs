@@ -1,0 +1,111 @@
+//! All that is known of one component, resource or event type.
+
+use super::shape::join_words;
+use super::{Datum, Generators, Leaf, Number, Patch, Reflect, Scalar, Shape, Texts};
+use crate::{EntityId, Error, Result};
+use serde_json::Value as Json;
+use std::any::TypeId;
+
+type RecordCheck = fn(&[u32], &Texts) -> Result<(), String>;
+
+pub struct Description {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub type_id: TypeId,
+    pub reflected: bool,
+    pub shape: Shape,
+    pub default: Box<[u32]>,
+    pub stored_leaves: Vec<Leaf>,
+    pub whole_check: Option<RecordCheck>,
+}
+
+impl Description {
+    pub fn of<T: Reflect + Default>(texts: &Texts) -> Self {
+        let mut default = vec![0; T::WORDS].into_boxed_slice();
+        T::default().store(&mut default, texts);
+        let run_check: RecordCheck =
+            |record, texts| T::CHECK.map_or(Ok(()), |check| check(&T::load(record, texts)));
+        Self {
+            name: T::NAME,
+            about: T::ABOUT,
+            type_id: TypeId::of::<T>(),
+            reflected: T::REFLECTED,
+            shape: T::shape(),
+            default,
+            stored_leaves: T::shape().stored_leaves(),
+            whole_check: T::CHECK.map(|_| run_check),
+        }
+    }
+
+    pub fn words(&self) -> usize {
+        self.default.len()
+    }
+
+    /// The words of the record that are handles of strings.
+    pub fn text_words(&self) -> impl Iterator<Item = usize> {
+        self.stored_leaves.iter().filter(|it| matches!(it.scalar, Scalar::Text)).map(|it| it.word)
+    }
+
+    pub fn datum(&self, record: &[u32], texts: &Texts) -> Datum {
+        self.shape.datum(record, texts)
+    }
+
+    pub fn patch(&self, json: &Json, texts: &Texts, generators: Generators) -> Result<Patch> {
+        Patch::compile((self.name, &self.shape, 0), json, texts, generators)
+    }
+
+    /// Refuses a patch that would make a new value without one of its required fields.
+    pub fn check_complete(&self, patch: &Patch) -> Result<()> {
+        let Shape::Struct(fields) = &self.shape else { return Ok(()) };
+        match fields.iter().find(|field| field.required && !patch.sets(field.offset)) {
+            Some(field) => Err(Error::invalid(format!("{}.{} is required", self.name, field.name))),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a record with a value out of range, or one that breaks the type's own rule.
+    pub fn check(&self, record: &[u32], texts: &Texts) -> Result<()> {
+        for Leaf { suffix, word, scalar } in &self.stored_leaves {
+            if !scalar.admits(&record[*word..]) {
+                let complaint = scalar.complaint(&record[*word..]);
+                return Err(Error::invalid(format!("{}{suffix}: {complaint}", self.name)));
+            }
+        }
+        let broken = self.whole_check.and_then(|check| check(record, texts).err());
+        broken.map_or(Ok(()), |message| Err(Error::invalid(message).at(self.name)))
+    }
+}
+
+impl Scalar {
+    #[inline]
+    pub(crate) fn admits(&self, words: &[u32]) -> bool {
+        match self {
+            // The ends are rounded as the value was, so that a typed 0.1 is within 0.1..=1.
+            Self::Number(Number::F32, range) => {
+                (*range.start() as f32..=*range.end() as f32).contains(&f32::from_bits(words[0]))
+            }
+            Self::Number(number, range) => range.contains(&number.decode(words)),
+            Self::Bool => words[0] <= 1,
+            Self::Enum(names) => (words[0] as usize) < names.len(),
+            Self::Color => words[0] <= 0xff_ffff,
+            Self::Entity { optional } => match join_words(words) {
+                Self::NO_ENTITY => *optional,
+                bits => EntityId::from_bits(bits).is_some(),
+            },
+            Self::Text | Self::Angle(_) => true,
+        }
+    }
+
+    fn complaint(&self, words: &[u32]) -> String {
+        let number = self.number(words);
+        match self {
+            Self::Number(_, range) if number.is_finite() => {
+                let [min, max, number] =
+                    [*range.start(), *range.end(), number].map(|it| self.number_datum(it).to_json());
+                format!("expected a number from {min} to {max}, got {number}")
+            }
+            Self::Number(..) => format!("expected a finite number, got {number}"),
+            _ => format!("{number} is not a value of this type"),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! JSON Schemas of reflected types.
+
+use super::{Description, Scalar, Shape, Texts};
+use serde_json::{Map, Value as Json, json};
+
+impl Description {
+    /// Describes both the whole value and an edit, so no field is listed as required.
+    pub fn schema(&self, texts: &Texts) -> Json {
+        let mut schema = self.shape.schema(&self.default, texts);
+        schema["title"] = self.name.into();
+        schema["description"] = self.about.into();
+        schema
+    }
+}
+
+impl Shape {
+    fn schema(&self, default: &[u32], texts: &Texts) -> Json {
+        let array = |items, len| {
+            json!({"type": "array", "items": items, "minItems": len, "maxItems": len})
+        };
+        match self {
+            Self::Scalar(scalar) => scalar.schema(),
+            Self::Array(item, len) => array(item.schema(default, texts), *len),
+            Self::Rotation => array(json!({"type": "number"}), 3),
+            Self::Quaternion => array(json!({"type": "number"}), 4),
+            Self::Struct(fields) => {
+                let properties = fields.iter().map(|field| {
+                    let default = &default[field.offset..];
+                    let mut schema = field.shape.schema(default, texts);
+                    schema["description"] = field.about.into();
+                    if !field.required && !field.is_alias {
+                        schema["default"] = field.shape.datum(default, texts).to_json();
+                    }
+                    (field.name.to_owned(), schema)
+                });
+                let properties: Map<_, _> = properties.collect();
+                json!({"type": "object", "properties": properties, "additionalProperties": false})
+            }
+        }
+    }
+}
+
+impl Scalar {
+    fn schema(&self) -> Json {
+        match self {
+            Self::Number(number, range) if number.is_integer() || *range != number.range() => {
+                let kind = if number.is_integer() { "integer" } else { "number" };
+                let [min, max] = [range.start(), range.end()].map(|end| self.number_datum(*end));
+                json!({"type": kind, "minimum": min.to_json(), "maximum": max.to_json()})
+            }
+            Self::Number(..)
+            | Self::Angle(_) => json!({"type": "number"}),
+            Self::Bool => json!({"type": "boolean"}),
+            Self::Enum(names) => json!({"type": "string", "enum": names}),
+            Self::Text => json!({"type": "string"}),
+            Self::Color => json!({"type": "string", "pattern": "^#([0-9a-fA-F]{3}){1,2}$"}),
+            Self::Entity { optional: false } => json!({"type": ["integer", "string"]}),
+            Self::Entity { optional: true } => json!({"type": ["integer", "string", "null"]}),
+        }
+    }
+}

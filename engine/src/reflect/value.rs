@@ -1,0 +1,181 @@
+//! Rust values, to and from records.
+
+use super::shape::{join_words, split_words};
+use super::{Color, Number, Scalar, Shape, Texts};
+use crate::EntityId;
+use crate::store::ColumnType;
+use glam::{Quat, Vec2, Vec3};
+
+/// A type that a field of a [`Reflect`] type can have.
+///
+/// These are `f32`, `f64`, `i32`, `u32`, `bool`, `String`, [`Color`], [`EntityId`],
+/// `Option<EntityId>`, [`Vec2`], [`Vec3`], [`Quat`], any type that derives `Reflect`, and arrays of
+/// any of them.
+pub trait Value: Sized + Send + Sync + 'static {
+    #[doc(hidden)]
+    const WORDS: usize;
+
+    #[doc(hidden)]
+    fn shape() -> Shape;
+
+    #[doc(hidden)]
+    fn load(words: &[u32], texts: &Texts) -> Self;
+
+    #[doc(hidden)]
+    fn store(&self, words: &mut [u32], texts: &Texts);
+}
+
+/// A type that can be a component, a resource or an event. Derive it; do not implement it by hand.
+///
+/// Doc comments become the schema's descriptions, and `Default` gives the defaults.
+///
+/// | `#[throng(…)]` | On | Effect |
+/// |---|---|---|
+/// | `name = "Box"` | type, field, variant | Its name on the wire and in files |
+/// | `check = function` | type | A rule over the whole value: `fn(&Self) -> Result<(), String>` |
+/// | `unreflected` | type | Saved, hashed and rolled back, but out of the wire's reach |
+/// | `range = 0.0..=1.0` | field | The values that its numbers may take |
+/// | `required` | field | Must be given when the value is first made |
+/// | `new_column` | field | Stores this and the later fields apart from the earlier ones |
+/// | `quaternion = "name"` | `Quat` field | A second name, which reads and writes it as stored |
+pub trait Reflect: Value {
+    /// The name on the wire and in files.
+    const NAME: &'static str;
+    #[doc(hidden)]
+    const ABOUT: &'static str;
+    #[doc(hidden)]
+    const REFLECTED: bool;
+    #[doc(hidden)]
+    const CHECK: Option<Check<Self>>;
+    #[doc(hidden)]
+    const COLUMNS: &'static [ColumnType];
+    /// `[u32; WORDS]`.
+    #[doc(hidden)]
+    type Words: bytemuck::Pod + AsRef<[u32]> + AsMut<[u32]> + Send + Sync;
+}
+
+/// A rule over a whole value.
+pub type Check<T> = fn(&T) -> Result<(), String>;
+
+/// The value whose record `fill` writes.
+#[inline(always)]
+pub fn load_with<T: Reflect>(texts: &Texts, fill: impl FnOnce(&mut [u32])) -> T {
+    let mut words: T::Words = bytemuck::Zeroable::zeroed();
+    fill(words.as_mut());
+    T::load(words.as_ref(), texts)
+}
+
+#[inline(always)]
+pub fn record_of<T: Reflect>(value: &T, texts: &Texts) -> T::Words {
+    let mut words: T::Words = bytemuck::Zeroable::zeroed();
+    value.store(words.as_mut(), texts);
+    words
+}
+
+/// Implements [`Value`] from its two conversions.
+macro_rules! value {
+    ($type:ty, $words:expr, $shape:expr, |$from:ident| $load:expr, |$it:ident, $to:ident| $store:expr) => {
+        impl Value for $type {
+            const WORDS: usize = $words;
+
+            fn shape() -> Shape {
+                $shape
+            }
+
+            #[inline(always)]
+            fn load($from: &[u32], _: &Texts) -> Self {
+                $load
+            }
+
+            #[inline(always)]
+            fn store(&self, $to: &mut [u32], _: &Texts) {
+                let $it = *self;
+                $store
+            }
+        }
+    };
+}
+
+value!(u32, 1, Number::U32.shape(), |words| words[0], |it, words| words[0] = it);
+value!(i32, 1, Number::I32.shape(), |words| words[0] as i32, |it, words| words[0] = it as u32);
+value!(bool, 1, Shape::Scalar(Scalar::Bool), |words| words[0] != 0, |it, words| {
+    words[0] = it.into()
+});
+value!(f32, 1, Number::F32.shape(), |words| f32::from_bits(words[0]), |it, words| {
+    words[0] = it.to_bits()
+});
+value!(f64, 2, Number::F64.shape(), |words| f64::from_bits(join_words(words)), |it, words| {
+    split_words(it.to_bits(), words)
+});
+value!(Color, 1, Shape::Scalar(Scalar::Color), |words| Color::from_hex(words[0]), |it, words| {
+    words[0] = it.to_hex()
+});
+value!(Vec2, 2, <[f32; 2]>::shape(), |words| floats(words).into(), |it, words| {
+    store_floats(it.to_array(), words)
+});
+value!(Vec3, 3, <[f32; 3]>::shape(), |words| floats(words).into(), |it, words| {
+    store_floats(it.to_array(), words)
+});
+value!(Quat, 4, Shape::Rotation, |words| Quat::from_array(floats(words)), |it, words| {
+    store_floats(it.to_array(), words)
+});
+value!(
+    EntityId,
+    2,
+    Shape::Scalar(Scalar::Entity { optional: false }),
+    |words| EntityId::new(words[0], words[1]),
+    |it, words| split_words(it.to_bits(), words)
+);
+value!(
+    Option<EntityId>,
+    2,
+    Shape::Scalar(Scalar::Entity { optional: true }),
+    |words| EntityId::from_bits(join_words(words)),
+    |it, words| split_words(it.map_or(Scalar::NO_ENTITY, EntityId::to_bits), words)
+);
+
+#[inline(always)]
+pub fn floats<const N: usize>(words: &[u32]) -> [f32; N] {
+    std::array::from_fn(|index| f32::from_bits(words[index]))
+}
+
+#[inline(always)]
+pub fn store_floats<const N: usize>(floats: [f32; N], words: &mut [u32]) {
+    words[..N].copy_from_slice(&floats.map(f32::to_bits));
+}
+
+impl Value for String {
+    const WORDS: usize = 1;
+
+    fn shape() -> Shape {
+        Shape::Scalar(Scalar::Text)
+    }
+
+    fn load(words: &[u32], texts: &Texts) -> Self {
+        texts.get(words[0]).to_string()
+    }
+
+    fn store(&self, words: &mut [u32], texts: &Texts) {
+        words[0] = texts.intern(self);
+    }
+}
+
+impl<T: Value, const N: usize> Value for [T; N] {
+    const WORDS: usize = T::WORDS * N;
+
+    fn shape() -> Shape {
+        Shape::Array(Box::new(T::shape()), N)
+    }
+
+    #[inline(always)]
+    fn load(words: &[u32], texts: &Texts) -> Self {
+        std::array::from_fn(|index| T::load(&words[index * T::WORDS..], texts))
+    }
+
+    #[inline(always)]
+    fn store(&self, words: &mut [u32], texts: &Texts) {
+        for (index, item) in self.iter().enumerate() {
+            item.store(&mut words[index * T::WORDS..], texts);
+        }
+    }
+}

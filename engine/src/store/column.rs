@@ -1,0 +1,169 @@
+//! One column of a table: a few words an entity, stored in groups of eight entities.
+//!
+//! A column of positions reads `x×8 y×8 z×8 x×8 y×8 z×8 …`, so a kernel loads each coordinate
+//! with one instruction, from one stream of memory.
+
+use super::archetypes::Cells;
+use super::{BLOCK_GROUPS, BLOCK_ROWS};
+use crate::lanes::{self, Cell, LANES};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+pub struct Column {
+    cells: Cells,
+    width: usize,
+    /// Rows in use. Those after them hold anything.
+    len: usize,
+    revision: u64,
+    /// For each block, whether all its rows are equal: found on demand, forgotten on a write.
+    is_uniform: Vec<OnceLock<bool>>,
+}
+
+impl Column {
+    pub(super) fn new(width: usize) -> Self {
+        Self { cells: Cells::default(), width, len: 0, revision: 0, is_uniform: Vec::new() }
+    }
+
+    pub(super) fn rebind(&mut self, cells: Cells) {
+        self.cells = cells;
+        self.is_uniform.resize_with(self.capacity().div_ceil(BLOCK_ROWS), OnceLock::new);
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.cells.len() / self.width * LANES
+    }
+
+    pub(super) fn set_len(&mut self, len: usize) {
+        self.touch(self.len.min(len)..self.len.max(len));
+        self.len = len;
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Words an entity.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Grows whenever the column may have changed.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The cells of every group that has a row in use.
+    #[inline]
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells[..self.len.div_ceil(LANES) * self.width]
+    }
+
+    pub fn cells_mut(&mut self) -> &mut [Cell] {
+        self.cells_mut_from(0)
+    }
+
+    /// Like [`Self::cells_mut`], from the start of `block` on.
+    pub fn cells_mut_from(&mut self, block: usize) -> &mut [Cell] {
+        self.touch(block * BLOCK_ROWS..self.len);
+        &mut self.cells[block * BLOCK_GROUPS * self.width..self.len.div_ceil(LANES) * self.width]
+    }
+
+    /// The groups of each block, for kernels that write in parallel.
+    pub fn blocks_mut<const WIDTH: usize>(&mut self) -> std::slice::ChunksMut<'_, [Cell; WIDTH]> {
+        assert_eq!(WIDTH, self.width);
+        self.cells_mut().as_chunks_mut().0.chunks_mut(BLOCK_GROUPS)
+    }
+
+    #[inline]
+    pub fn block_cells(&self, block: usize) -> &[Cell] {
+        let rest = &self.cells()[block * BLOCK_GROUPS * self.width..];
+        &rest[..rest.len().min(BLOCK_GROUPS * self.width)]
+    }
+
+    #[inline]
+    pub fn block<const WIDTH: usize>(&self, block: usize) -> &[[Cell; WIDTH]] {
+        assert_eq!(WIDTH, self.width);
+        self.block_cells(block).as_chunks().0
+    }
+
+    /// A block of a column that seldom changes and is nearly always equal from row to row, such
+    /// as the motion limits. When it is, only its first group is ever fetched from memory.
+    pub fn shared_block<const WIDTH: usize>(&self, block: usize) -> SharedBlock<'_, WIDTH> {
+        let groups = self.block::<WIDTH>(block);
+        let is_uniform = *self.is_uniform[block].get_or_init(|| {
+            let rows = self.len - block * BLOCK_ROWS;
+            groups.iter().enumerate().all(|(index, group)| {
+                let same = group.iter().zip(&groups[0]).fold(!0, |same, (cell, first)| {
+                    same & lanes::to_bits(lanes::equals(cell, first[0]))
+                });
+                lanes::live_lanes(rows, index) & !same == 0
+            })
+        });
+        SharedBlock { groups, index_mask: if is_uniform { 0 } else { !0 } }
+    }
+
+    #[inline]
+    pub fn word(&self, row: usize, word: usize) -> u32 {
+        self.cells[row / LANES * self.width + word][row % LANES]
+    }
+
+    /// A row's first `N` words.
+    #[inline]
+    pub fn words<const N: usize>(&self, row: usize) -> [u32; N] {
+        lanes::lane_words(&self.cells[row / LANES * self.width..][..N], row % LANES)
+    }
+
+    #[inline]
+    pub fn read(&self, row: usize) -> impl Iterator<Item = u32> {
+        self.cells[row / LANES * self.width..][..self.width].iter().map(move |it| it[row % LANES])
+    }
+
+    /// Takes as many `words` as the column is wide.
+    #[inline]
+    pub fn write(&mut self, row: usize, words: impl IntoIterator<Item = u32>) {
+        let mut changed = false;
+        let group = &mut self.cells[row / LANES * self.width..][..self.width];
+        for (cell, word) in group.iter_mut().zip(words) {
+            changed |= std::mem::replace(&mut cell[row % LANES], word) != word;
+        }
+        if changed {
+            self.touch(row..row + 1);
+        }
+    }
+
+    pub(super) fn copy_row(&mut self, from: usize, to: usize) {
+        let (source, target) = (from / LANES * self.width, to / LANES * self.width);
+        let mut changed = false;
+        for word in 0..self.width {
+            let value = self.cells[source + word][from % LANES];
+            changed |= std::mem::replace(&mut self.cells[target + word][to % LANES], value) != value;
+        }
+        if changed {
+            self.touch(to..to + 1);
+        }
+    }
+
+    fn touch(&mut self, rows: Range<usize>) {
+        self.revision += 1;
+        let blocks = rows.start / BLOCK_ROWS..rows.end.div_ceil(BLOCK_ROWS);
+        self.is_uniform[blocks].fill_with(OnceLock::new);
+    }
+}
+
+/// See [`Column::shared_block`].
+#[derive(Clone, Copy)]
+pub struct SharedBlock<'a, const WIDTH: usize> {
+    groups: &'a [[Cell; WIDTH]],
+    index_mask: usize,
+}
+
+impl<'a, const WIDTH: usize> SharedBlock<'a, WIDTH> {
+    #[inline(always)]
+    pub fn group(&self, index: usize) -> &'a [Cell; WIDTH] {
+        &self.groups[index & self.index_mask]
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        self.index_mask == 0
+    }
+}

@@ -1,0 +1,274 @@
+//! Entities and their components, as columns of 32-bit words.
+//!
+//! The store knows nothing of what the words mean. Which row an entity is in is a cache: no result
+//! may depend on it.
+
+mod archetypes;
+mod column;
+mod journal;
+mod layout;
+mod slots;
+mod table;
+
+pub use archetypes::ColumnType;
+pub use column::{Column, SharedBlock};
+pub use layout::{ColumnKey, ComponentId, ComponentSet, Layout};
+pub use slots::{Location, Slots};
+pub use table::{Table, TableId, View};
+
+use crate::EntityId;
+use crate::lanes::{Cell, LANES};
+use archetypes::Archetypes;
+use journal::Journal;
+use rayon::prelude::*;
+
+/// Rows in one unit of parallel work: enough to hide the cost of handing it out, and few enough
+/// that what a kernel touches in it stays in the L2 cache.
+pub const BLOCK_ROWS: usize = 2048;
+pub const BLOCK_GROUPS: usize = BLOCK_ROWS / LANES;
+
+pub struct Store {
+    layout: Layout,
+    archetypes: Archetypes,
+    slots: Slots,
+    journal: Option<Journal>,
+    /// How often the tables were rebuilt, which resets their ids and revisions.
+    epoch: u64,
+}
+
+impl Store {
+    pub fn new(layout: Layout, slots: Slots) -> Self {
+        Self { layout, archetypes: Archetypes::default(), slots, journal: None, epoch: 0 }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn slots(&self) -> &Slots {
+        &self.slots
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.living()
+    }
+
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    #[inline]
+    pub fn locate(&self, entity: EntityId) -> Option<Location> {
+        self.slots.locate(entity)
+    }
+
+    /// The tables that have entities.
+    pub fn tables(&self) -> impl Iterator<Item = (TableId, &Table)> + Clone {
+        let tables = self.archetypes.tables().iter().enumerate();
+        tables.filter(|(_, it)| it.len() > 0).map(|(index, it)| (TableId::new(index), it))
+    }
+
+    /// Writes made through these tables are not journalled.
+    pub fn tables_mut(&mut self) -> impl Iterator<Item = (TableId, &mut Table)> {
+        let tables = self.archetypes.tables_mut().iter_mut().enumerate();
+        tables.filter(|(_, it)| it.len() > 0).map(|(index, it)| (TableId::new(index), it))
+    }
+
+    #[inline]
+    pub fn table(&self, table: TableId) -> &Table {
+        &self.archetypes.tables()[table.index()]
+    }
+
+    pub fn table_mut(&mut self, table: TableId) -> &mut Table {
+        &mut self.archetypes.tables_mut()[table.index()]
+    }
+
+    #[inline]
+    pub fn id(&self, location: Location) -> EntityId {
+        self.table(location.table).id(location.row())
+    }
+
+    pub fn record_width(&self, component: ComponentId) -> usize {
+        self.layout.of(component).iter().map(ColumnType::width).sum()
+    }
+
+    /// Adds one entity. `records` has each component's, in the set's order. A chosen `id` must be
+    /// [unused](Slots::is_unused).
+    pub fn insert(
+        &mut self,
+        id: Option<EntityId>,
+        components: ComponentSet,
+        records: &[u32],
+    ) -> EntityId {
+        let entity = id.unwrap_or_else(|| self.slots.next_id());
+        let table = self.archetypes.reserve(&self.layout, components, 1);
+        let words = [entity.slot(), entity.generation()].into_iter().chain(records.iter().copied());
+        let row = self.table_mut(table).push_row(words);
+        self.slots.place(entity, Location::new(table, row));
+        self.note_insert(entity);
+        entity
+    }
+
+    /// Adds `count` entities, or none if `fill` fails for any. `fill` runs in parallel, and is
+    /// given an entity's place among them and room for its records.
+    ///
+    /// Returns the first one's location. The others follow it.
+    pub fn insert_many<E: Send>(
+        &mut self,
+        components: ComponentSet,
+        count: usize,
+        fill: impl Fn(usize, &mut [u32]) -> Result<(), E> + Sync,
+    ) -> Result<Location, E> {
+        let table_id = self.archetypes.reserve(&self.layout, components, count);
+        let table = self.table_mut(table_id);
+        let rows = table.len()..table.len() + count;
+        table.set_len(rows.end);
+        if let Some(error) = fill_rows(table, rows.start, fill) {
+            table.set_len(rows.start);
+            return Err(error);
+        }
+        for row in rows.clone() {
+            let entity = self.slots.next_id();
+            let ids = &mut self.table_mut(table_id).all_columns_mut()[0];
+            ids.write(row, [entity.slot(), entity.generation()]);
+            self.slots.place(entity, Location::new(table_id, row));
+            self.note_insert(entity);
+        }
+        Ok(Location::new(table_id, rows.start))
+    }
+
+    /// Makes the table for `components`, with `len` rows whose columns `fill` then writes, the
+    /// ids first. Returns an id that could not be used, if there is one.
+    pub fn insert_table<E>(
+        &mut self,
+        components: ComponentSet,
+        len: usize,
+        fill: impl FnOnce(&mut [Column]) -> Result<(), E>,
+    ) -> Result<Option<EntityId>, E> {
+        let table_id = self.archetypes.reserve(&self.layout, components, len);
+        let table = &mut self.archetypes.tables_mut()[table_id.index()];
+        assert_eq!(table.len(), 0, "the table is new");
+        table.set_len(len);
+        fill(table.all_columns_mut())?;
+        for (row, entity) in (0..len).map(|row| (row, table.id(row))) {
+            if !self.slots.is_unused(entity) {
+                return Ok(Some(entity));
+            }
+            self.slots.place(entity, Location::new(table_id, row));
+        }
+        Ok(None)
+    }
+
+    pub fn remove(&mut self, location: Location) {
+        self.note_row(location);
+        self.slots.retire(self.id(location));
+        self.vacate(location);
+    }
+
+    pub fn write(&mut self, location: Location, component: ComponentId, record: &[u32]) {
+        self.note_value(location, component);
+        self.table_mut(location.table).write(component, location.row(), record);
+    }
+
+    /// Gives an entity another set of components. `new_record` supplies those that it lacked.
+    pub fn reshape<'a>(
+        &mut self,
+        location: Location,
+        components: ComponentSet,
+        new_record: impl Fn(ComponentId) -> &'a [u32],
+    ) -> Location {
+        self.note_row(location);
+        let entity = self.id(location);
+        let target_id = self.archetypes.reserve(&self.layout, components, 1);
+        let tables = [location.table.index(), target_id.index()];
+        let [source, target] = (self.archetypes.tables_mut().get_disjoint_mut(tables))
+            .expect("the set of components differs");
+
+        let row = target.push_row(source.ids().read(location.row()));
+        for component in components.iter() {
+            if !source.has(component) {
+                target.write(component, row, new_record(component));
+            }
+            let columns = target.columns_of_mut(component).iter_mut();
+            for (to, from) in columns.zip(source.columns_of(component)) {
+                to.write(row, from.read(location.row()));
+            }
+        }
+        self.vacate(location);
+        let moved = Location::new(target_id, row);
+        self.slots.place(entity, moved);
+        moved
+    }
+
+    /// Puts the entity of row `order[i]` in row `i`.
+    pub fn reorder(&mut self, table_id: TableId, order: &[u32]) {
+        let table = &mut self.archetypes.tables_mut()[table_id.index()];
+        assert_eq!(order.len(), table.len());
+        table.permute(order);
+        (0..table.len()).for_each(|row| self.slots.place(table.id(row), Location::new(table_id, row)));
+    }
+
+    /// Gives memory back once most of it is unused. legion cannot shrink a column or forget an
+    /// archetype, so everything is copied into a new legion world.
+    pub fn compact_if_sparse(&mut self) {
+        /// Unused room that is never worth a copy, in rows. An empty table counts as a block.
+        const SPARE_ROWS_MIN: usize = 256 * 1024;
+        let room = self.archetypes.tables().iter().map(|table| match table.len() {
+            0 => table.capacity().max(BLOCK_ROWS),
+            _ => table.capacity(),
+        });
+        if self.journal.is_some() || room.sum::<usize>() <= 3 * self.len() + SPARE_ROWS_MIN {
+            return;
+        }
+        let old = std::mem::take(&mut self.archetypes);
+        for source in old.tables().iter().filter(|table| table.len() > 0) {
+            let table_id = self.archetypes.reserve(&self.layout, source.components(), source.len());
+            let table = self.table_mut(table_id);
+            table.set_len(source.len());
+            for (to, from) in table.all_columns_mut().iter_mut().zip(source.all_columns()) {
+                to.cells_mut().copy_from_slice(from.cells());
+            }
+            for row in 0..source.len() {
+                self.slots.place(source.id(row), Location::new(table_id, row));
+            }
+        }
+        self.epoch += 1;
+    }
+
+    /// Takes a row out of its table, and follows the row that fills the gap.
+    fn vacate(&mut self, location: Location) {
+        if let Some(moved) = self.table_mut(location.table).swap_remove(location.row()) {
+            self.slots.place(moved, location);
+        }
+    }
+}
+
+/// Fills the components of the rows from `first_row` on. Returns the earliest failure.
+fn fill_rows<E: Send>(
+    table: &mut Table,
+    first_row: usize,
+    fill: impl Fn(usize, &mut [u32]) -> Result<(), E> + Sync,
+) -> Option<E> {
+    let (len, width) = (table.len(), table.width() - table.ids().width());
+    let block_range = first_row / BLOCK_ROWS..table.blocks().end;
+    let mut blocks: Vec<Vec<(usize, &mut [Cell])>> = block_range.clone().map(|_| vec![]).collect();
+    for column in &mut table.all_columns_mut()[1..] {
+        let width = column.width();
+        let chunks = column.cells_mut_from(block_range.start).chunks_mut(BLOCK_GROUPS * width);
+        blocks.iter_mut().zip(chunks).for_each(|(block, cells)| block.push((width, cells)));
+    }
+    blocks.into_par_iter().zip(block_range).find_map_first(|(mut columns, block)| {
+        let mut records = vec![0; width];
+        for row in first_row.max(block * BLOCK_ROWS)..len.min((block + 1) * BLOCK_ROWS) {
+            if let Err(error) = fill(row - first_row, &mut records) {
+                return Some(error);
+            }
+            let mut words = records.iter();
+            for (width, cells) in &mut columns {
+                let group = &mut cells[row % BLOCK_ROWS / LANES * *width..][..*width];
+                group.iter_mut().zip(&mut words).for_each(|(cell, word)| cell[row % LANES] = *word);
+            }
+        }
+        None
+    })
+}

@@ -1,0 +1,72 @@
+//! Checking values that were written a column at a time: by a system, or from a save.
+
+use crate::components::rules;
+use crate::lanes::{self, Cell, LANES, LaneBits, splat};
+use crate::reflect::{Leaf, Number, Scalar};
+use crate::store::{BLOCK_ROWS, ComponentId, ComponentSet, Table};
+use crate::{Result, World};
+
+impl World {
+    /// Checks one row as the wire would have, given that only `changed` was written.
+    pub(crate) fn check_row(&self, table: &Table, row: usize, changed: ComponentSet) -> Result<()> {
+        for component in changed.iter() {
+            let record: Vec<u32> = table.read(component, row).collect();
+            self.catalog.description(component).check(&record, &self.texts)?;
+        }
+        self.check_rules(table, row, changed)
+    }
+
+    /// The rows of a block that [`Self::check_row`] refuses.
+    pub(crate) fn bad_rows(&self, table: &Table, block: usize, changed: ComponentSet) -> Vec<usize> {
+        let rows = block * BLOCK_ROWS..block * BLOCK_ROWS + table.rows_in(block);
+        let is_sound = changed.iter().all(|component| self.is_sound(table, block, component));
+        let is_ruled = rules::could_break(table.components(), changed);
+        match (is_sound, is_ruled) {
+            (true, false) => Vec::new(),
+            (true, true) => rows.filter(|row| self.check_rules(table, *row, changed).is_err()).collect(),
+            (false, _) => rows.filter(|row| self.check_row(table, *row, changed).is_err()).collect(),
+        }
+    }
+
+    fn check_rules(&self, table: &Table, row: usize, changed: ComponentSet) -> Result<()> {
+        let record = &|component, out: &mut [u32]| table.read_into(component, row, out);
+        self.subject(table.components(), record).check(changed)
+    }
+
+    /// Whether every value of one component in a block is good on its own.
+    fn is_sound(&self, table: &Table, block: usize, component: ComponentId) -> bool {
+        let description = self.catalog.description(component);
+        let are_in_range = description.stored_leaves.iter().all(|leaf| {
+            let (key, word) = self.store.layout().locate(component, leaf.word);
+            let (column, leaf) = (&table[key], Leaf { word, ..leaf.clone() });
+            first_out_of_range(&leaf, column.block_cells(block), column.width(), table.rows_in(block)).is_none()
+        });
+        let mut record = vec![0; description.words()];
+        are_in_range
+            && description.whole_check.is_none_or(|check| {
+                (0..table.rows_in(block)).all(|row| {
+                    table.read_into(component, block * BLOCK_ROWS + row, &mut record);
+                    check(&record, &self.texts).is_ok()
+                })
+            })
+    }
+}
+
+/// The first group of `cells` in which one of `rows` rows holds a value that `leaf` does not admit.
+pub fn first_out_of_range(leaf: &Leaf, cells: &[Cell], width: usize, rows: usize) -> Option<usize> {
+    let mut groups = cells.chunks_exact(width).map(|group| &group[leaf.word..]).enumerate();
+    let is_bad = |group, admitted: LaneBits| lanes::live_lanes(rows, group) & !admitted != 0;
+    match &leaf.scalar {
+        Scalar::Number(Number::F32, range) => {
+            let (min, max) = (splat(*range.start() as f32), splat(*range.end() as f32));
+            groups.position(|(group, cells)| {
+                let values = lanes::load(&cells[0]);
+                is_bad(group, lanes::to_bits(values.simd_ge(min) & values.simd_le(max)))
+            })
+        }
+        scalar => groups.position(|(group, cells)| {
+            let admits = |lane: usize| scalar.admits(&[cells[0][lane], cells[scalar.words() - 1][lane]]);
+            is_bad(group, (0..LANES).fold(0, |bits, lane| bits | u8::from(admits(lane)) << lane))
+        }),
+    }
+}

@@ -1,0 +1,236 @@
+//! Reading and changing the components of entities that exist.
+//!
+//! Every change is *staged* first: its new record is worked out and checked beside the world. Only
+//! when all of a request's records are good is any of them put in.
+
+use super::catch_panic;
+use crate::components::rules::{self, Subject};
+use crate::components::{Builtin, RigidBody, Transform};
+use crate::reflect::{Description, Draw, Generators, Patch};
+use crate::store::{ComponentId, ComponentSet, Location};
+use crate::{Datum, EntityId, Error, Result, Selector, World};
+use rayon::prelude::*;
+use serde_json::Value as Json;
+
+/// The choices that come with an edit of many entities.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct EditOptions {
+    /// Gives the component to those that lack it, rather than passing over them.
+    pub add: bool,
+    /// What generators draw from. Without one, each edit draws anew.
+    pub seed: Option<u64>,
+    /// Allows a dynamic body to be moved.
+    pub teleport: bool,
+}
+
+impl World {
+    /// `{Name: value}` for each of an entity's reflected components.
+    pub fn get(&self, entity: EntityId) -> Result<Datum> {
+        self.describe(entity, |it, record| it.datum(record, &self.texts))
+    }
+
+    /// Like [`Self::get`], in a form that [`Self::spawn`] turns back into the very same bits.
+    pub fn get_exact(&self, entity: EntityId) -> Result<Datum> {
+        self.describe(entity, |it, record| it.shape.exact_datum(record, &self.texts))
+    }
+
+    /// The names of an entity's components that are not reflected.
+    pub fn unreflected_components(&self, entity: EntityId) -> Result<Vec<&'static str>> {
+        Ok(self.catalog.names(self.components_at(self.locate(entity)?), false))
+    }
+
+    /// Merges `value` into a component, which is added if it is missing. Returns the result.
+    pub fn set(&mut self, entity: EntityId, component: &str, value: &Json, teleport: bool) -> Result<Datum> {
+        self.tidy();
+        let component = self.catalog.component_named(component)?;
+        let location = self.locate(entity)?;
+        let description = self.catalog.description(component);
+        let patch = description.patch(value, &self.texts, Generators::Refused)?;
+        let mut record = vec![0; description.words()];
+        let change = Change::Patch(&patch, Draw::default());
+        self.stage(location, component, change, teleport, &mut record)?;
+        let datum = description.datum(&record, &self.texts);
+        self.put(location, component, &record);
+        Ok(datum)
+    }
+
+    /// Merges `value`, which may hold generators, into a component of each selected entity.
+    /// Counts those that it was merged into. An empty selector selects all.
+    pub fn set_selected(
+        &mut self,
+        selector: &Selector,
+        component: &str,
+        value: &Json,
+        options: EditOptions,
+    ) -> Result<usize> {
+        self.tidy();
+        let component = self.catalog.component_named(component)?;
+        let needed = ComponentSet::of(if options.add { &[] } else { std::slice::from_ref(&component) });
+        let entities = self.select(selector)?.requiring(needed).distinct_ids_as_given();
+        let generators = Generators::Allowed(entities.len());
+        let patch = self.catalog.description(component).patch(value, &self.texts, generators)?;
+        let seed = options.seed.unwrap_or_else(|| self.next_seed());
+        self.edit_each(&entities, component, |world, place, location, record| {
+            let change = Change::Patch(&patch, Draw { seed, place });
+            world.stage(location, component, change, options.teleport, record)
+        })?;
+        self.draws += u64::from(options.seed.is_none() && patch.is_generated());
+        Ok(entities.len())
+    }
+
+    /// Gives each of `entities` its own value at one path. Each must have the component.
+    pub fn write(&mut self, entities: &[EntityId], field: &str, values: &[Json], teleport: bool) -> Result<usize> {
+        self.tidy();
+        let (component, path) = self.catalog.path(field)?;
+        if values.len() != entities.len() {
+            let (wanted, given) = (entities.len(), values.len());
+            return Err(Error::invalid(format!("values: expected one for each of {wanted} entities, got {given}")));
+        }
+        self.edit_each(entities, component, |world, place, location, record| {
+            world.require(location, component)?;
+            let patch = path.patch(&values[place], &world.texts);
+            let patch = patch.map_err(|error| error.at(format_args!("values.{place}")))?;
+            world.stage(location, component, Change::Patch(&patch, Draw::default()), teleport, record)
+        })?;
+        Ok(entities.len())
+    }
+
+    /// Takes a component from an entity. Says whether it had it.
+    pub fn remove(&mut self, entity: EntityId, component: &str) -> Result<bool> {
+        let component = self.catalog.component_named(component)?;
+        let location = self.locate(entity)?;
+        let table = self.store.table(location.table);
+        if !table.has(component) {
+            return Ok(false);
+        }
+        let components = table.components().without(component);
+        rules::check_components(&self.catalog, components)?;
+        let record = &|component, out: &mut [u32]| table.read_into(component, location.row(), out);
+        self.subject(components, record).check(ComponentSet::of(&[component]))?;
+        self.store.reshape(location, components, |_| &[]);
+        self.tidy();
+        Ok(true)
+    }
+
+    /// Works out in `record` what a component would be after `change`, and checks it.
+    pub(super) fn stage(
+        &self,
+        location: Location,
+        component: ComponentId,
+        change: Change,
+        teleport: bool,
+        record: &mut [u32],
+    ) -> Result<()> {
+        let (table, description) = (self.store.table(location.table), self.catalog.description(component));
+        let components = rules::completed(table.components().with(component));
+        let is_new = !table.has(component);
+        let read = |component, out: &mut [u32]| match table.has(component) {
+            true => table.read_into(component, location.row(), out),
+            false => out.copy_from_slice(&self.catalog.description(component).default),
+        };
+        if is_new {
+            rules::check_components(&self.catalog, components)?;
+        }
+        match change {
+            Change::Whole(words) => record.copy_from_slice(words),
+            Change::Patch(patch, draw) => {
+                if is_new {
+                    description.check_complete(patch)?;
+                }
+                read(component, record);
+                patch.apply(record, draw);
+                if component == RigidBody::ID {
+                    rules::stop_if_fixed(record, |word| patch.sets(word));
+                }
+            }
+        }
+        description.check(record, &self.texts)?;
+
+        let after = &|wanted, out: &mut [u32]| match wanted == component {
+            true => out.copy_from_slice(record),
+            false => read(wanted, out),
+        };
+        let subject = self.subject(components, after);
+        if component == Transform::ID && !teleport && table.has(RigidBody::ID) {
+            subject.check_not_teleported(&table.read(component, location.row()).collect::<Vec<_>>())?;
+        }
+        subject.check(ComponentSet::of(&[component]))
+    }
+
+    /// Stores a record that [`Self::stage`] passed.
+    pub(super) fn put(&mut self, location: Location, component: ComponentId, record: &[u32]) {
+        let components = self.components_at(location);
+        if components.has(component) {
+            return self.store.write(location, component, record);
+        }
+        let catalog = &self.catalog;
+        self.store.reshape(location, rules::completed(components.with(component)), |added| {
+            if added == component { record } else { &catalog.description(added).default }
+        });
+    }
+
+    /// Stages a record for each entity in parallel, then puts them all in.
+    pub(super) fn edit_each(
+        &mut self,
+        entities: &[EntityId],
+        component: ComponentId,
+        stage: impl Fn(&Self, usize, Location, &mut [u32]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let words = self.catalog.description(component).words();
+        self.check_journal_room(entities.len(), words)?;
+        let mut records = vec![0; entities.len() * words];
+        let staged = records.par_chunks_mut(words).zip(entities).enumerate().with_min_len(256);
+        let refusal = staged.find_map_first(|(place, (record, entity))| match self.locate(*entity) {
+            Ok(location) => catch_panic(|| stage(self, place, location, record))
+                .map_err(|error| error.at(format_args!("entity {entity}")))
+                .err(),
+            Err(error) => Some(error),
+        });
+        refusal.map_or(Ok(()), Err)?;
+        for (entity, record) in entities.iter().zip(records.chunks(words)) {
+            self.put(self.locate(*entity)?, component, record);
+        }
+        self.tidy();
+        Ok(())
+    }
+
+    pub(super) fn require(&self, location: Location, component: ComponentId) -> Result<()> {
+        match self.components_at(location).has(component) {
+            true => Ok(()),
+            false => Err(Error::invalid(format!("it has no {}", self.catalog.description(component).name))),
+        }
+    }
+
+    pub(crate) fn subject<'a>(
+        &'a self,
+        components: ComponentSet,
+        record: &'a dyn Fn(ComponentId, &mut [u32]),
+    ) -> Subject<'a> {
+        Subject { catalog: &self.catalog, texts: &self.texts, components, record }
+    }
+
+    fn components_at(&self, location: Location) -> ComponentSet {
+        self.store.table(location.table).components()
+    }
+
+    fn describe(&self, entity: EntityId, datum: impl Fn(&Description, &[u32]) -> Datum) -> Result<Datum> {
+        let location = self.locate(entity)?;
+        let table = self.store.table(location.table);
+        let mut record = Vec::new();
+        let values = table.components().iter().filter_map(|component| {
+            let description = Some(self.catalog.description(component)).filter(|it| it.reflected)?;
+            record.resize(description.words(), 0);
+            table.read_into(component, location.row(), &mut record);
+            Some((description.name, datum(description, &record)))
+        });
+        Ok(Datum::Object(values.collect()))
+    }
+}
+
+/// A new value for a component.
+#[derive(Clone, Copy)]
+pub(super) enum Change<'a> {
+    Patch(&'a Patch, Draw),
+    Whole(&'a [u32]),
+}

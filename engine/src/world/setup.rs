@@ -1,0 +1,59 @@
+//! Starting a world from a scenario.
+
+use super::catch_panic;
+use crate::{Catalog, Result, World};
+use serde_json::Value as Json;
+use std::sync::Arc;
+
+/// How a world starts.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Setup {
+    /// One of the catalog's scenarios.
+    pub scenario: String,
+    /// How large to make it, if not its own default.
+    pub count: Option<usize>,
+    /// What its random numbers come from.
+    pub seed: u64,
+    /// How many entities it may ever have.
+    pub max_entities: usize,
+    /// Paths into resources, such as `Physics.sleep`, and their values. The scenario sees them as
+    /// it populates the world, and they override what it sets itself.
+    pub settings: Vec<(String, Json)>,
+}
+
+impl Setup {
+    /// A scenario at its default size, with seed 1.
+    pub fn new(scenario: &str) -> Self {
+        let (scenario, max_entities) = (scenario.into(), World::ENTITIES_MAX);
+        Self { scenario, count: None, seed: 1, max_entities, settings: Vec::new() }
+    }
+
+    /// The same, at another size.
+    #[must_use]
+    pub fn count(self, count: usize) -> Self {
+        Self { count: Some(count), ..self }
+    }
+
+    /// The same, with one more of [`Self::settings`].
+    #[must_use]
+    pub fn set(mut self, path: &str, value: impl Into<Json>) -> Self {
+        self.settings.push((path.into(), value.into()));
+        self
+    }
+}
+
+impl World {
+    /// A world at tick 0.
+    pub fn new(catalog: impl Into<Arc<Catalog>>, setup: &Setup) -> Result<Self> {
+        let catalog = catalog.into();
+        let scenario = catalog.scenario_named(&setup.scenario)?;
+        let count = setup.count.unwrap_or(scenario.default_count);
+        let mut world = Self::blank(catalog.clone(), setup.seed, setup.max_entities);
+        world.configure_what_is_complete(&setup.settings)?;
+        catch_panic(|| (scenario.populate)(&mut world, count))
+            .map_err(|error| error.at(format_args!("scenario {}", scenario.name)))?;
+        world.configure(&setup.settings)?;
+        Ok(world)
+    }
+}

@@ -1,0 +1,186 @@
+//! Making and removing entities.
+
+use super::catch_panic;
+use crate::components::rules::{self, Subject};
+use crate::reflect::{Draw, Generators, Patch, Texts};
+use crate::store::{ComponentId, ComponentSet};
+use crate::{Catalog, EntityId, Error, ErrorCode, Random, Result, Selector, World};
+use serde_json::{Map, Value as Json};
+use std::ops::Range;
+
+impl World {
+    /// Makes an entity from `{Name: value}`.
+    pub fn spawn(&mut self, components: &Map<String, Json>) -> Result<EntityId> {
+        self.spawn_json(None, components)
+    }
+
+    /// Like [`Self::spawn`], with a chosen id that no entity has had.
+    pub fn spawn_as(&mut self, entity: EntityId, components: &Map<String, Json>) -> Result<()> {
+        if entity.slot() as usize >= self.max_entities {
+            let (slot, max) = (entity.slot(), self.max_entities);
+            return Err(Error::limit(format!("entity {entity}: slot {slot} is past the limit of {max} entities")));
+        }
+        if !self.store.slots().is_unused(entity) {
+            return Err(Error::new(ErrorCode::Conflict, format!("the slot of entity {entity} is taken")));
+        }
+        self.spawn_json(Some(entity), components).map(drop)
+    }
+
+    /// Makes `count` entities from `{Name: value}`, in which any value may be a generator.
+    pub fn spawn_many(
+        &mut self,
+        count: usize,
+        components: &Map<String, Json>,
+        seed: Option<u64>,
+    ) -> Result<Vec<EntityId>> {
+        self.tidy();
+        let (blueprint, patches) = self.compile_entity(components, Generators::Allowed(count))?;
+        let drawn_seed = seed.unwrap_or_else(|| self.next_seed());
+        let spawned = self.insert_many(&blueprint, count, |place, records, _| {
+            apply(&patches, records, Draw { seed: drawn_seed, place });
+        })?;
+        self.draws += u64::from(seed.is_none() && patches.iter().any(|(_, it)| it.is_generated()));
+        Ok(spawned)
+    }
+
+    /// Removes an entity. Says whether it existed.
+    pub fn despawn(&mut self, entity: EntityId) -> bool {
+        let location = self.store.locate(entity);
+        location.into_iter().for_each(|location| self.store.remove(location));
+        self.tidy();
+        location.is_some()
+    }
+
+    /// Removes the selected entities, and counts them. An empty selector selects all.
+    pub fn despawn_selected(&mut self, selector: &Selector) -> Result<usize> {
+        let doomed = self.select(selector)?.ids();
+        let widest = self.store.tables().map(|(_, table)| table.width()).max();
+        self.check_journal_room(doomed.len(), widest.unwrap_or(0))?;
+        // From the end, where no other row has to move into the gap.
+        for entity in doomed.iter().rev() {
+            self.store.remove(self.locate(*entity)?);
+        }
+        self.tidy();
+        Ok(doomed.len())
+    }
+
+    /// What the next request that has generators and no seed draws from.
+    pub(super) fn next_seed(&self) -> u64 {
+        Random::keyed(&[self.seed, self.draws]).bits()
+    }
+
+    fn spawn_json(&mut self, id: Option<EntityId>, json: &Map<String, Json>) -> Result<EntityId> {
+        self.tidy();
+        let (blueprint, patches) = self.compile_entity(json, Generators::Refused)?;
+        self.insert_one(id, &blueprint, |records, _| apply(&patches, records, Draw::default()))
+    }
+
+    fn compile_entity(
+        &self,
+        json: &Map<String, Json>,
+        generators: Generators,
+    ) -> Result<(Blueprint, Vec<(Range<usize>, Patch)>)> {
+        let given = json.keys().map(|name| self.catalog.component_named(name));
+        let given: Vec<ComponentId> = given.collect::<Result<_>>()?;
+        let blueprint = Blueprint::new(&self.catalog, given.iter().copied().collect())?;
+        let patches = given.into_iter().zip(json.values()).map(|(component, value)| {
+            let description = self.catalog.description(component);
+            let patch = description.patch(value, &self.texts, generators)?;
+            description.check_complete(&patch)?;
+            Ok((blueprint.span(component), patch))
+        });
+        let patches = patches.collect::<Result<_>>()?;
+        Ok((blueprint, patches))
+    }
+
+    pub(super) fn insert_one(
+        &mut self,
+        id: Option<EntityId>,
+        blueprint: &Blueprint,
+        fill: impl FnOnce(&mut [u32], &Texts),
+    ) -> Result<EntityId> {
+        self.check_room(1)?;
+        let mut records = blueprint.defaults.clone();
+        fill(&mut records, &self.texts);
+        blueprint.check(&records, &self.catalog, &self.texts)?;
+        Ok(self.store.insert(id, blueprint.components, &records))
+    }
+
+    /// `fill` is given an entity's place among the new ones, and its records at their defaults.
+    pub(super) fn insert_many(
+        &mut self,
+        blueprint: &Blueprint,
+        count: usize,
+        fill: impl Fn(usize, &mut [u32], &Texts) + Sync,
+    ) -> Result<Vec<EntityId>> {
+        self.check_room(count)?;
+        self.check_journal_room(count, 0)?;
+        let Self { store, catalog, texts, .. } = self;
+        let build = |place, records: &mut [u32]| {
+            records.copy_from_slice(&blueprint.defaults);
+            catch_panic(|| {
+                fill(place, records, texts);
+                blueprint.check(records, catalog, texts)
+            })
+        };
+        // Most refusals hold for every entity, and should not wait for room to be made.
+        build(0, &mut blueprint.defaults.clone()).or_else(|error| match count {
+            0 => Ok(()),
+            _ => Err(error),
+        })?;
+        let first = store.insert_many(blueprint.components, count, |place, records| {
+            build(place, records).map_err(|error| error.at(format_args!("new entity number {place}")))
+        })?;
+        let table = store.table(first.table);
+        Ok((first.row()..first.row() + count).map(|row| table.id(row)).collect())
+    }
+
+    fn check_room(&self, count: usize) -> Result<()> {
+        let (len, max) = (self.len(), self.max_entities);
+        match count <= max - len {
+            true => Ok(()),
+            false => Err(Error::limit(format!(
+                "the world has {len} entities, and {count} more would pass its limit of {max}"
+            ))),
+        }
+    }
+}
+
+fn apply(patches: &[(Range<usize>, Patch)], records: &mut [u32], draw: Draw) {
+    patches.iter().for_each(|(span, patch)| patch.apply(&mut records[span.clone()], draw));
+}
+
+/// The components of some new entities, and where each one's record lies among an entity's.
+pub(super) struct Blueprint {
+    components: ComponentSet,
+    given: ComponentSet,
+    spans: Vec<(ComponentId, Range<usize>)>,
+    defaults: Vec<u32>,
+}
+
+impl Blueprint {
+    pub fn new(catalog: &Catalog, given: ComponentSet) -> Result<Self> {
+        let components = rules::completed(given);
+        rules::check_components(catalog, components)?;
+        let (mut spans, mut defaults) = (Vec::new(), Vec::new());
+        for component in components.iter() {
+            let start = defaults.len();
+            defaults.extend(&catalog.description(component).default);
+            spans.push((component, start..defaults.len()));
+        }
+        Ok(Self { components, given, spans, defaults })
+    }
+
+    pub fn span(&self, component: ComponentId) -> Range<usize> {
+        let found = self.spans.iter().find(|(it, _)| *it == component);
+        found.map(|(_, span)| span.clone()).unwrap_or_default()
+    }
+
+    fn check(&self, records: &[u32], catalog: &Catalog, texts: &Texts) -> Result<()> {
+        for (component, span) in self.spans.iter().filter(|(it, _)| self.given.has(*it)) {
+            catalog.description(*component).check(&records[span.clone()], texts)?;
+        }
+        let record = &|component, out: &mut [u32]| out.copy_from_slice(&records[self.span(component)]);
+        Subject { catalog, texts, components: self.components, record }.check(self.components)
+    }
+}

@@ -1,0 +1,79 @@
+//! Changes that take effect together or not at all, and the tidying that follows them.
+
+use crate::{Error, ErrorCode, Result, World};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// The most that one transaction may spend on remembering how to undo itself.
+const JOURNAL_BYTES_MAX: usize = 1 << 30;
+
+impl World {
+    /// Runs `change`. If it returns an error, all that it did is undone. It must not step.
+    pub fn transaction<T, E>(&mut self, change: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        let savepoint = self.store.savepoint();
+        let (resources, draws, events) = (self.resources.clone(), self.draws, self.feeds.unsent());
+        let result = change(self);
+        if result.is_ok() {
+            self.store.keep(savepoint);
+        } else {
+            self.store.roll_back(savepoint);
+            (self.resources, self.draws) = (resources, draws);
+            self.feeds.take_back(events);
+        }
+        self.tidy();
+        result
+    }
+
+    /// Refuses to journal `rows` more rows of `words` each, if that would be too many.
+    pub(super) fn check_journal_room(&self, rows: usize, words: usize) -> Result<()> {
+        const ENTRY_BYTES: usize = 16;
+        match self.store.journal_bytes() {
+            Some(bytes) if bytes + rows * (words * 4 + ENTRY_BYTES) > JOURNAL_BYTES_MAX => {
+                let mebibytes = JOURNAL_BYTES_MAX >> 20;
+                Err(Error::limit(format!("one transaction may change {mebibytes} MiB at most")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Once nothing can be rolled back: publishes events, and frees what is no longer used.
+    pub(crate) fn tidy(&mut self) {
+        if self.store.journal_bytes().is_some() {
+            return;
+        }
+        self.feeds.publish();
+        self.store.compact_if_sparse();
+        if self.texts.wants_sweep() {
+            let is_used = self.used_texts();
+            self.texts.sweep(&is_used);
+        }
+    }
+
+    /// Whether each handle is in a component, a resource or a default.
+    pub(crate) fn used_texts(&self) -> Vec<bool> {
+        let mut is_used = vec![false; self.texts.handle_count()];
+        is_used[..self.catalog.texts().handle_count()].fill(true);
+        for (description, record) in self.catalog.resource_descriptions().zip(&self.resources) {
+            let handles = record.iter().flat_map(|it| description.text_words().map(|word| it[word]));
+            handles.for_each(|handle| is_used[handle as usize] = true);
+        }
+        for (_, table) in self.store.tables() {
+            for component in table.components().iter() {
+                for word in self.catalog.description(component).text_words() {
+                    let (key, word) = self.store.layout().locate(component, word);
+                    let column = &table[key];
+                    (0..table.len()).for_each(|row| is_used[column.word(row, word) as usize] = true);
+                }
+            }
+        }
+        is_used
+    }
+}
+
+/// Runs a model's code, and turns its panic into an error.
+pub fn catch_panic<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::new(ErrorCode::Fault, format!("panicked: {text}")))
+    })
+}
