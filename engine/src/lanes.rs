@@ -286,3 +286,9 @@ impl Mul for QuatLanes {
 pub fn lane_words<const N: usize>(cells: &[Cell], lane: usize) -> [u32; N] {
     from_fn(|word| cells[word][lane])
 }
+
+/// Up to four consecutive words of one row, in a column whose groups are `stride` cells apart.
+#[inline(always)]
+pub fn row_words(cells: &[Cell], stride: usize, row: usize, count: usize) -> [u32; 4] {
+    from_fn(|word| if word < count { cells[row / LANES * stride + word][row % LANES] } else { 0 })
+}

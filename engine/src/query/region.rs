@@ -1,0 +1,76 @@
+//! The `within` of a selector.
+
+use crate::lanes::{Lanes, Vec3Lanes, splat};
+use crate::space::Wrap;
+use crate::{Error, Result};
+use glam::Vec3;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// A part of space, its surface included.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "Written")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Region {
+    /// Measured the short way round a wrapping world.
+    Ball { center: Vec3, radius: f32 },
+    Box { min: Vec3, max: Vec3 },
+}
+
+/// Either `{center, radius}` or `{min, max}`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Region")]
+struct Written {
+    center: Option<[f32; 3]>,
+    radius: Option<f32>,
+    min: Option<[f32; 3]>,
+    max: Option<[f32; 3]>,
+}
+
+impl TryFrom<Written> for Region {
+    type Error = &'static str;
+
+    fn try_from(written: Written) -> Result<Self, Self::Error> {
+        match (written.center, written.radius, written.min, written.max) {
+            (Some(center), Some(radius), None, None) => Ok(Self::Ball { center: center.into(), radius }),
+            (None, None, Some(min), Some(max)) => Ok(Self::Box { min: min.into(), max: max.into() }),
+            _ => Err("expected either center and radius, or min and max"),
+        }
+    }
+}
+
+impl Region {
+    pub(super) fn check(&self) -> Result<()> {
+        let complaint = match *self {
+            Self::Ball { center, .. } if !center.is_finite() => "center: expected finite numbers",
+            Self::Ball { radius, .. } if !(0.0..=f32::MAX).contains(&radius) => {
+                "radius: expected a finite number that is not negative"
+            }
+            Self::Box { min, .. } if !min.is_finite() => "min: expected finite numbers",
+            Self::Box { max, .. } if !max.is_finite() => "max: expected finite numbers",
+            Self::Box { min, max } if min.cmpgt(max).any() => "min: above max on some axis",
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(format!("within.{complaint}")))
+    }
+
+    #[inline(always)]
+    pub(super) fn contains(&self, points: Vec3Lanes, wrap: &Wrap) -> Lanes {
+        match *self {
+            Self::Ball { center, radius } => {
+                // A power of two, which is exact, keeps the squares of huge lengths finite.
+                let scale = if radius > 1e18 { 0.5f32.powi(70) } else { 1.0 };
+                let offset = wrap.shortest_lanes(points - Vec3Lanes::splat(center)) * splat(scale);
+                offset.length_squared().simd_le(splat((radius * scale) * (radius * scale)))
+            }
+            Self::Box { min, max } => {
+                let is_between = |it: Lanes, axis: usize| {
+                    it.simd_ge(splat(min[axis])) & it.simd_le(splat(max[axis]))
+                };
+                is_between(points.x, 0) & is_between(points.y, 1) & is_between(points.z, 2)
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Which entities a request is about.
+
+use super::test::Test;
+use super::{Mask, Region, first_rows, masked_rows, set_row};
+use crate::error::excerpt;
+use crate::lanes::LANES;
+use crate::space::Wrap;
+use crate::store::{BLOCK_ROWS, ComponentSet, Location, Table, TableId};
+use crate::{EntityId, Error, Result, World};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+/// Each one is a scan of the world.
+const CONDITIONS_MAX: usize = 256;
+
+/// Picks entities. Every part that is given must hold, so the default picks all.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Selector {
+    /// Only these, each of which must exist.
+    pub entities: Option<Vec<EntityId>>,
+    /// Components that an entity must have.
+    pub with: Vec<String>,
+    /// Components that it must lack.
+    pub without: Vec<String>,
+    /// Conditions such as `Unit.hp < 5`. One of each inner list must hold.
+    pub conditions: Vec<Vec<String>>,
+    /// Where its position must be.
+    pub within: Option<Region>,
+}
+
+impl Selector {
+    /// The entities for which one condition holds.
+    pub fn matching(condition: &str) -> Self {
+        Self { conditions: vec![vec![condition.into()]], ..Self::default() }
+    }
+
+    /// Whether no part is given.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// A selector, checked against a world.
+pub struct Selection<'a> {
+    world: &'a World,
+    required: ComponentSet,
+    excluded: ComponentSet,
+    test: Test,
+    /// The selector's own `entities`.
+    given: Option<Vec<Location>>,
+    given_masks: BTreeMap<BlockId, Mask>,
+}
+
+/// A table, and one of its blocks.
+pub type BlockId = (TableId, usize);
+
+impl World {
+    pub(crate) fn select(&self, selector: &Selector) -> Result<Selection<'_>> {
+        let components = |names: &[String], param| {
+            let each = names.iter().map(|name| self.catalog.component_named(name));
+            each.collect::<Result<ComponentSet>>().map_err(|error| error.at(param))
+        };
+        let (required, excluded) = (components(&selector.with, "with")?, components(&selector.without, "without")?);
+        let test = self.compile_tests(selector)?;
+        let given = selector.entities.as_ref().map(|ids| ids.iter().map(|id| self.locate(*id)).collect());
+        let given: Option<Vec<Location>> = given.transpose()?;
+        let mut given_masks = BTreeMap::new();
+        for location in given.iter().flatten() {
+            set_row(given_masks.entry(block_of(*location)).or_insert([0; _]), location.row() % BLOCK_ROWS);
+        }
+        Ok(Selection { world: self, required, excluded, test, given, given_masks })
+    }
+
+    fn compile_tests(&self, selector: &Selector) -> Result<Test> {
+        if selector.conditions.iter().map(|any| any.len().max(1)).sum::<usize>() > CONDITIONS_MAX {
+            return Err(Error::limit(format!("where: there may be {CONDITIONS_MAX} conditions at most")));
+        }
+        let compile = |text: &String| {
+            Test::compile(self, text).map_err(|error| error.at(format_args!("where {:?}", excerpt(text))))
+        };
+        let tests = selector.conditions.iter().map(|any| match &any[..] {
+            [only] => compile(only),
+            _ => any.iter().map(compile).collect::<Result<_>>().map(Test::Any),
+        });
+        let mut tests: Vec<Test> = tests.collect::<Result<_>>()?;
+        if let Some(region) = selector.within {
+            region.check()?;
+            tests.push(Test::Within(region, Wrap::new(self.get_resource())));
+        }
+        Ok(Test::All(tests))
+    }
+}
+
+impl<'a> Selection<'a> {
+    /// Leaves out the entities that lack any of `components`.
+    #[must_use]
+    pub fn requiring(self, components: ComponentSet) -> Self {
+        Self { required: self.required.union(components), ..self }
+    }
+
+    /// The blocks that may hold selected entities.
+    pub(super) fn blocks(&self) -> Vec<BlockId> {
+        let admits = |table: &Table| {
+            table.components().has_all(self.required) && !table.components().has_any(self.excluded)
+        };
+        if self.given.is_some() {
+            return self.given_masks.keys().copied().filter(|(id, _)| admits(self.world.store.table(*id))).collect();
+        }
+        let tables = self.world.store.tables().filter(|(_, table)| admits(table));
+        tables.flat_map(|(id, table)| table.blocks().map(move |block| (id, block))).collect()
+    }
+
+    /// The selected rows of one of [`Self::blocks`], and its table.
+    pub(super) fn mask(&self, (table_id, block): BlockId) -> (&'a Table, Mask) {
+        let table = self.world.store.table(table_id);
+        let given = self.given_masks.get(&(table_id, block)).copied();
+        let mut mask = given.unwrap_or_else(|| first_rows(table.rows_in(block)));
+        self.test.narrow(table, block, &mut mask);
+        (table, mask)
+    }
+
+    /// By ascending slot.
+    pub fn ids(&self) -> Vec<EntityId> {
+        let each_block = self.blocks().into_par_iter().map(|(table_id, block)| {
+            let (table, mask) = self.mask((table_id, block));
+            masked_rows(&mask).map(|row| table.id(block * BLOCK_ROWS + row)).collect::<Vec<_>>()
+        });
+        let mut ids = each_block.collect::<Vec<_>>().concat();
+        ids.sort_by_key(|id| id.slot());
+        ids
+    }
+
+    /// In the order of the selector's `entities`, repeats included, or else by ascending slot.
+    pub fn ids_as_given(&self) -> Vec<EntityId> {
+        self.given_ids(false)
+    }
+
+    /// Like [`Self::ids_as_given`], without repeats.
+    pub fn distinct_ids_as_given(&self) -> Vec<EntityId> {
+        self.given_ids(true)
+    }
+
+    fn given_ids(&self, is_distinct: bool) -> Vec<EntityId> {
+        let Some(given) = &self.given else { return self.ids() };
+        let mut masks: BTreeMap<_, _> = self.blocks().into_iter().map(|it| (it, self.mask(it).1)).collect();
+        let selected = given.iter().filter(|location| {
+            masks.get_mut(&block_of(**location)).is_some_and(|mask| {
+                let (bits, bit) = (&mut mask[location.row() % BLOCK_ROWS / LANES], 1 << (location.row() % LANES));
+                std::mem::replace(bits, if is_distinct { *bits & !bit } else { *bits }) & bit != 0
+            })
+        });
+        selected.map(|location| self.world.store.id(*location)).collect()
+    }
+}
+
+fn block_of(location: Location) -> BlockId {
+    (location.table, location.row() / BLOCK_ROWS)
+}

@@ -1,0 +1,123 @@
+//! A query, checked and turned into the columns to scan.
+
+use super::{Extra, Histogram, StatsQuery};
+use crate::reflect::{Number, Path, Scalar, Shape};
+use crate::store::{ColumnKey, ComponentId, ComponentSet};
+use crate::{Error, Result, World};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub const GROUPS_MAX: usize = 256;
+/// Bins of all fields together. Each group has its own, so a grouped query gets fewer.
+const BINS_MAX: usize = 100_000;
+const GROUPED_BINS_MAX: usize = 4_096;
+
+pub struct Plan {
+    pub components: ComponentSet,
+    pub fields: BTreeMap<String, Field>,
+    pub numbers: Vec<NumberSource>,
+    pub categories: Vec<Source>,
+    pub group_by: Option<Source>,
+    pub wants_sum: bool,
+    pub wants_stddev: bool,
+}
+
+/// Where among the plan's `numbers` or `categories` a field is.
+pub enum Field {
+    Number(usize),
+    Vector(Range<usize>),
+    Category(usize),
+}
+
+/// Where one scalar is stored.
+pub struct Source {
+    pub column: ColumnKey,
+    pub word: usize,
+    pub scalar: Scalar,
+}
+
+pub struct NumberSource {
+    pub source: Source,
+    /// The histogram's edges; none without one.
+    pub edges: Vec<f64>,
+}
+
+impl Plan {
+    pub fn new(world: &World, query: &StatsQuery) -> Result<Self> {
+        let group_by = query.group_by.as_ref().map(|text| group_source(world, text));
+        let mut plan = Self {
+            components: ComponentSet::default(),
+            fields: BTreeMap::new(),
+            numbers: Vec::new(),
+            categories: Vec::new(),
+            group_by: group_by.transpose().map_err(|error| error.at("group_by"))?,
+            wants_sum: query.also.contains(&Extra::Sum),
+            wants_stddev: query.also.contains(&Extra::Stddev),
+        };
+        for text in &query.fields {
+            let (component, path) = world.catalog.path(text).map_err(|error| error.at("fields"))?;
+            plan.components = plan.components.with(component);
+            path.expanded().into_iter().for_each(|path| plan.add(world, component, path));
+        }
+        query.histogram.map(|histogram| plan.add_bins(histogram)).transpose()?;
+        Ok(plan)
+    }
+
+    fn add(&mut self, world: &World, component: ComponentId, path: Path) {
+        if self.fields.contains_key(&path.name) {
+            return;
+        }
+        let sources = path.leaves().into_iter().map(|it| Source::new(world, component, it.word, it.scalar));
+        let first = self.numbers.len();
+        let field = match &path.shape {
+            Shape::Scalar(scalar) if !scalar.is_numeric() => {
+                self.categories.extend(sources);
+                Field::Category(self.categories.len() - 1)
+            }
+            shape => {
+                self.numbers.extend(sources.map(|source| NumberSource { source, edges: Vec::new() }));
+                if let Shape::Scalar(_) = shape { Field::Number(first) } else { Field::Vector(first..self.numbers.len()) }
+            }
+        };
+        self.fields.insert(path.name, field);
+    }
+
+    fn add_bins(&mut self, Histogram { min, max, bins }: Histogram) -> Result<()> {
+        if bins == 0 || min >= max || !(max - min).is_finite() {
+            return Err(Error::invalid("histogram: expected at least one bin, and min below max"));
+        }
+        let scalars = self.fields.values().filter_map(|it| if let Field::Number(index) = it { Some(*index) } else { None });
+        let bins_max = if self.group_by.is_some() { GROUPED_BINS_MAX } else { BINS_MAX };
+        if bins.saturating_mul(scalars.clone().count().max(1)) > bins_max {
+            return Err(Error::limit(format!("histogram.bins: all fields together may have {bins_max} at most")));
+        }
+        for index in scalars {
+            let NumberSource { source, edges } = &mut self.numbers[index];
+            let exact = (0..bins).map(|bin| min + (max - min) * bin as f64 / bins as f64).chain([max]);
+            // Rounded as the values were, so that a stored 0.7 falls in the bin that starts at 0.7.
+            *edges = exact.map(|edge| if source.is_f32() { f64::from(edge as f32) } else { edge }).collect();
+        }
+        Ok(())
+    }
+}
+
+impl Source {
+    fn new(world: &World, component: ComponentId, word: usize, scalar: Scalar) -> Self {
+        let (column, word) = world.store.layout().locate(component, word);
+        Self { column, word, scalar }
+    }
+
+    pub fn is_f32(&self) -> bool {
+        matches!(self.scalar, Scalar::Number(Number::F32, _) | Scalar::Angle(_))
+    }
+}
+
+fn group_source(world: &World, text: &str) -> Result<Source> {
+    let (component, path) = world.catalog.path(text)?;
+    match path.shape {
+        Shape::Scalar(Scalar::Number(Number::F32 | Number::F64, _) | Scalar::Angle(_)) => None,
+        Shape::Scalar(scalar) => Some(Source::new(world, component, path.word, scalar)),
+        _ => None,
+    }
+    .ok_or_else(|| Error::invalid(format!("{} is not an enum, a boolean, a string or an integer", path.name)))
+}

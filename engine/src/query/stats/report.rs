@@ -1,0 +1,95 @@
+//! From totals to the answer.
+
+use super::moments::Moments;
+use super::partial::{Key, Partial, Totals};
+use super::plan::{Field, Plan, Source};
+use super::{Group, Stat, Stats};
+use crate::{Datum, Error, Result, World};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
+
+const VALUES_MAX: usize = 256;
+const LABEL_BYTES_MAX: usize = 64 << 20;
+
+pub fn write(world: &World, plan: &Plan, totals: Totals) -> Result<Stats> {
+    let report = Report { world, plan };
+    let groups = plan.group_by.as_ref().map(|source| {
+        let group = |partial: &Partial| Group { entities: partial.entities, fields: report.fields(partial) };
+        totals.groups.iter().map(|(key, partial)| (report.label(source, key), group(partial))).collect()
+    });
+    let stats = Stats { tick: world.tick, entities: totals.all.entities, fields: report.fields(&totals.all), groups };
+
+    let grouped = stats.groups.iter().flatten().flat_map(|(_, group)| group.fields.values());
+    let labels = stats.fields.values().chain(grouped).flat_map(|stat| stat.values.iter().flatten());
+    if labels.map(|(label, _)| label.len()).sum::<usize>() > LABEL_BYTES_MAX {
+        return Err(Error::limit(format!("the answer's strings would pass {} MiB", LABEL_BYTES_MAX >> 20)));
+    }
+    Ok(stats)
+}
+
+struct Report<'a> {
+    world: &'a World,
+    plan: &'a Plan,
+}
+
+impl Report<'_> {
+    fn fields(&self, partial: &Partial) -> BTreeMap<String, Stat> {
+        let stat = |field: &Field| match field {
+            _ if partial.entities == 0 => Stat::default(),
+            Field::Number(index) => {
+                let stat = self.numbers(partial, *index..index + 1, |mut only| only.swap_remove(0));
+                match &partial.numbers[*index].bins[..] {
+                    [below, bins @ .., above] => Stat { bins: Some(bins.into()), below: Some(*below), above: Some(*above), ..stat },
+                    _ => stat,
+                }
+            }
+            Field::Vector(axes) => self.numbers(partial, axes.clone(), |axes| Datum::List(axes.into())),
+            Field::Category(index) => self.category(&self.plan.categories[*index], &partial.categories[*index]),
+        };
+        self.plan.fields.iter().map(|(name, field)| (name.clone(), Stat { count: partial.entities, ..stat(field) })).collect()
+    }
+
+    fn numbers(&self, partial: &Partial, axes: Range<usize>, join: fn(Vec<Datum>) -> Datum) -> Stat {
+        let figure = |of: fn(&Source, &Moments) -> Datum| {
+            join(axes.clone().map(|axis| of(&self.plan.numbers[axis].source, &partial.numbers[axis])).collect())
+        };
+        Stat {
+            min: Some(figure(|source, it| source.scalar.number_datum(it.min))),
+            max: Some(figure(|source, it| source.scalar.number_datum(it.max))),
+            mean: Some(figure(|source, it| float(source, it.sum / it.count))),
+            sum: self.plan.wants_sum.then(|| figure(|_, it| Datum::F64(it.sum))),
+            stddev: self.plan.wants_stddev.then(|| figure(|source, it| float(source, (it.spread / it.count).sqrt()))),
+            ..Stat::default()
+        }
+    }
+
+    fn category(&self, source: &Source, tally: &HashMap<Key, u64>) -> Stat {
+        let mut ranked: Vec<_> = tally.iter().map(|(key, count)| (Reverse(*count), self.label(source, key))).collect();
+        let mut other_values = None;
+        if ranked.len() > VALUES_MAX {
+            ranked.select_nth_unstable(VALUES_MAX);
+            other_values = Some(ranked.drain(VALUES_MAX..).map(|(Reverse(count), _)| count).sum());
+        }
+        let values = ranked.into_iter().map(|(Reverse(count), label)| (label, count)).collect();
+        Stat { values: Some(values), other_values, ..Stat::default() }
+    }
+
+    fn label(&self, source: &Source, key: &Key) -> Arc<str> {
+        match source.scalar.datum(key, &self.world.texts) {
+            Datum::Text(text) => text,
+            Datum::Name(name) => name.into(),
+            Datum::Color(color) => color.to_string().into(),
+            other => other.to_json().to_string().into(),
+        }
+    }
+}
+
+/// Finite `f64` fields can overflow a sum, and JSON has no infinity.
+fn float(source: &Source, number: f64) -> Datum {
+    match source.is_f32() {
+        true => Datum::F32(number as f32),
+        false => Datum::F64(number.clamp(f64::MIN, f64::MAX)),
+    }
+}
