@@ -97,6 +97,17 @@ pub struct Fault {
     pub message: String,
 }
 
+impl Fault {
+    /// The tick is filled in by [`World::step`](crate::World::step).
+    pub(crate) fn new(
+        system: &'static str,
+        entity: Option<EntityId>,
+        message: impl fmt::Display,
+    ) -> Self {
+        Self { tick: 0, system, entity, message: message.to_string() }
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "tick {} failed in {}: ", self.tick, self.system)?;

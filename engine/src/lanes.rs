@@ -12,6 +12,15 @@ use wide::u32x8;
 /// How many entities a kernel handles at once.
 pub const LANES: usize = 8;
 
+/// The instruction set that the kernels were built for.
+pub const SIMD: &str = cfg_select! {
+    target_feature = "avx2" => "avx2",
+    target_feature = "avx" => "avx",
+    target_feature = "sse2" => "sse2",
+    target_feature = "neon" => "neon",
+    _ => "scalar",
+};
+
 /// One number for each of eight entities. As a condition, a lane is all ones or all zeros.
 pub type Lanes = wide::f32x8;
 
@@ -218,13 +227,18 @@ impl Neg for Vec3Lanes {
 }
 
 /// Eight unit quaternions.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct QuatLanes {
     pub xyz: Vec3Lanes,
     pub w: Lanes,
 }
 
 impl QuatLanes {
+    #[inline(always)]
+    pub fn splat(rotation: Quat) -> Self {
+        Self { xyz: Vec3Lanes::splat(rotation.xyz()), w: splat(rotation.w) }
+    }
+
     #[inline(always)]
     pub fn load(cells: &[Cell; 4]) -> Self {
         Self { xyz: Vec3Lanes::load(cells), w: load(&cells[3]) }

@@ -20,13 +20,25 @@ pub fn completed(components: ComponentSet) -> ComponentSet {
 /// The rules that depend only on which components an entity has.
 pub fn check_components(catalog: &Catalog, components: ComponentSet) -> Result<()> {
     let name = |component| catalog.description(component).name;
-    if let Some(&[a, b]) = catalog.exclusions().iter().find(|it| it.iter().all(|&it| components.has(it))) {
-        return Err(Error::invalid(format!("an entity cannot have both {} and {}", name(a), name(b))));
+    if let Some(&[a, b]) =
+        catalog.exclusions().iter().find(|it| it.iter().all(|&it| components.has(it)))
+    {
+        return Err(Error::invalid(format!(
+            "an entity cannot have both {} and {}",
+            name(a),
+            name(b)
+        )));
     }
     if let Some(missing) = completed(components).iter().find(|it| !components.has(*it)) {
-        return Err(Error::invalid(format!("{} must stay while a Sphere or a Box does", name(missing))));
+        return Err(Error::invalid(format!(
+            "{} must stay while a Sphere or a Box does",
+            name(missing)
+        )));
     }
-    require(!components.has(RigidBody::ID) || components.has_any(GEOMETRY), "a RigidBody needs a Sphere or a Box")
+    require(
+        !components.has(RigidBody::ID) || components.has_any(GEOMETRY),
+        "a RigidBody needs a Sphere or a Box",
+    )
 }
 
 /// An entity as it would be after a change.
@@ -67,8 +79,11 @@ impl Subject<'_> {
             return Ok(());
         }
         let pose = |it: Transform| (it.position, it.rotation);
-        require(self.get().map(pose) == Some(pose(Transform::load(before, self.texts))), "Transform: a dynamic body's position and rotation belong to physics; \
-             changing them needs teleport")
+        require(
+            self.get().map(pose) == Some(pose(Transform::load(before, self.texts))),
+            "Transform: a dynamic body's position and rotation belong to physics; \
+             changing them needs teleport",
+        )
     }
 
     fn get<T: Builtin>(&self) -> Option<T> {
@@ -77,23 +92,41 @@ impl Subject<'_> {
 
     fn shape_has_geometry(&self) -> Result<()> {
         let is_shape = || self.get::<Collider>().is_some_and(|it| it.kind == ColliderKind::Shape);
-        require(self.components.has_any(GEOMETRY) || !is_shape(), "a Collider of kind \"shape\" needs a Sphere or a Box")
+        require(
+            self.components.has_any(GEOMETRY) || !is_shape(),
+            "a Collider of kind \"shape\" needs a Sphere or a Box",
+        )
     }
 
     fn sphere_is_round(&self) -> Result<()> {
         let collides = self.components.has(Sphere::ID) && self.components.has_any(COLLIDING);
         let is_uniform = |it: Transform| it.scale == Vec3::splat(it.scale.x);
-        require(!collides || self.get().is_none_or(is_uniform), "Transform.scale: a colliding Sphere needs a uniform scale")
+        require(
+            !collides || self.get().is_none_or(is_uniform),
+            "Transform.scale: a colliding Sphere needs a uniform scale",
+        )
     }
 
     fn body_may_move(&self) -> Result<()> {
         let body = self.get::<RigidBody>();
         let is = |kind| body.is_some_and(|body| body.kind == kind);
-        require(is(BodyKind::Dynamic) || !self.components.has(Force::ID), "a Force needs a dynamic RigidBody")?;
-        require(is(BodyKind::Dynamic) || !self.components.has(Impulse::ID), "an Impulse needs a dynamic RigidBody")?;
+        require(
+            is(BodyKind::Dynamic) || !self.components.has(Force::ID),
+            "a Force needs a dynamic RigidBody",
+        )?;
+        require(
+            is(BodyKind::Dynamic) || !self.components.has(Impulse::ID),
+            "an Impulse needs a dynamic RigidBody",
+        )?;
         let fixed = body.filter(|_| is(BodyKind::Fixed));
-        require(fixed.is_none_or(|it| it.linear_velocity == Vec3::ZERO), "RigidBody.linear_velocity: a fixed body has no velocity")?;
-        require(fixed.is_none_or(|it| it.angular_velocity == Vec3::ZERO), "RigidBody.angular_velocity: a fixed body has no velocity")
+        require(
+            fixed.is_none_or(|it| it.linear_velocity == Vec3::ZERO),
+            "RigidBody.linear_velocity: a fixed body has no velocity",
+        )?;
+        require(
+            fixed.is_none_or(|it| it.angular_velocity == Vec3::ZERO),
+            "RigidBody.angular_velocity: a fixed body has no velocity",
+        )
     }
 
     fn actions_exist(&self) -> Result<()> {

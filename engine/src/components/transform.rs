@@ -2,11 +2,13 @@
 
 use super::{Builtin, LENGTHS};
 use crate::Reflect;
+use crate::lanes::{self, Cell, LaneBits, QuatLanes, splat};
 use crate::store::ColumnKey;
 use glam::{Quat, Vec3};
 
 /// Position, rotation and scale. Right-handed, with +Y up and -Z forward.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[throng(check = Transform::check)]
 pub struct Transform {
     /// In metres.
     pub position: Vec3,
@@ -27,6 +29,26 @@ impl Transform {
     pub const fn at(position: Vec3) -> Self {
         Self { position, rotation: Quat::IDENTITY, scale: Vec3::ONE }
     }
+
+    fn check(&self) -> Result<(), String> {
+        match is_unit(QuatLanes::splat(self.rotation)) {
+            0 => Err(format!("rotation {} is not a unit quaternion", self.rotation)),
+            _ => Ok(()),
+        }
+    }
+
+    /// [`Self::check`], for the first `rows` rows of a block of rotations.
+    pub(crate) fn are_unit(rotations: &[Cell], rows: usize) -> bool {
+        let mut groups = rotations.as_chunks().0.iter().enumerate();
+        groups
+            .all(|(group, it)| lanes::live_lanes(rows, group) & !is_unit(QuatLanes::load(it)) == 0)
+    }
+}
+
+#[inline(always)]
+fn is_unit(rotation: QuatLanes) -> LaneBits {
+    let length_squared = rotation.xyz.length_squared() + rotation.w * rotation.w;
+    lanes::to_bits((length_squared - splat(1.0)).abs().simd_le(splat(1e-3)))
 }
 
 impl Default for Transform {

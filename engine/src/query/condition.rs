@@ -51,7 +51,9 @@ impl<'a> Condition<'a> {
         };
         match rest.0.trim() {
             "" => Ok(Self { path, demand }),
-            _ => Err(rest.expected("the end (quote a string that has spaces, and list conditions one by one)")),
+            _ => Err(rest.expected(
+                "the end (quote a string that has spaces, and list conditions one by one)",
+            )),
         }
     }
 }
@@ -81,7 +83,8 @@ impl Cursor<'_> {
 
     fn value(&mut self) -> Result<Json> {
         if self.take("'") {
-            let (text, rest) = self.0.split_once('\'').ok_or_else(|| Cursor("").expected("a closing '"))?;
+            let (text, rest) =
+                self.0.split_once('\'').ok_or_else(|| Cursor("").expected("a closing '"))?;
             self.0 = rest;
             return Ok(text.into());
         }
@@ -124,7 +127,10 @@ mod tests {
             ("A.b != 'two words'", compare(Operator::NotEqual, json!("two words"))),
             (r#"A.b == "a \" <""#, compare(Operator::Equal, json!("a \" <"))),
             ("A.b in[]", Demand::In(vec![])),
-            (r#"A.b in [x, 'y,]',"z", 1]"#, Demand::In(vec![json!("x"), json!("y,]"), json!("z"), json!(1)])),
+            (
+                r#"A.b in [x, 'y,]',"z", 1]"#,
+                Demand::In(vec![json!("x"), json!("y,]"), json!("z"), json!(1)]),
+            ),
         ] {
             assert_eq!(Condition::parse(text), Ok(Condition { path: "A.b", demand }), "{text}");
         }

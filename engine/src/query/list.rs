@@ -27,7 +27,10 @@ pub struct Page {
 impl Page {
     pub(crate) fn of<T>(self, items: &[T], limit_max: usize) -> Result<&[T]> {
         if self.limit > limit_max {
-            return Err(Error::limit(format!("limit: expected {limit_max} at most, got {}", self.limit)));
+            return Err(Error::limit(format!(
+                "limit: expected {limit_max} at most, got {}",
+                self.limit
+            )));
         }
         let rest = items.get(self.offset..).unwrap_or_default();
         Ok(&rest[..rest.len().min(self.limit)])
@@ -87,7 +90,11 @@ impl Values {
     /// Each entity's value.
     pub fn iter(&self) -> impl Iterator<Item = Datum> {
         let records = self.words.chunks(self.shape.words()).zip(&self.is_present);
-        records.map(|(words, is_present)| if *is_present { self.shape.datum(words, &self.texts) } else { Datum::Null })
+        records.map(
+            |(words, is_present)| {
+                if *is_present { self.shape.datum(words, &self.texts) } else { Datum::Null }
+            },
+        )
     }
 }
 
@@ -106,27 +113,50 @@ impl World {
             let names = |reflected| self.catalog.names(components, reflected);
             Ok(Listed { entity, components: names(true), other_components: names(false) })
         });
-        Ok(Listing { total: ids.len(), offset: page.offset, entities: entities.collect::<Result<_>>()? })
+        Ok(Listing {
+            total: ids.len(),
+            offset: page.offset,
+            entities: entities.collect::<Result<_>>()?,
+        })
     }
 
     /// The values at some paths, for up to a million of the selected entities. More than 10,000
     /// need a `limit`.
-    pub fn read(&self, fields: &[String], selector: &Selector, offset: usize, limit: Option<usize>) -> Result<Readout> {
+    pub fn read(
+        &self,
+        fields: &[String],
+        selector: &Selector,
+        offset: usize,
+        limit: Option<usize>,
+    ) -> Result<Readout> {
         let paths = fields.iter().map(|text| self.catalog.path(text).map(|it| (text, it)));
-        let paths: BTreeMap<_, _> = paths.collect::<Result<_>>().map_err(|error| error.at("fields"))?;
+        let paths: BTreeMap<_, _> =
+            paths.collect::<Result<_>>().map_err(|error| error.at("fields"))?;
         let ids = self.select(selector)?.ids_as_given();
         let total = ids.len();
         if limit.is_none() && total > READ_WITHOUT_LIMIT_MAX {
-            return Err(Error::limit(format!("{total} entities match; over {READ_WITHOUT_LIMIT_MAX} need a limit")));
+            return Err(Error::limit(format!(
+                "{total} entities match; over {READ_WITHOUT_LIMIT_MAX} need a limit"
+            )));
         }
         let entities = Page { offset, limit: limit.unwrap_or(total) }.of(&ids, READ_MAX)?.to_vec();
         let words: usize = paths.values().map(|(_, path)| path.shape.words()).sum();
         if words * entities.len() > READ_WORDS_MAX {
-            return Err(Error::limit(format!("one read may give {READ_WORDS_MAX} numbers at most; ask for fewer fields or a lower limit")));
+            return Err(Error::limit(format!(
+                "one read may give {READ_WORDS_MAX} numbers at most; ask for fewer fields or a lower limit"
+            )));
         }
-        let locations: Vec<Location> = entities.iter().map(|id| self.locate(*id)).collect::<Result<_>>()?;
-        let mut reader = Reader { world: self, locations: &locations, texts: Texts::new().into(), text_bytes: 0 };
-        let fields = paths.into_iter().map(|(text, (component, path))| Ok((text.clone(), reader.values(component, path)?)));
+        let locations: Vec<Location> =
+            entities.iter().map(|id| self.locate(*id)).collect::<Result<_>>()?;
+        let mut reader = Reader {
+            world: self,
+            locations: &locations,
+            texts: Texts::new().into(),
+            text_bytes: 0,
+        };
+        let fields = paths
+            .into_iter()
+            .map(|(text, (component, path))| Ok((text.clone(), reader.values(component, path)?)));
         Ok(Readout { tick: self.tick, total, fields: fields.collect::<Result<_>>()?, entities })
     }
 }
@@ -142,18 +172,27 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn values(&mut self, component: ComponentId, path: Path) -> Result<Values> {
         let (store, width) = (&self.world.store, path.shape.words());
-        let sources: Vec<_> = (path.word..path.word + width).map(|word| store.layout().locate(component, word)).collect();
+        let sources: Vec<_> = (path.word..path.word + width)
+            .map(|word| store.layout().locate(component, word))
+            .collect();
         let mut words = vec![0; self.locations.len() * width];
-        let is_present = self.locations.iter().zip(words.chunks_mut(width)).map(|(location, record)| {
-            let table = store.table(location.table);
-            for (copy, (key, word)) in record.iter_mut().zip(&sources) {
-                *copy = table.column(*key).map_or(0, |column| column.word(location.row(), *word));
-            }
-            table.has(component)
-        });
+        let is_present =
+            self.locations.iter().zip(words.chunks_mut(width)).map(|(location, record)| {
+                let table = store.table(location.table);
+                for (copy, (key, word)) in record.iter_mut().zip(&sources) {
+                    *copy =
+                        table.column(*key).map_or(0, |column| column.word(location.row(), *word));
+                }
+                table.has(component)
+            });
         let is_present = is_present.collect();
-        for leaf in path.shape.stored_leaves().iter().filter(|it| matches!(it.scalar, Scalar::Text)) {
-            words.iter_mut().skip(leaf.word).step_by(width).try_for_each(|handle| self.adopt(handle))?;
+        for leaf in path.shape.stored_leaves().iter().filter(|it| matches!(it.scalar, Scalar::Text))
+        {
+            words
+                .iter_mut()
+                .skip(leaf.word)
+                .step_by(width)
+                .try_for_each(|handle| self.adopt(handle))?;
         }
         Ok(Values { shape: path.shape, words, is_present, texts: self.texts.clone() })
     }
@@ -163,7 +202,9 @@ impl Reader<'_> {
         self.text_bytes += text.len();
         if self.text_bytes > READ_TEXT_BYTES_MAX {
             let mebibytes = READ_TEXT_BYTES_MAX >> 20;
-            return Err(Error::limit(format!("one read may give {mebibytes} MiB of strings at most")));
+            return Err(Error::limit(format!(
+                "one read may give {mebibytes} MiB of strings at most"
+            )));
         }
         *handle = self.texts.intern(&text);
         Ok(())

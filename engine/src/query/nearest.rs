@@ -43,7 +43,10 @@ impl World {
                 for lane in lanes::set_lanes(mask[group] & !lanes::to_bits(is_far)) {
                     // `min` also turns the NaN of an offset that overflowed into a number.
                     let distance = (offsets.lane(lane).as_dvec3().length() as f32).min(f32::MAX);
-                    shortlist.add(Neighbour { entity: table.id(id.1 * BLOCK_ROWS + group * LANES + lane), distance });
+                    shortlist.add(Neighbour {
+                        entity: table.id(id.1 * BLOCK_ROWS + group * LANES + lane),
+                        distance,
+                    });
                 }
             }
             shortlist

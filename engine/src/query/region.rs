@@ -10,12 +10,19 @@ use serde::Deserialize;
 /// A part of space, its surface included.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
+#[schemars(with = "Written")]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Region {
     /// Measured the short way round a wrapping world.
-    Ball { center: Vec3, radius: f32 },
-    Box { min: Vec3, max: Vec3 },
+    Ball {
+        center: Vec3,
+        radius: f32,
+    },
+    Box {
+        min: Vec3,
+        max: Vec3,
+    },
 }
 
 /// Either `{center, radius}` or `{min, max}`.
@@ -34,8 +41,12 @@ impl TryFrom<Written> for Region {
 
     fn try_from(written: Written) -> Result<Self, Self::Error> {
         match (written.center, written.radius, written.min, written.max) {
-            (Some(center), Some(radius), None, None) => Ok(Self::Ball { center: center.into(), radius }),
-            (None, None, Some(min), Some(max)) => Ok(Self::Box { min: min.into(), max: max.into() }),
+            (Some(center), Some(radius), None, None) => {
+                Ok(Self::Ball { center: center.into(), radius })
+            }
+            (None, None, Some(min), Some(max)) => {
+                Ok(Self::Box { min: min.into(), max: max.into() })
+            }
             _ => Err("expected either center and radius, or min and max"),
         }
     }

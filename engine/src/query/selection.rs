@@ -61,23 +61,31 @@ impl World {
             let each = names.iter().map(|name| self.catalog.component_named(name));
             each.collect::<Result<ComponentSet>>().map_err(|error| error.at(param))
         };
-        let (required, excluded) = (components(&selector.with, "with")?, components(&selector.without, "without")?);
+        let (required, excluded) =
+            (components(&selector.with, "with")?, components(&selector.without, "without")?);
         let test = self.compile_tests(selector)?;
-        let given = selector.entities.as_ref().map(|ids| ids.iter().map(|id| self.locate(*id)).collect());
+        let given =
+            selector.entities.as_ref().map(|ids| ids.iter().map(|id| self.locate(*id)).collect());
         let given: Option<Vec<Location>> = given.transpose()?;
         let mut given_masks = BTreeMap::new();
         for location in given.iter().flatten() {
-            set_row(given_masks.entry(block_of(*location)).or_insert([0; _]), location.row() % BLOCK_ROWS);
+            set_row(
+                given_masks.entry(block_of(*location)).or_insert([0; _]),
+                location.row() % BLOCK_ROWS,
+            );
         }
         Ok(Selection { world: self, required, excluded, test, given, given_masks })
     }
 
     fn compile_tests(&self, selector: &Selector) -> Result<Test> {
         if selector.conditions.iter().map(|any| any.len().max(1)).sum::<usize>() > CONDITIONS_MAX {
-            return Err(Error::limit(format!("where: there may be {CONDITIONS_MAX} conditions at most")));
+            return Err(Error::limit(format!(
+                "where: there may be {CONDITIONS_MAX} conditions at most"
+            )));
         }
         let compile = |text: &String| {
-            Test::compile(self, text).map_err(|error| error.at(format_args!("where {:?}", excerpt(text))))
+            Test::compile(self, text)
+                .map_err(|error| error.at(format_args!("where {:?}", excerpt(text))))
         };
         let tests = selector.conditions.iter().map(|any| match &any[..] {
             [only] => compile(only),
@@ -105,7 +113,12 @@ impl<'a> Selection<'a> {
             table.components().has_all(self.required) && !table.components().has_any(self.excluded)
         };
         if self.given.is_some() {
-            return self.given_masks.keys().copied().filter(|(id, _)| admits(self.world.store.table(*id))).collect();
+            return self
+                .given_masks
+                .keys()
+                .copied()
+                .filter(|(id, _)| admits(self.world.store.table(*id)))
+                .collect();
         }
         let tables = self.world.store.tables().filter(|(_, table)| admits(table));
         tables.flat_map(|(id, table)| table.blocks().map(move |block| (id, block))).collect()
@@ -143,10 +156,12 @@ impl<'a> Selection<'a> {
 
     fn given_ids(&self, is_distinct: bool) -> Vec<EntityId> {
         let Some(given) = &self.given else { return self.ids() };
-        let mut masks: BTreeMap<_, _> = self.blocks().into_iter().map(|it| (it, self.mask(it).1)).collect();
+        let mut masks: BTreeMap<_, _> =
+            self.blocks().into_iter().map(|it| (it, self.mask(it).1)).collect();
         let selected = given.iter().filter(|location| {
             masks.get_mut(&block_of(**location)).is_some_and(|mask| {
-                let (bits, bit) = (&mut mask[location.row() % BLOCK_ROWS / LANES], 1 << (location.row() % LANES));
+                let (bits, bit) =
+                    (&mut mask[location.row() % BLOCK_ROWS / LANES], 1 << (location.row() % LANES));
                 std::mem::replace(bits, if is_distinct { *bits & !bit } else { *bits }) & bit != 0
             })
         });

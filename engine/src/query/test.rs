@@ -20,7 +20,11 @@ pub enum Test {
 /// Values, as the numbers that [`key`] gives them.
 pub enum Accepted {
     /// From `low` to `high`, both included, or with `is_negated` all the others.
-    Interval { low: f64, high: f64, is_negated: bool },
+    Interval {
+        low: f64,
+        high: f64,
+        is_negated: bool,
+    },
     Sorted(Vec<f64>),
 }
 
@@ -33,7 +37,9 @@ impl Test {
         let Shape::Scalar(scalar) = &path.shape else {
             let part = path.leaves().first().map(|leaf| leaf.suffix.clone()).unwrap_or_default();
             let name = &path.name;
-            return Err(Error::invalid(format!("a condition tests one value, such as {name}{part}")));
+            return Err(Error::invalid(format!(
+                "a condition tests one value, such as {name}{part}"
+            )));
         };
         let (column, word) = world.store.layout().locate(component, path.word);
         let test = |accepted| Self::Value { column, word, scalar: scalar.clone(), accepted };
@@ -45,7 +51,8 @@ impl Test {
                 each.collect::<Result<_>>().map(Self::Any)
             }
             Demand::In(values) => {
-                let mut keys = values.iter().map(|it| operand.key(it)).collect::<Result<Vec<_>>>()?;
+                let mut keys =
+                    values.iter().map(|it| operand.key(it)).collect::<Result<Vec<_>>>()?;
                 keys.sort_by(f64::total_cmp);
                 Ok(test(Accepted::Sorted(keys)))
             }
@@ -71,7 +78,12 @@ impl Test {
                 None => mask.fill(0),
             },
             Self::Value { column, word, scalar, accepted } => match table.column(*column) {
-                Some(column) => accepted.narrow(scalar, &column.block_cells(block)[*word..], column.width(), mask),
+                Some(column) => accepted.narrow(
+                    scalar,
+                    &column.block_cells(block)[*word..],
+                    column.width(),
+                    mask,
+                ),
                 None => mask.fill(0),
             },
         }
@@ -85,11 +97,14 @@ impl Accepted {
         match (self, scalar) {
             (&Self::Interval { low, high, is_negated }, Scalar::Number(Number::F32, _)) => {
                 let (low, high, flip) = (splat(low as f32), splat(high as f32), all_if(is_negated));
-                scan(mask, groups.map(lanes::load), |it| lanes::to_bits(it.simd_ge(low) & it.simd_le(high)) ^ flip);
+                scan(mask, groups.map(lanes::load), |it| {
+                    lanes::to_bits(it.simd_ge(low) & it.simd_le(high)) ^ flip
+                });
             }
             (&Self::Interval { low, high, is_negated }, _) if scalar.words() == 1 => {
                 // Wrapping subtraction makes one comparison of two, whether signed or not.
-                let (start, span) = (u32x8::splat(low as i64 as u32), u32x8::splat((high - low) as u32));
+                let (start, span) =
+                    (u32x8::splat(low as i64 as u32), u32x8::splat((high - low) as u32));
                 let (any, flip) = (all_if(low <= high), all_if(is_negated));
                 scan(mask, groups.map(|cell| u32x8::from(*cell) - start), |offset| {
                     offset.min(span).simd_eq(offset).to_bitmask() as LaneBits & any ^ flip
@@ -98,7 +113,8 @@ impl Accepted {
             _ => {
                 for row in masked_rows(&mask.clone()) {
                     let words = lanes::row_words(cells, stride, row, scalar.words());
-                    mask[row / LANES] &= !(u8::from(!self.contains(key(scalar, &words))) << (row % LANES));
+                    mask[row / LANES] &=
+                        !(u8::from(!self.contains(key(scalar, &words))) << (row % LANES));
                 }
             }
         }
@@ -106,7 +122,9 @@ impl Accepted {
 
     fn contains(&self, key: f64) -> bool {
         match self {
-            Self::Interval { low, high, is_negated } => (*low..=*high).contains(&key) != *is_negated,
+            Self::Interval { low, high, is_negated } => {
+                (*low..=*high).contains(&key) != *is_negated
+            }
             Self::Sorted(keys) => keys.binary_search_by(|it| it.total_cmp(&key)).is_ok(),
         }
     }
@@ -148,12 +166,20 @@ impl Operand<'_> {
     fn interval(&self, operator: Operator, value: &Json) -> Result<Accepted> {
         if let Operator::Equal | Operator::NotEqual = operator {
             let key = self.key(value)?;
-            return Ok(Accepted::Interval { low: key, high: key, is_negated: operator == Operator::NotEqual });
+            return Ok(Accepted::Interval {
+                low: key,
+                high: key,
+                is_negated: operator == Operator::NotEqual,
+            });
         }
         let number = match self.scalar {
             Scalar::Number(number, _) => *number,
             Scalar::Angle(_) => Number::F32,
-            _ => return Err(Error::invalid("only numbers have an order; use ==, != or in").at(self.trail)),
+            _ => {
+                return Err(
+                    Error::invalid("only numbers have an order; use ==, != or in").at(self.trail)
+                );
+            }
         };
         // The type's nearest values: below, at most, at least and above the given one.
         let [below, at_most, at_least, above] = match number {
@@ -162,7 +188,9 @@ impl Operand<'_> {
                 [given.next_down(), given, given, given.next_up()].map(f64::from)
             }
             _ => match self.trail.number(value, Number::F64)? {
-                given if number.is_integer() => [given.ceil() - 1.0, given.floor(), given.ceil(), given.floor() + 1.0],
+                given if number.is_integer() => {
+                    [given.ceil() - 1.0, given.floor(), given.ceil(), given.floor() + 1.0]
+                }
                 given => [given.next_down(), given, given, given.next_up()],
             },
         };

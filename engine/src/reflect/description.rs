@@ -100,8 +100,8 @@ impl Scalar {
         let number = self.number(words);
         match self {
             Self::Number(_, range) if number.is_finite() => {
-                let [min, max, number] =
-                    [*range.start(), *range.end(), number].map(|it| self.number_datum(it).to_json());
+                let [min, max, number] = [*range.start(), *range.end(), number]
+                    .map(|it| self.number_datum(it).to_json());
                 format!("expected a number from {min} to {max}, got {number}")
             }
             Self::Number(..) => format!("expected a finite number, got {number}"),

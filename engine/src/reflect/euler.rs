@@ -78,13 +78,18 @@ mod tests {
             let [x, y, z] = angles;
             assert!(stored.abs_diff_eq(Quat::from_euler(EulerRot::XYZ, x, y, z), 1e-6));
             let again = to_quaternion(from_quaternion(stored));
-            assert!(again.abs_diff_eq(stored, 1e-6) || again.abs_diff_eq(-stored, 1e-6), "{angles:?}");
+            assert!(
+                again.abs_diff_eq(stored, 1e-6) || again.abs_diff_eq(-stored, 1e-6),
+                "{angles:?}"
+            );
         }
     }
 
     #[test]
     fn typed_angles_read_back_as_typed() {
-        for angles in [[0.0, 2.5, 0.0], [0.0, -3.0, 0.0], [0.1, 0.2, 0.3], [3.0, 0.0, 0.0], [0.0; 3]] {
+        for angles in
+            [[0.0, 2.5, 0.0], [0.0, -3.0, 0.0], [0.1, 0.2, 0.3], [3.0, 0.0, 0.0], [0.0; 3]]
+        {
             assert_eq!(from_quaternion(to_quaternion(angles)), angles);
         }
     }
@@ -92,7 +97,8 @@ mod tests {
     #[test]
     fn a_pure_yaw_has_no_other_angle() {
         for step in -400..400 {
-            let [x, _, z] = from_quaternion(to_quaternion([0.0, step as f32 * PI as f32 / 64.0, 0.0]));
+            let [x, _, z] =
+                from_quaternion(to_quaternion([0.0, step as f32 * PI as f32 / 64.0, 0.0]));
             assert_eq!((x, z), (0.0, 0.0), "step {step}");
         }
     }

@@ -38,10 +38,21 @@ impl Draw {
 
 #[derive(Clone, Debug)]
 pub(super) enum Distribution {
-    Uniform { low: f64, high: f64 },
-    Normal { mean: f64, deviation: f64 },
+    Uniform {
+        low: f64,
+        high: f64,
+    },
+    Normal {
+        mean: f64,
+        deviation: f64,
+    },
     /// One axis of a grid, which moves on after every `stride` entities.
-    Grid { origin: f64, step: f64, stride: usize, count: usize },
+    Grid {
+        origin: f64,
+        step: f64,
+        stride: usize,
+        count: usize,
+    },
 }
 
 impl Distribution {
@@ -123,7 +134,9 @@ impl Target<'_> {
 
         let mut points = 1usize;
         let mut axes = Vec::new();
-        for ((origin, step), count) in origins.into_iter().zip(steps).zip(read("counts", Number::U32)?) {
+        for ((origin, step), count) in
+            origins.into_iter().zip(steps).zip(read("counts", Number::U32)?)
+        {
             axes.push(Distribution::Grid { origin, step, stride: points, count: count as usize });
             points = points.saturating_mul(count as usize);
         }
@@ -136,19 +149,28 @@ impl Target<'_> {
 }
 
 impl Compiler<'_> {
-    pub fn generator(&mut self, shape: &Shape, word: usize, json: &Json, trail: &Trail) -> Result<()> {
+    pub fn generator(
+        &mut self,
+        shape: &Shape,
+        word: usize,
+        json: &Json,
+        trail: &Trail,
+    ) -> Result<()> {
         let Generators::Allowed(entities) = self.generators else {
             let message = "generators work only in entities.spawn, entities.set and scenes";
             return Err(Error::invalid(message).at(trail));
         };
-        let only_entry = json.as_object().filter(|it| it.len() == 1).and_then(|it| it.iter().next());
+        let only_entry =
+            json.as_object().filter(|it| it.len() == 1).and_then(|it| it.iter().next());
         let Some((name, argument)) = only_entry else {
             return Err(Error::invalid("a generator must be its object's only key").at(trail));
         };
         let inner = Trail::Field(trail, name);
-        let target = || numbers_of(shape, word, trail).ok_or_else(|| {
-            Error::invalid("this generator fills a number or a vector; try $choice").at(inner)
-        });
+        let target = || {
+            numbers_of(shape, word, trail).ok_or_else(|| {
+                Error::invalid("this generator fills a number or a vector; try $choice").at(inner)
+            })
+        };
         let distributions = match name.as_str() {
             "$choice" => return self.choice(shape, word, argument, &inner),
             "$uniform" => target()?.uniform(argument, &inner)?,

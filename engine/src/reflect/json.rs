@@ -92,7 +92,8 @@ pub fn encode_scalar(
             split_words(Scalar::NO_ENTITY, &mut words);
         }
         Scalar::Entity { .. } => {
-            let id = EntityId::deserialize(json).map_err(|_| trail.expected("an entity id", json))?;
+            let id =
+                EntityId::deserialize(json).map_err(|_| trail.expected("an entity id", json))?;
             split_words(id.to_bits(), &mut words);
         }
     }
@@ -108,7 +109,9 @@ impl Texts {
         }
         if self.bytes() > Self::TOTAL_BYTES_MAX && self.find(text).is_none() {
             let mebibytes = Self::TOTAL_BYTES_MAX >> 20;
-            return Err(Error::limit(format!("a world's strings may take {mebibytes} MiB at most")));
+            return Err(Error::limit(format!(
+                "a world's strings may take {mebibytes} MiB at most"
+            )));
         }
         Ok(self.intern(text))
     }

@@ -13,14 +13,31 @@ pub struct Patch(Vec<Step>);
 
 #[derive(Clone, Debug)]
 pub(super) enum Step {
-    Set { word: usize, value: u32 },
-    Draw { word: usize, number: Number, distribution: Distribution, stream: u64 },
-    Choose { options: Vec<Patch>, stream: u64 },
+    Set {
+        word: usize,
+        value: u32,
+    },
+    Draw {
+        word: usize,
+        number: Number,
+        distribution: Distribution,
+        stream: u64,
+    },
+    Choose {
+        options: Vec<Patch>,
+        stream: u64,
+    },
     /// Turns a quaternion into three angles, so that one of them can be set.
-    Unfold { word: usize },
+    Unfold {
+        word: usize,
+    },
     /// Turns three angles into a quaternion.
-    Fold { word: usize },
-    Normalize { word: usize },
+    Fold {
+        word: usize,
+    },
+    Normalize {
+        word: usize,
+    },
 }
 
 impl Patch {
@@ -107,7 +124,10 @@ impl Compiler<'_> {
                 self.steps.push(Step::Fold { word });
             }
             Shape::Quaternion => {
-                if json.as_array().is_some_and(|it| it.iter().all(|part| part.as_f64() == Some(0.0))) {
+                if json
+                    .as_array()
+                    .is_some_and(|it| it.iter().all(|part| part.as_f64() == Some(0.0)))
+                {
                     return Err(trail.expected("four numbers that are not all zero", json));
                 }
                 self.value(&floats(4), word, json, trail)?;
@@ -121,12 +141,18 @@ impl Compiler<'_> {
             _ if Generators::is_one(json) => self.generator(shape, word, json, trail)?,
             Shape::Scalar(scalar) => {
                 let words = encode_scalar(scalar, json, trail, |text| self.texts.admit(text))?;
-                let steps = words.into_iter().zip(word..).map(|(value, word)| Step::Set { word, value });
+                let steps =
+                    words.into_iter().zip(word..).map(|(value, word)| Step::Set { word, value });
                 self.steps.extend(steps.take(scalar.words()));
             }
             Shape::Array(item, len) => {
                 for (index, json) in trail.items(json, *len)?.iter().enumerate() {
-                    self.value(item, word + index * item.words(), json, &Trail::Item(trail, index))?;
+                    self.value(
+                        item,
+                        word + index * item.words(),
+                        json,
+                        &Trail::Item(trail, index),
+                    )?;
                 }
             }
             Shape::Struct(fields) => self.fields(fields, word, json, trail)?,
@@ -150,7 +176,9 @@ impl Compiler<'_> {
                 && let Some(twin) = fields.iter().find(|it| it.offset == field.offset)
                 && object.contains_key(twin.name)
             {
-                return Err(Error::invalid(format!("give {} or {name}, not both", twin.name)).at(trail));
+                return Err(
+                    Error::invalid(format!("give {} or {name}, not both", twin.name)).at(trail)
+                );
             }
             self.value(&field.shape, word + field.offset, json, &trail)?;
         }

@@ -23,7 +23,8 @@ impl Path {
 
     /// Follows what comes after the [root](Self::root) of `text` into the described value.
     pub fn parse(description: &Description, text: &str) -> Result<Self> {
-        let whole = Self { name: description.name.into(), word: 0, shape: description.shape.clone() };
+        let whole =
+            Self { name: description.name.into(), word: 0, shape: description.shape.clone() };
         let mut segments = text.split('.').skip(1);
         segments.try_fold(whole, |path, it| path.child(it)).map_err(|error| error.at(excerpt(text)))
     }

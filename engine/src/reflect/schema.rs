@@ -15,9 +15,8 @@ impl Description {
 
 impl Shape {
     fn schema(&self, default: &[u32], texts: &Texts) -> Json {
-        let array = |items, len| {
-            json!({"type": "array", "items": items, "minItems": len, "maxItems": len})
-        };
+        let array =
+            |items, len| json!({"type": "array", "items": items, "minItems": len, "maxItems": len});
         match self {
             Self::Scalar(scalar) => scalar.schema(),
             Self::Array(item, len) => array(item.schema(default, texts), *len),
@@ -48,8 +47,7 @@ impl Scalar {
                 let [min, max] = [range.start(), range.end()].map(|end| self.number_datum(*end));
                 json!({"type": kind, "minimum": min.to_json(), "maximum": max.to_json()})
             }
-            Self::Number(..)
-            | Self::Angle(_) => json!({"type": "number"}),
+            Self::Number(..) | Self::Angle(_) => json!({"type": "number"}),
             Self::Bool => json!({"type": "boolean"}),
             Self::Enum(names) => json!({"type": "string", "enum": names}),
             Self::Text => json!({"type": "string"}),

@@ -111,7 +111,8 @@ impl Pool {
                 self.entries.push(None);
                 self.entries.len() as u32 - 1
             });
-            self.entries[handle as usize] = Some(Entry { text: text.clone(), hash: hash_text(text) });
+            self.entries[handle as usize] =
+                Some(Entry { text: text.clone(), hash: hash_text(text) });
             self.bytes += text.len() + OVERHEAD_BYTES;
             handle
         })

@@ -136,7 +136,8 @@ impl Column {
         let mut changed = false;
         for word in 0..self.width {
             let value = self.cells[source + word][from % LANES];
-            changed |= std::mem::replace(&mut self.cells[target + word][to % LANES], value) != value;
+            changed |=
+                std::mem::replace(&mut self.cells[target + word][to % LANES], value) != value;
         }
         if changed {
             self.touch(to..to + 1);

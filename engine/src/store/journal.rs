@@ -66,7 +66,9 @@ impl Store {
                 if let Some(location) = self.locate(entity) {
                     self.vacate(location);
                 }
-                if let Some((displaced, last)) = self.table_mut(home.table).swap_insert(home.row(), row) {
+                if let Some((displaced, last)) =
+                    self.table_mut(home.table).swap_insert(home.row(), row)
+                {
                     self.slots.place(displaced, Location::new(home.table, last));
                 }
                 self.slots.place(entity, home);

@@ -101,6 +101,11 @@ impl Layout {
         self.0[component.index()]
     }
 
+    /// The width of each column, for each component.
+    pub fn widths(&self) -> impl Iterator<Item = Vec<usize>> {
+        self.0.iter().map(|columns| columns.iter().map(ColumnType::width).collect())
+    }
+
     /// A table's columns: the slot and generation, then each component's in turn.
     pub(super) fn columns(&self, components: ComponentSet) -> impl Iterator<Item = ColumnType> {
         let values = components.iter().flat_map(|component| self.of(component)).copied();

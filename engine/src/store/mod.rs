@@ -138,7 +138,7 @@ impl Store {
     }
 
     /// Makes the table for `components`, with `len` rows whose columns `fill` then writes, the
-    /// ids first. Returns an id that could not be used, if there is one.
+    /// ids first. Each id must be the [next of its slot](Slots::is_next); if not, it is returned.
     pub fn insert_table<E>(
         &mut self,
         components: ComponentSet,
@@ -151,7 +151,7 @@ impl Store {
         table.set_len(len);
         fill(table.all_columns_mut())?;
         for (row, entity) in (0..len).map(|row| (row, table.id(row))) {
-            if !self.slots.is_unused(entity) {
+            if !self.slots.is_next(entity) {
                 return Ok(Some(entity));
             }
             self.slots.place(entity, Location::new(table_id, row));
@@ -205,7 +205,8 @@ impl Store {
         let table = &mut self.archetypes.tables_mut()[table_id.index()];
         assert_eq!(order.len(), table.len());
         table.permute(order);
-        (0..table.len()).for_each(|row| self.slots.place(table.id(row), Location::new(table_id, row)));
+        (0..table.len())
+            .for_each(|row| self.slots.place(table.id(row), Location::new(table_id, row)));
     }
 
     /// Gives memory back once most of it is unused. legion cannot shrink a column or forget an

@@ -25,7 +25,7 @@ impl Location {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Slot {
     /// Of the entity that is here, or else of the next one.
     generation: u32,
@@ -61,7 +61,8 @@ impl Slots {
 
     /// Every living entity, by ascending slot.
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, Location)> {
-        let occupied = self.slots.iter().zip(0..).filter(|(it, _)| it.location != Location::NOWHERE);
+        let occupied =
+            self.slots.iter().zip(0..).filter(|(it, _)| it.location != Location::NOWHERE);
         occupied.map(|(slot, index)| (EntityId::new(index, slot.generation), slot.location))
     }
 
@@ -77,6 +78,18 @@ impl Slots {
         self.slots.get(entity.slot() as usize).is_none_or(|slot| {
             slot.location == Location::NOWHERE && slot.generation <= entity.generation()
         })
+    }
+
+    /// Whether this is the very id that an empty slot would hand out.
+    pub fn is_next(&self, entity: EntityId) -> bool {
+        let next = Slot { generation: entity.generation(), location: Location::NOWHERE };
+        next.generation < EntityId::GENERATION_END
+            && self.slots.get(entity.slot() as usize) == Some(&next)
+    }
+
+    /// Where the entity in a slot is, if it has one.
+    pub fn occupant(&self, slot: usize) -> Option<Location> {
+        self.slots.get(slot).map(|it| it.location).filter(|it| *it != Location::NOWHERE)
     }
 
     /// The id for the next entity.

@@ -101,7 +101,7 @@ impl Table {
         &mut self.columns[span]
     }
 
-    pub(super) fn all_columns(&self) -> &[Column] {
+    pub fn all_columns(&self) -> &[Column] {
         &self.columns
     }
 

@@ -1,10 +1,10 @@
 //! Checking values that were written a column at a time: by a system, or from a save.
 
-use crate::components::rules;
+use crate::components::{Builtin, rules};
 use crate::lanes::{self, Cell, LANES, LaneBits, splat};
 use crate::reflect::{Leaf, Number, Scalar};
 use crate::store::{BLOCK_ROWS, ComponentId, ComponentSet, Table};
-use crate::{Result, World};
+use crate::{Result, Transform, World};
 
 impl World {
     /// Checks one row as the wire would have, given that only `changed` was written.
@@ -17,14 +17,23 @@ impl World {
     }
 
     /// The rows of a block that [`Self::check_row`] refuses.
-    pub(crate) fn bad_rows(&self, table: &Table, block: usize, changed: ComponentSet) -> Vec<usize> {
+    pub(crate) fn bad_rows(
+        &self,
+        table: &Table,
+        block: usize,
+        changed: ComponentSet,
+    ) -> Vec<usize> {
         let rows = block * BLOCK_ROWS..block * BLOCK_ROWS + table.rows_in(block);
         let is_sound = changed.iter().all(|component| self.is_sound(table, block, component));
         let is_ruled = rules::could_break(table.components(), changed);
         match (is_sound, is_ruled) {
             (true, false) => Vec::new(),
-            (true, true) => rows.filter(|row| self.check_rules(table, *row, changed).is_err()).collect(),
-            (false, _) => rows.filter(|row| self.check_row(table, *row, changed).is_err()).collect(),
+            (true, true) => {
+                rows.filter(|row| self.check_rules(table, *row, changed).is_err()).collect()
+            }
+            (false, _) => {
+                rows.filter(|row| self.check_row(table, *row, changed).is_err()).collect()
+            }
         }
     }
 
@@ -39,8 +48,18 @@ impl World {
         let are_in_range = description.stored_leaves.iter().all(|leaf| {
             let (key, word) = self.store.layout().locate(component, leaf.word);
             let (column, leaf) = (&table[key], Leaf { word, ..leaf.clone() });
-            first_out_of_range(&leaf, column.block_cells(block), column.width(), table.rows_in(block)).is_none()
+            first_out_of_range(
+                &leaf,
+                column.block_cells(block),
+                column.width(),
+                table.rows_in(block),
+            )
+            .is_none()
         });
+        if component == Transform::ID {
+            let rotations = table[Transform::ROTATION].block_cells(block);
+            return are_in_range && Transform::are_unit(rotations, table.rows_in(block));
+        }
         let mut record = vec![0; description.words()];
         are_in_range
             && description.whole_check.is_none_or(|check| {
@@ -65,7 +84,8 @@ pub fn first_out_of_range(leaf: &Leaf, cells: &[Cell], width: usize, rows: usize
             })
         }
         scalar => groups.position(|(group, cells)| {
-            let admits = |lane: usize| scalar.admits(&[cells[0][lane], cells[scalar.words() - 1][lane]]);
+            let admits =
+                |lane: usize| scalar.admits(&[cells[0][lane], cells[scalar.words() - 1][lane]]);
             is_bad(group, (0..LANES).fold(0, |bits, lane| bits | u8::from(admits(lane)) << lane))
         }),
     }

@@ -39,7 +39,9 @@ impl World {
         let tables = self.store.tables().map(|(_, table)| table);
         let tables = tables.filter(|table| table.has(Button::ID) || table.has(Slider::ID));
         if tables.clone().map(|table| table.len()).sum::<usize>() > LISTED_MAX {
-            return Err(Error::limit(format!("there are over {LISTED_MAX} controls; use entities.read")));
+            return Err(Error::limit(format!(
+                "there are over {LISTED_MAX} controls; use entities.read"
+            )));
         }
         let mut controls = Vec::new();
         for entity in tables.flat_map(|table| (0..table.len()).map(|row| table.id(row))) {
@@ -88,6 +90,7 @@ impl World {
         run: impl FnOnce(&mut Self, EntityId) -> Result<()>,
     ) -> Result<()> {
         let outcome = self.locate(target).and_then(|_| catch_panic(|| run(self, target)));
-        outcome.map_err(|error| Error::new(ErrorCode::Fault, format!("action {name} failed: {error}")))
+        outcome
+            .map_err(|error| Error::new(ErrorCode::Fault, format!("action {name} failed: {error}")))
     }
 }

@@ -41,7 +41,13 @@ impl World {
     }
 
     /// Merges `value` into a component, which is added if it is missing. Returns the result.
-    pub fn set(&mut self, entity: EntityId, component: &str, value: &Json, teleport: bool) -> Result<Datum> {
+    pub fn set(
+        &mut self,
+        entity: EntityId,
+        component: &str,
+        value: &Json,
+        teleport: bool,
+    ) -> Result<Datum> {
         self.tidy();
         let component = self.catalog.component_named(component)?;
         let location = self.locate(entity)?;
@@ -66,7 +72,8 @@ impl World {
     ) -> Result<usize> {
         self.tidy();
         let component = self.catalog.component_named(component)?;
-        let needed = ComponentSet::of(if options.add { &[] } else { std::slice::from_ref(&component) });
+        let needed =
+            ComponentSet::of(if options.add { &[] } else { std::slice::from_ref(&component) });
         let entities = self.select(selector)?.requiring(needed).distinct_ids_as_given();
         let generators = Generators::Allowed(entities.len());
         let patch = self.catalog.description(component).patch(value, &self.texts, generators)?;
@@ -80,18 +87,32 @@ impl World {
     }
 
     /// Gives each of `entities` its own value at one path. Each must have the component.
-    pub fn write(&mut self, entities: &[EntityId], field: &str, values: &[Json], teleport: bool) -> Result<usize> {
+    pub fn write(
+        &mut self,
+        entities: &[EntityId],
+        field: &str,
+        values: &[Json],
+        teleport: bool,
+    ) -> Result<usize> {
         self.tidy();
         let (component, path) = self.catalog.path(field)?;
         if values.len() != entities.len() {
             let (wanted, given) = (entities.len(), values.len());
-            return Err(Error::invalid(format!("values: expected one for each of {wanted} entities, got {given}")));
+            return Err(Error::invalid(format!(
+                "values: expected one for each of {wanted} entities, got {given}"
+            )));
         }
         self.edit_each(entities, component, |world, place, location, record| {
             world.require(location, component)?;
             let patch = path.patch(&values[place], &world.texts);
             let patch = patch.map_err(|error| error.at(format_args!("values.{place}")))?;
-            world.stage(location, component, Change::Patch(&patch, Draw::default()), teleport, record)
+            world.stage(
+                location,
+                component,
+                Change::Patch(&patch, Draw::default()),
+                teleport,
+                record,
+            )
         })?;
         Ok(entities.len())
     }
@@ -122,7 +143,8 @@ impl World {
         teleport: bool,
         record: &mut [u32],
     ) -> Result<()> {
-        let (table, description) = (self.store.table(location.table), self.catalog.description(component));
+        let (table, description) =
+            (self.store.table(location.table), self.catalog.description(component));
         let components = rules::completed(table.components().with(component));
         let is_new = !table.has(component);
         let read = |component, out: &mut [u32]| match table.has(component) {
@@ -153,7 +175,8 @@ impl World {
         };
         let subject = self.subject(components, after);
         if component == Transform::ID && !teleport && table.has(RigidBody::ID) {
-            subject.check_not_teleported(&table.read(component, location.row()).collect::<Vec<_>>())?;
+            subject
+                .check_not_teleported(&table.read(component, location.row()).collect::<Vec<_>>())?;
         }
         subject.check(ComponentSet::of(&[component]))
     }
@@ -181,12 +204,13 @@ impl World {
         self.check_journal_room(entities.len(), words)?;
         let mut records = vec![0; entities.len() * words];
         let staged = records.par_chunks_mut(words).zip(entities).enumerate().with_min_len(256);
-        let refusal = staged.find_map_first(|(place, (record, entity))| match self.locate(*entity) {
-            Ok(location) => catch_panic(|| stage(self, place, location, record))
-                .map_err(|error| error.at(format_args!("entity {entity}")))
-                .err(),
-            Err(error) => Some(error),
-        });
+        let refusal =
+            staged.find_map_first(|(place, (record, entity))| match self.locate(*entity) {
+                Ok(location) => catch_panic(|| stage(self, place, location, record))
+                    .map_err(|error| error.at(format_args!("entity {entity}")))
+                    .err(),
+                Err(error) => Some(error),
+            });
         refusal.map_or(Ok(()), Err)?;
         for (entity, record) in entities.iter().zip(records.chunks(words)) {
             self.put(self.locate(*entity)?, component, record);
@@ -198,7 +222,10 @@ impl World {
     pub(super) fn require(&self, location: Location, component: ComponentId) -> Result<()> {
         match self.components_at(location).has(component) {
             true => Ok(()),
-            false => Err(Error::invalid(format!("it has no {}", self.catalog.description(component).name))),
+            false => Err(Error::invalid(format!(
+                "it has no {}",
+                self.catalog.description(component).name
+            ))),
         }
     }
 
@@ -214,12 +241,17 @@ impl World {
         self.store.table(location.table).components()
     }
 
-    fn describe(&self, entity: EntityId, datum: impl Fn(&Description, &[u32]) -> Datum) -> Result<Datum> {
+    fn describe(
+        &self,
+        entity: EntityId,
+        datum: impl Fn(&Description, &[u32]) -> Datum,
+    ) -> Result<Datum> {
         let location = self.locate(entity)?;
         let table = self.store.table(location.table);
         let mut record = Vec::new();
         let values = table.components().iter().filter_map(|component| {
-            let description = Some(self.catalog.description(component)).filter(|it| it.reflected)?;
+            let description =
+                Some(self.catalog.description(component)).filter(|it| it.reflected)?;
             record.resize(description.words(), 0);
             table.read_into(component, location.row(), &mut record);
             Some((description.name, datum(description, &record)))

@@ -78,11 +78,18 @@ impl World {
     }
 
     /// Starts a feed, or changes what it keeps. Without `types` it keeps every kind.
-    pub fn subscribe(&mut self, feed: &str, types: Option<&[String]>, capacity: usize) -> Result<Subscription> {
+    pub fn subscribe(
+        &mut self,
+        feed: &str,
+        types: Option<&[String]>,
+        capacity: usize,
+    ) -> Result<Subscription> {
         let named = types.into_iter().flatten().map(|name| self.catalog.event_named(name));
         let named: Vec<usize> = named.collect::<Result<_>>().map_err(|error| error.at("types"))?;
-        let is_named = |name: &&str| named.iter().any(|it| self.catalog.events()[*it].name == *name);
-        let types: Vec<_> = self.event_names().filter(|it| types.is_none() || is_named(it)).collect();
+        let is_named =
+            |name: &&str| named.iter().any(|it| self.catalog.events()[*it].name == *name);
+        let types: Vec<_> =
+            self.event_names().filter(|it| types.is_none() || is_named(it)).collect();
         self.feeds.check_room(feed, capacity)?;
         let feed = self.feeds.feeds.entry(feed.into()).or_default();
         (feed.types, feed.capacity) = (types.clone(), capacity);
@@ -94,7 +101,8 @@ impl World {
     /// Takes up to `limit` of a feed's oldest events.
     pub fn take_events(&mut self, feed: &str, limit: Option<usize>) -> Result<TakenEvents> {
         let Some(feed) = self.feeds.feeds.get_mut(feed) else {
-            let message = format!("there is no feed {:?}; events.subscribe starts one", excerpt(feed));
+            let message =
+                format!("there is no feed {:?}; events.subscribe starts one", excerpt(feed));
             return Err(Error::new(ErrorCode::NotFound, message));
         };
         let count = feed.events.len().min(limit.unwrap_or(usize::MAX));
@@ -171,7 +179,8 @@ impl Feeds {
     }
 
     fn check_room(&self, name: &str, capacity: usize) -> Result<()> {
-        let others = self.feeds.iter().filter(|(other, _)| *other != name).map(|(_, it)| it.capacity);
+        let others =
+            self.feeds.iter().filter(|(other, _)| *other != name).map(|(_, it)| it.capacity);
         let complaint = if capacity == 0 {
             return Err(Error::invalid("capacity: expected at least 1"));
         } else if capacity > CAPACITY_MAX {

@@ -17,7 +17,9 @@ impl World {
         let text_hashes = self.texts.hashes();
         let tables = self.store.tables().map(|(_, table)| {
             let blocks = table.blocks().into_par_iter();
-            blocks.map(|block| self.hash_block(table, block, &text_hashes)).reduce(|| 0, u64::wrapping_add)
+            blocks
+                .map(|block| self.hash_block(table, block, &text_hashes))
+                .reduce(|| 0, u64::wrapping_add)
         });
         let resources = self.catalog.resource_descriptions().zip(&self.resources);
         let resources = resources.filter_map(|(description, record)| {
@@ -39,13 +41,17 @@ impl World {
             let description = self.catalog.description(component);
             let mut digests = [Digest::new(description); BLOCK_GROUPS];
             let columns = table.columns_of(component).iter();
-            let words = columns.flat_map(|column| (0..column.width()).map(move |word| (column, word)));
+            let words =
+                columns.flat_map(|column| (0..column.width()).map(move |word| (column, word)));
             for (index, (column, word)) in words.enumerate() {
                 let texts = description.text_words().any(|it| it == index).then_some(text_hashes);
                 let cells = column.block_cells(block)[word..].iter().step_by(column.width());
                 digests.iter_mut().zip(cells).for_each(|(digest, cell)| digest.absorb(cell, texts));
             }
-            let terms = ids.iter().enumerate().map(|(row, id)| combine(*id, digests[row / LANES].lane(row % LANES)));
+            let terms = ids
+                .iter()
+                .enumerate()
+                .map(|(row, id)| combine(*id, digests[row / LANES].lane(row % LANES)));
             sum = terms.fold(sum, u64::wrapping_add);
         }
         sum

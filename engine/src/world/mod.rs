@@ -58,7 +58,9 @@ impl World {
         Self {
             store: Store::new(catalog.layout().clone(), Slots::default()),
             texts: catalog.texts().clone(),
-            resources: resources.map(|it| (!it.is_optional).then(|| it.description.default.clone())).collect(),
+            resources: resources
+                .map(|it| (!it.is_optional).then(|| it.description.default.clone()))
+                .collect(),
             tick: 0,
             seed,
             draws: 0,
@@ -78,6 +80,12 @@ impl World {
     /// How many ticks have succeeded.
     pub fn tick(&self) -> u64 {
         self.tick
+    }
+
+    /// Carries on counting from `tick`.
+    #[doc(hidden)]
+    pub fn set_tick(&mut self, tick: u64) {
+        self.tick = tick;
     }
 
     /// The seed that this world's random numbers come from.

@@ -13,7 +13,8 @@ impl World {
 
     /// `{Name: value or null}` for every reflected resource.
     pub fn resources(&self) -> Datum {
-        let reflected = self.catalog.resource_descriptions().enumerate().filter(|(_, it)| it.reflected);
+        let reflected =
+            self.catalog.resource_descriptions().enumerate().filter(|(_, it)| it.reflected);
         Datum::Object(reflected.map(|(index, it)| (it.name, self.resource_datum(index))).collect())
     }
 

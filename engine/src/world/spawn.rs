@@ -18,10 +18,15 @@ impl World {
     pub fn spawn_as(&mut self, entity: EntityId, components: &Map<String, Json>) -> Result<()> {
         if entity.slot() as usize >= self.max_entities {
             let (slot, max) = (entity.slot(), self.max_entities);
-            return Err(Error::limit(format!("entity {entity}: slot {slot} is past the limit of {max} entities")));
+            return Err(Error::limit(format!(
+                "entity {entity}: slot {slot} is past the limit of {max} entities"
+            )));
         }
         if !self.store.slots().is_unused(entity) {
-            return Err(Error::new(ErrorCode::Conflict, format!("the slot of entity {entity} is taken")));
+            return Err(Error::new(
+                ErrorCode::Conflict,
+                format!("the slot of entity {entity} is taken"),
+            ));
         }
         self.spawn_json(Some(entity), components).map(drop)
     }
@@ -129,7 +134,8 @@ impl World {
             _ => Err(error),
         })?;
         let first = store.insert_many(blueprint.components, count, |place, records| {
-            build(place, records).map_err(|error| error.at(format_args!("new entity number {place}")))
+            build(place, records)
+                .map_err(|error| error.at(format_args!("new entity number {place}")))
         })?;
         let table = store.table(first.table);
         Ok((first.row()..first.row() + count).map(|row| table.id(row)).collect())
@@ -180,7 +186,8 @@ impl Blueprint {
         for (component, span) in self.spans.iter().filter(|(it, _)| self.given.has(*it)) {
             catalog.description(*component).check(&records[span.clone()], texts)?;
         }
-        let record = &|component, out: &mut [u32]| out.copy_from_slice(&records[self.span(component)]);
+        let record =
+            &|component, out: &mut [u32]| out.copy_from_slice(&records[self.span(component)]);
         Subject { catalog, texts, components: self.components, record }.check(self.components)
     }
 }

@@ -35,12 +35,17 @@ impl World {
     /// The world in outline.
     pub fn summary(&self) -> Summary {
         let archetypes = self.store.tables().map(|(_, table)| Archetype {
-            components: table.components().iter().map(|it| self.catalog.description(it).name).collect(),
+            components: table
+                .components()
+                .iter()
+                .map(|it| self.catalog.description(it).name)
+                .collect(),
             entities: table.len(),
             bytes_per_entity: table.width() * size_of::<u32>(),
         });
         let mut archetypes: Vec<_> = archetypes.collect();
-        archetypes.sort_by(|a, b| b.entities.cmp(&a.entities).then(a.components.cmp(&b.components)));
+        archetypes
+            .sort_by(|a, b| b.entities.cmp(&a.entities).then(a.components.cmp(&b.components)));
         Summary {
             entities: self.len(),
             reflected_components: reflected_names(self.catalog.components().iter()),

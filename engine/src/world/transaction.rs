@@ -8,7 +8,10 @@ const JOURNAL_BYTES_MAX: usize = 1 << 30;
 
 impl World {
     /// Runs `change`. If it returns an error, all that it did is undone. It must not step.
-    pub fn transaction<T, E>(&mut self, change: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+    pub fn transaction<T, E>(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
         let savepoint = self.store.savepoint();
         let (resources, draws, events) = (self.resources.clone(), self.draws, self.feeds.unsent());
         let result = change(self);
@@ -53,7 +56,8 @@ impl World {
         let mut is_used = vec![false; self.texts.handle_count()];
         is_used[..self.catalog.texts().handle_count()].fill(true);
         for (description, record) in self.catalog.resource_descriptions().zip(&self.resources) {
-            let handles = record.iter().flat_map(|it| description.text_words().map(|word| it[word]));
+            let handles =
+                record.iter().flat_map(|it| description.text_words().map(|word| it[word]));
             handles.for_each(|handle| is_used[handle as usize] = true);
         }
         for (_, table) in self.store.tables() {
@@ -61,7 +65,8 @@ impl World {
                 for word in self.catalog.description(component).text_words() {
                     let (key, word) = self.store.layout().locate(component, word);
                     let column = &table[key];
-                    (0..table.len()).for_each(|row| is_used[column.word(row, word) as usize] = true);
+                    (0..table.len())
+                        .for_each(|row| is_used[column.word(row, word) as usize] = true);
                 }
             }
         }

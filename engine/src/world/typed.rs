@@ -11,7 +11,9 @@ impl World {
     /// Makes an entity.
     pub fn create<B: Bundle>(&mut self, components: B) -> Result<EntityId> {
         let (blueprint, spans) = self.blueprint::<B>()?;
-        self.insert_one(None, &blueprint, |records, texts| components.store_all(&spans, records, texts))
+        self.insert_one(None, &blueprint, |records, texts| {
+            components.store_all(&spans, records, texts)
+        })
     }
 
     /// Makes `count` entities in parallel. `each` is given one's place among them, and random
@@ -24,7 +26,8 @@ impl World {
         let (blueprint, spans) = self.blueprint::<B>()?;
         let seed = self.next_seed();
         let created = self.insert_many(&blueprint, count, |place, records, texts| {
-            each(place, &mut Random::keyed(&[seed, place as u64])).store_all(&spans, records, texts);
+            each(place, &mut Random::keyed(&[seed, place as u64]))
+                .store_all(&spans, records, texts);
         })?;
         self.draws += 1;
         Ok(created)
@@ -32,7 +35,8 @@ impl World {
 
     /// One of an entity's components. It is an error if the entity lacks it.
     pub fn component<T: Reflect>(&self, entity: EntityId) -> Result<T> {
-        self.load(self.locate(entity)?).map_err(|error| error.at(format_args!("entity {entity}")))
+        self.value_at(self.locate(entity)?)
+            .map_err(|error| error.at(format_args!("entity {entity}")))
     }
 
     /// Gives an entity a component, or replaces the one that it has.
@@ -46,7 +50,11 @@ impl World {
     }
 
     /// Changes a component that an entity has.
-    pub fn update<T: Reflect>(&mut self, entity: EntityId, change: impl FnOnce(&mut T)) -> Result<()> {
+    pub fn update<T: Reflect>(
+        &mut self,
+        entity: EntityId,
+        change: impl FnOnce(&mut T),
+    ) -> Result<()> {
         let mut value = self.component(entity)?;
         change(&mut value);
         self.insert(entity, value)
@@ -55,16 +63,17 @@ impl World {
     /// Changes a component in every entity that has it.
     pub fn update_all<T: Reflect>(&mut self, change: impl Fn(&mut T) + Sync) -> Result<()> {
         let component = self.catalog.id_of::<T>()?;
-        let entities = self.select(&Selector::default())?.requiring(ComponentSet::of(&[component])).ids();
+        let entities =
+            self.select(&Selector::default())?.requiring(ComponentSet::of(&[component])).ids();
         self.edit_each(&entities, component, |world, _, location, staged| {
-            let mut value = world.load(location)?;
+            let mut value = world.value_at(location)?;
             change(&mut value);
             let record = record_of(&value, &world.texts);
             world.stage(location, component, Change::Whole(record.as_ref()), false, staged)
         })
     }
 
-    pub(crate) fn load<T: Reflect>(&self, location: Location) -> Result<T> {
+    pub(crate) fn value_at<T: Reflect>(&self, location: Location) -> Result<T> {
         let component = self.catalog.id_of::<T>()?;
         self.require(location, component)?;
         let table = self.store.table(location.table);

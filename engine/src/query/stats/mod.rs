@@ -33,7 +33,11 @@ pub struct StatsQuery {
 impl StatsQuery {
     /// A summary of these paths over the selected entities.
     pub fn new(fields: &[&str], selector: Selector) -> Self {
-        Self { fields: fields.iter().map(|&path| path.into()).collect(), selector, ..Self::default() }
+        Self {
+            fields: fields.iter().map(|&path| path.into()).collect(),
+            selector,
+            ..Self::default()
+        }
     }
 }
 

@@ -30,12 +30,18 @@ impl Moments {
             min: fold(values, first, |it| it, f64x4::fast_min),
             max: fold(values, first, |it| it, f64x4::fast_max),
             sum,
-            spread: if wants_spread { fold(values, sum / count, squared_distance, |a, b| a + b) } else { 0.0 },
+            spread: if wants_spread {
+                fold(values, sum / count, squared_distance, |a, b| a + b)
+            } else {
+                0.0
+            },
             bins: Vec::new(),
         });
         if let [low, .., high] = edges {
             let bins_a_unit = (edges.len() - 1) as f64 / (high - low);
-            values.iter().for_each(|it| self.bins[place(edges, *it, (it - low) * bins_a_unit)] += 1);
+            values
+                .iter()
+                .for_each(|it| self.bins[place(edges, *it, (it - low) * bins_a_unit)] += 1);
         }
     }
 
@@ -57,7 +63,12 @@ impl Moments {
 
 /// Combines the terms of `values` in sixteen chains. The term of `padding` must change nothing.
 #[inline(always)]
-fn fold(values: &[f64], padding: f64, term: impl Fn(f64x4) -> f64x4, combine: impl Fn(f64x4, f64x4) -> f64x4) -> f64 {
+fn fold(
+    values: &[f64],
+    padding: f64,
+    term: impl Fn(f64x4) -> f64x4,
+    combine: impl Fn(f64x4, f64x4) -> f64x4,
+) -> f64 {
     let terms = |chunk: [f64; 16]| bytemuck::cast::<_, [f64x4; 4]>(chunk).map(&term);
     let (chunks, rest) = values.as_chunks::<16>();
     let mut last = [padding; 16];

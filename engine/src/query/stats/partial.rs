@@ -31,7 +31,10 @@ impl Totals {
         const RUN_BLOCKS_MAX: usize = 16;
         if blocks.len() > RUN_BLOCKS_MAX {
             let (left, right) = blocks.split_at(blocks.len() / 2);
-            let (left, right) = rayon::join(|| Self::of(plan, selection, left), || Self::of(plan, selection, right));
+            let (left, right) = rayon::join(
+                || Self::of(plan, selection, left),
+                || Self::of(plan, selection, right),
+            );
             return left?.merged(plan, right?);
         }
         let mut totals = Self { all: Partial::new(plan), groups: BTreeMap::new() };
@@ -40,7 +43,10 @@ impl Totals {
             let (table, mask) = selection.mask(id);
             let block = Block { table, index: id.1 };
             totals.all.add(plan, block, &mask, &mut scratch);
-            let Some(source) = plan.group_by.as_ref().filter(|it| table.has(it.column.component)) else { continue };
+            let Some(source) = plan.group_by.as_ref().filter(|it| table.has(it.column.component))
+            else {
+                continue;
+            };
             for (key, mask) in block.split(source, &mask) {
                 totals.group(plan, key)?.add(plan, block, &mask, &mut scratch);
             }
@@ -76,7 +82,13 @@ impl Partial {
         Self { entities: 0, numbers, categories: vec![HashMap::new(); plan.categories.len()] }
     }
 
-    fn add(&mut self, plan: &Plan, block: Block, mask: &Mask, Scratch { rows, values }: &mut Scratch) {
+    fn add(
+        &mut self,
+        plan: &Plan,
+        block: Block,
+        mask: &Mask,
+        Scratch { rows, values }: &mut Scratch,
+    ) {
         let count = masked_count(mask);
         self.entities += count as u64;
         let is_whole = count == BLOCK_ROWS;
@@ -119,7 +131,9 @@ impl<'a> Block<'a> {
     fn gather(&self, source: &Source, rows: Option<&[u32]>, values: &mut Vec<f64>) {
         let (cells, stride) = self.cells(source);
         let widen = |word| f64::from(f32::from_bits(word));
-        let number = |row| source.scalar.number(&lanes::row_words(cells, stride, row, source.scalar.words()));
+        let number = |row| {
+            source.scalar.number(&lanes::row_words(cells, stride, row, source.scalar.words()))
+        };
         values.resize(rows.map_or(BLOCK_ROWS, <[u32]>::len), 0.0);
         match (&source.scalar, rows) {
             (Scalar::Number(Number::F32, _), None) => {
@@ -132,7 +146,9 @@ impl<'a> Block<'a> {
                 }
             }
             (_, None) => values.iter_mut().zip(0..).for_each(|(value, row)| *value = number(row)),
-            (_, Some(rows)) => values.iter_mut().zip(rows).for_each(|(value, row)| *value = number(*row as usize)),
+            (_, Some(rows)) => {
+                values.iter_mut().zip(rows).for_each(|(value, row)| *value = number(*row as usize))
+            }
         }
     }
 
@@ -147,13 +163,18 @@ impl<'a> Block<'a> {
     fn split(&self, source: &Source, mask: &Mask) -> BTreeMap<Key, Mask> {
         self.split_by_variant(source, mask).map(Iterator::collect).unwrap_or_else(|| {
             let mut masks = BTreeMap::new();
-            masked_rows(mask).for_each(|row| set_row(masks.entry(self.key(source, row)).or_insert([0; _]), row));
+            masked_rows(mask)
+                .for_each(|row| set_row(masks.entry(self.key(source, row)).or_insert([0; _]), row));
             masks
         })
     }
 
     /// For a type with so few values that a vector scan for each is quickest.
-    fn split_by_variant(&self, source: &Source, mask: &Mask) -> Option<impl Iterator<Item = (Key, Mask)>> {
+    fn split_by_variant(
+        &self,
+        source: &Source,
+        mask: &Mask,
+    ) -> Option<impl Iterator<Item = (Key, Mask)>> {
         let variants = match source.scalar {
             Scalar::Bool => 2,
             Scalar::Enum(names) if names.len() <= 32 => names.len() as u32,
@@ -164,7 +185,9 @@ impl<'a> Block<'a> {
         let each = (0..variants).map(move |variant| {
             let mut matching = rest;
             if variant + 1 < variants {
-                for ((bits, rest), cell) in matching.iter_mut().zip(&mut rest).zip(cells.iter().step_by(stride)) {
+                for ((bits, rest), cell) in
+                    matching.iter_mut().zip(&mut rest).zip(cells.iter().step_by(stride))
+                {
                     *bits &= lanes::to_bits(lanes::equals(cell, variant));
                     *rest &= !*bits;
                 }

@@ -67,7 +67,8 @@ impl Plan {
         if self.fields.contains_key(&path.name) {
             return;
         }
-        let sources = path.leaves().into_iter().map(|it| Source::new(world, component, it.word, it.scalar));
+        let sources =
+            path.leaves().into_iter().map(|it| Source::new(world, component, it.word, it.scalar));
         let first = self.numbers.len();
         let field = match &path.shape {
             Shape::Scalar(scalar) if !scalar.is_numeric() => {
@@ -75,8 +76,13 @@ impl Plan {
                 Field::Category(self.categories.len() - 1)
             }
             shape => {
-                self.numbers.extend(sources.map(|source| NumberSource { source, edges: Vec::new() }));
-                if let Shape::Scalar(_) = shape { Field::Number(first) } else { Field::Vector(first..self.numbers.len()) }
+                self.numbers
+                    .extend(sources.map(|source| NumberSource { source, edges: Vec::new() }));
+                if let Shape::Scalar(_) = shape {
+                    Field::Number(first)
+                } else {
+                    Field::Vector(first..self.numbers.len())
+                }
             }
         };
         self.fields.insert(path.name, field);
@@ -86,16 +92,24 @@ impl Plan {
         if bins == 0 || min >= max || !(max - min).is_finite() {
             return Err(Error::invalid("histogram: expected at least one bin, and min below max"));
         }
-        let scalars = self.fields.values().filter_map(|it| if let Field::Number(index) = it { Some(*index) } else { None });
+        let scalars = self
+            .fields
+            .values()
+            .filter_map(|it| if let Field::Number(index) = it { Some(*index) } else { None });
         let bins_max = if self.group_by.is_some() { GROUPED_BINS_MAX } else { BINS_MAX };
         if bins.saturating_mul(scalars.clone().count().max(1)) > bins_max {
-            return Err(Error::limit(format!("histogram.bins: all fields together may have {bins_max} at most")));
+            return Err(Error::limit(format!(
+                "histogram.bins: all fields together may have {bins_max} at most"
+            )));
         }
         for index in scalars {
             let NumberSource { source, edges } = &mut self.numbers[index];
-            let exact = (0..bins).map(|bin| min + (max - min) * bin as f64 / bins as f64).chain([max]);
+            let exact =
+                (0..bins).map(|bin| min + (max - min) * bin as f64 / bins as f64).chain([max]);
             // Rounded as the values were, so that a stored 0.7 falls in the bin that starts at 0.7.
-            *edges = exact.map(|edge| if source.is_f32() { f64::from(edge as f32) } else { edge }).collect();
+            *edges = exact
+                .map(|edge| if source.is_f32() { f64::from(edge as f32) } else { edge })
+                .collect();
         }
         Ok(())
     }
@@ -119,5 +133,7 @@ fn group_source(world: &World, text: &str) -> Result<Source> {
         Shape::Scalar(scalar) => Some(Source::new(world, component, path.word, scalar)),
         _ => None,
     }
-    .ok_or_else(|| Error::invalid(format!("{} is not an enum, a boolean, a string or an integer", path.name)))
+    .ok_or_else(|| {
+        Error::invalid(format!("{} is not an enum, a boolean, a string or an integer", path.name))
+    })
 }

@@ -16,15 +16,30 @@ const LABEL_BYTES_MAX: usize = 64 << 20;
 pub fn write(world: &World, plan: &Plan, totals: Totals) -> Result<Stats> {
     let report = Report { world, plan };
     let groups = plan.group_by.as_ref().map(|source| {
-        let group = |partial: &Partial| Group { entities: partial.entities, fields: report.fields(partial) };
-        totals.groups.iter().map(|(key, partial)| (report.label(source, key), group(partial))).collect()
+        let group = |partial: &Partial| Group {
+            entities: partial.entities,
+            fields: report.fields(partial),
+        };
+        totals
+            .groups
+            .iter()
+            .map(|(key, partial)| (report.label(source, key), group(partial)))
+            .collect()
     });
-    let stats = Stats { tick: world.tick, entities: totals.all.entities, fields: report.fields(&totals.all), groups };
+    let stats = Stats {
+        tick: world.tick,
+        entities: totals.all.entities,
+        fields: report.fields(&totals.all),
+        groups,
+    };
 
     let grouped = stats.groups.iter().flatten().flat_map(|(_, group)| group.fields.values());
     let labels = stats.fields.values().chain(grouped).flat_map(|stat| stat.values.iter().flatten());
     if labels.map(|(label, _)| label.len()).sum::<usize>() > LABEL_BYTES_MAX {
-        return Err(Error::limit(format!("the answer's strings would pass {} MiB", LABEL_BYTES_MAX >> 20)));
+        return Err(Error::limit(format!(
+            "the answer's strings would pass {} MiB",
+            LABEL_BYTES_MAX >> 20
+        )));
     }
     Ok(stats)
 }
@@ -41,32 +56,58 @@ impl Report<'_> {
             Field::Number(index) => {
                 let stat = self.numbers(partial, *index..index + 1, |mut only| only.swap_remove(0));
                 match &partial.numbers[*index].bins[..] {
-                    [below, bins @ .., above] => Stat { bins: Some(bins.into()), below: Some(*below), above: Some(*above), ..stat },
+                    [below, bins @ .., above] => Stat {
+                        bins: Some(bins.into()),
+                        below: Some(*below),
+                        above: Some(*above),
+                        ..stat
+                    },
                     _ => stat,
                 }
             }
-            Field::Vector(axes) => self.numbers(partial, axes.clone(), |axes| Datum::List(axes.into())),
-            Field::Category(index) => self.category(&self.plan.categories[*index], &partial.categories[*index]),
+            Field::Vector(axes) => {
+                self.numbers(partial, axes.clone(), |axes| Datum::List(axes.into()))
+            }
+            Field::Category(index) => {
+                self.category(&self.plan.categories[*index], &partial.categories[*index])
+            }
         };
-        self.plan.fields.iter().map(|(name, field)| (name.clone(), Stat { count: partial.entities, ..stat(field) })).collect()
+        self.plan
+            .fields
+            .iter()
+            .map(|(name, field)| (name.clone(), Stat { count: partial.entities, ..stat(field) }))
+            .collect()
     }
 
-    fn numbers(&self, partial: &Partial, axes: Range<usize>, join: fn(Vec<Datum>) -> Datum) -> Stat {
+    fn numbers(
+        &self,
+        partial: &Partial,
+        axes: Range<usize>,
+        join: fn(Vec<Datum>) -> Datum,
+    ) -> Stat {
         let figure = |of: fn(&Source, &Moments) -> Datum| {
-            join(axes.clone().map(|axis| of(&self.plan.numbers[axis].source, &partial.numbers[axis])).collect())
+            join(
+                axes.clone()
+                    .map(|axis| of(&self.plan.numbers[axis].source, &partial.numbers[axis]))
+                    .collect(),
+            )
         };
         Stat {
             min: Some(figure(|source, it| source.scalar.number_datum(it.min))),
             max: Some(figure(|source, it| source.scalar.number_datum(it.max))),
             mean: Some(figure(|source, it| float(source, it.sum / it.count))),
             sum: self.plan.wants_sum.then(|| figure(|_, it| Datum::F64(it.sum))),
-            stddev: self.plan.wants_stddev.then(|| figure(|source, it| float(source, (it.spread / it.count).sqrt()))),
+            stddev: self
+                .plan
+                .wants_stddev
+                .then(|| figure(|source, it| float(source, (it.spread / it.count).sqrt()))),
             ..Stat::default()
         }
     }
 
     fn category(&self, source: &Source, tally: &HashMap<Key, u64>) -> Stat {
-        let mut ranked: Vec<_> = tally.iter().map(|(key, count)| (Reverse(*count), self.label(source, key))).collect();
+        let mut ranked: Vec<_> =
+            tally.iter().map(|(key, count)| (Reverse(*count), self.label(source, key))).collect();
         let mut other_values = None;
         if ranked.len() > VALUES_MAX {
             ranked.select_nth_unstable(VALUES_MAX);

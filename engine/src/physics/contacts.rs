@@ -1,0 +1,164 @@
+//! Who touched whom in the last tick.
+
+use crate::space::{Form, Separation, Solid};
+use crate::{EntityId, Page, Reflect, Result, World};
+use glam::Vec3;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Metres. Two colliders this close are in contact.
+pub const CONTACT_DISTANCE: f32 = 0.01;
+/// A collider that touches no more moving ones than this has all its contacts found.
+pub const TOUCHES_MAX: usize = 32;
+const LISTED_MAX: usize = 1_000_000;
+
+/// Two colliders within a centimetre of each other.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The lower id.
+    pub a: EntityId,
+    /// The higher id.
+    pub b: EntityId,
+    /// Midway between the two surfaces.
+    pub point: [f32; 3],
+    /// A unit vector from `a` to `b`.
+    pub normal: [f32; 3],
+    /// How far they overlapped, in metres, before they were pushed apart. Negative for a gap.
+    pub depth: f32,
+}
+
+impl Contact {
+    /// The ids may come in either order, and `normal` points from the first to the second.
+    #[inline]
+    pub(crate) fn new(
+        [first, second]: [EntityId; 2],
+        point: Vec3,
+        Separation { gap, normal }: Separation,
+    ) -> Self {
+        let (a, b, normal) =
+            if first < second { (first, second, normal) } else { (second, first, -normal) };
+        // These sums turn -0 into 0.
+        Self { a, b, point: point.into(), normal: (normal + 0.0).into(), depth: 0.0 - gap }
+    }
+
+    /// The contact of `first` with a solid at `offset` from it, if they are close enough for one.
+    #[inline]
+    pub(crate) fn between(
+        ids: [EntityId; 2],
+        first: &Solid,
+        second: Form,
+        offset: Vec3,
+        apart: Separation,
+    ) -> Option<Self> {
+        (apart.is_within(CONTACT_DISTANCE, first.form, second, offset)).then(|| {
+            Self::new(ids, first.center + apart.midpoint(first.form, second, offset), apart)
+        })
+    }
+
+    pub(crate) fn pair(&self) -> (EntityId, EntityId) {
+        (self.a, self.b)
+    }
+}
+
+/// A [`Contact`] as a save holds it.
+#[derive(Serialize, Deserialize)]
+pub struct SavedContact([u64; 2], [f32; 3], [f32; 3], f32);
+
+impl SavedContact {
+    pub fn new(Contact { a, b, point, normal, depth }: Contact) -> Self {
+        Self([a, b].map(EntityId::to_bits), point, normal, depth)
+    }
+
+    /// `None` if no tick could have made it.
+    pub fn restore(&self) -> Option<Contact> {
+        let &Self([a, b], point, normal, depth) = self;
+        let (a, b) = (EntityId::from_bits(a)?, EntityId::from_bits(b)?);
+        let is_finite = point.iter().chain(&normal).chain([&depth]).all(|it| it.is_finite());
+        (a < b && is_finite).then_some(Contact { a, b, point, normal, depth })
+    }
+}
+
+/// A page of contacts.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Contacts {
+    /// How many there are on all pages.
+    pub total: usize,
+    /// By ascending `a`, then `b`.
+    pub contacts: Vec<Contact>,
+}
+
+/// Two colliders came within a centimetre of each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+pub struct ContactStarted {
+    /// The lower id.
+    pub a: EntityId,
+    /// The higher id.
+    pub b: EntityId,
+}
+
+/// Two colliders parted, or one of them is gone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+pub struct ContactEnded {
+    /// The lower id.
+    pub a: EntityId,
+    /// The higher id.
+    pub b: EntityId,
+}
+
+impl World {
+    /// The contacts of the last tick: all of them, or those of one entity.
+    pub fn contacts(&self, entity: Option<EntityId>, page: Page) -> Result<Contacts> {
+        let paged = |all: &[Contact]| {
+            Ok(Contacts { total: all.len(), contacts: page.of(all, LISTED_MAX)?.to_vec() })
+        };
+        let Some(entity) = entity else { return paged(self.physics.sorted_contacts()) };
+        self.locate(entity)?;
+        paged(&sorted(
+            self.physics.contacts().filter(|it| it.a == entity || it.b == entity).collect(),
+        ))
+    }
+
+    /// How many contacts the last tick had.
+    pub fn contact_count(&self) -> usize {
+        self.physics.contact_count()
+    }
+
+    /// At least how many contacts the last tick left out, because their colliders were too crowded.
+    pub fn contacts_dropped(&self) -> u64 {
+        self.physics.contacts_dropped()
+    }
+
+    /// The pairs in contact, if some feed wants to hear when they change.
+    pub(crate) fn watched_pairs(&self) -> Option<Vec<(EntityId, EntityId)>> {
+        let is_watched =
+            self.feeds.keep(ContactStarted::NAME) || self.feeds.keep(ContactEnded::NAME);
+        is_watched.then(|| self.physics.sorted_contacts().iter().map(Contact::pair).collect())
+    }
+
+    /// Sends the difference between what [`Self::watched_pairs`] gave `before` a tick and now.
+    pub(crate) fn announce_contacts(&mut self, before: &[(EntityId, EntityId)]) {
+        let after = self.watched_pairs().unwrap_or_default();
+        let ended: Vec<_> = only_in(before, &after).map(|(a, b)| ContactEnded { a, b }).collect();
+        let started: Vec<_> =
+            only_in(&after, before).map(|(a, b)| ContactStarted { a, b }).collect();
+        self.publish_all(&ended);
+        self.publish_all(&started);
+    }
+}
+
+pub fn sorted(mut contacts: Vec<Contact>) -> Vec<Contact> {
+    contacts.par_sort_unstable_by_key(Contact::pair);
+    contacts
+}
+
+/// The items of one sorted list that another lacks.
+fn only_in<T: Copy + Ord>(items: &[T], others: &[T]) -> impl Iterator<Item = T> {
+    let mut others = others.iter().copied().peekable();
+    items.iter().copied().filter(move |item| {
+        while others.next_if(|other| other < item).is_some() {}
+        others.peek() != Some(item)
+    })
+}

@@ -1,0 +1,102 @@
+//! What moves entities, and what stops them.
+//!
+//! A tick of physics has two halves. The first only reads the world: it works out what would
+//! happen, and is where a tick can fail. The second writes that down, and cannot fail. So physics
+//! never has anything to undo.
+
+mod colliders;
+mod contacts;
+mod obstacles;
+mod raycast;
+
+pub use contacts::{Contact, ContactEnded, ContactStarted, Contacts};
+pub use raycast::Hit;
+
+use crate::store::Store;
+use crate::tick::Timings;
+use crate::{Bounds, Catalog, Fault, Physics};
+use contacts::SavedContact;
+use obstacles::Obstacles;
+use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
+
+pub fn register(catalog: &mut Catalog) {
+    catalog.event::<ContactStarted>().event::<ContactEnded>();
+}
+
+/// The resources that physics obeys.
+#[derive(Clone, Copy)]
+pub struct Conditions {
+    pub physics: Physics,
+    pub bounds: Option<Bounds>,
+}
+
+/// All that physics keeps from tick to tick. Only what [`Memory`] holds is state.
+#[derive(Default)]
+pub struct Simulation {
+    obstacles: Obstacles,
+    /// The last tick's contacts of movers, in no order, as each worker found them.
+    mover_contacts: Vec<Vec<Contact>>,
+    mover_contacts_dropped: u64,
+    sorted_contacts: OnceLock<Vec<Contact>>,
+}
+
+/// The state of physics, as a save holds it.
+#[derive(Serialize, Deserialize)]
+pub struct Memory {
+    mover_contacts: Vec<SavedContact>,
+    mover_contacts_dropped: u64,
+}
+
+impl Simulation {
+    pub fn step(
+        &mut self,
+        store: &mut Store,
+        conditions: Conditions,
+        timings: &mut Timings,
+    ) -> Result<(), Fault> {
+        let _ = conditions;
+        timings.time("obstacles", || self.obstacles.refresh_statics(store));
+        self.sorted_contacts.take();
+        Ok(())
+    }
+
+    pub fn memory(&self) -> Memory {
+        Memory {
+            mover_contacts: self
+                .mover_contacts
+                .iter()
+                .flatten()
+                .copied()
+                .map(SavedContact::new)
+                .collect(),
+            mover_contacts_dropped: self.mover_contacts_dropped,
+        }
+    }
+
+    /// `None` if no tick could have left this.
+    pub fn remembering(memory: Memory) -> Option<Self> {
+        let contacts = memory.mover_contacts.iter().map(SavedContact::restore);
+        Some(Self {
+            mover_contacts: vec![contacts.collect::<Option<_>>()?],
+            mover_contacts_dropped: memory.mover_contacts_dropped,
+            ..Self::default()
+        })
+    }
+
+    fn contacts(&self) -> impl Iterator<Item = Contact> {
+        self.mover_contacts.iter().flatten().copied()
+    }
+
+    fn sorted_contacts(&self) -> &[Contact] {
+        self.sorted_contacts.get_or_init(|| contacts::sorted(self.contacts().collect()))
+    }
+
+    fn contact_count(&self) -> usize {
+        self.mover_contacts.iter().map(Vec::len).sum()
+    }
+
+    fn contacts_dropped(&self) -> u64 {
+        self.mover_contacts_dropped
+    }
+}

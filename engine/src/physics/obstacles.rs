@@ -1,0 +1,167 @@
+//! The colliders that nothing can push: statics, and fixed and kinematic bodies. They are indexed
+//! once, and cost nothing more until one of them changes.
+
+use super::colliders::{Colliders, Filter, stored_pose};
+use crate::components::{BodyKind, Builtin, Motion, RigidBody, Transform};
+use crate::lanes::{Cell, LaneBits, Lanes, Vec3Lanes};
+use crate::reflect::floats;
+use crate::space::{Aabb, AabbLanes, Solid, Tree, Wrap};
+use crate::store::{Store, Table, TableId};
+use crate::{DT, EntityId};
+use glam::{Quat, Vec3};
+use rayon::prelude::*;
+use std::ops::ControlFlow;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Obstacle {
+    pub id: EntityId,
+    pub solid: Solid,
+    pub filter: Filter,
+}
+
+#[derive(Default)]
+pub struct Obstacles {
+    /// Colliders with neither `Motion` nor `RigidBody`.
+    pub statics: ObstacleSet,
+    /// Fixed and kinematic bodies, where this tick will leave them. They share their tables with
+    /// dynamic bodies, so they are looked at far more often than statics.
+    pub bodies: ObstacleSet,
+}
+
+impl Obstacles {
+    pub fn refresh_statics(&mut self, store: &Store) {
+        let is_static = |table: &Table| !table.has(Motion::ID) && !table.has(RigidBody::ID);
+        self.statics.refresh(store, is_static, |table, row| Some(stored_pose(table, row)));
+    }
+
+    pub fn refresh_bodies(&mut self, store: &Store) {
+        self.bodies.refresh(
+            store,
+            |table| table.has(RigidBody::ID),
+            |table, row| {
+                let words = table[RigidBody::ID.column(0)].words::<7>(row);
+                let [linear, angular] = [&words[1..], &words[4..]].map(|it| Vec3::from(floats(it)));
+                (words[0] != BodyKind::Dynamic as u32)
+                    .then(|| coasted(stored_pose(table, row), linear, angular))
+            },
+        );
+    }
+
+    pub fn len(&self) -> usize {
+        self.statics.obstacles.len() + self.bodies.obstacles.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Visits those that `filter` meets and whose bounds overlap `region`, until `visit` breaks.
+    pub fn search<'a>(
+        &'a self,
+        region: &Aabb,
+        filter: Filter,
+        mut visit: impl FnMut(&'a Obstacle) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.statics.search(region, filter, &mut visit)?;
+        self.bodies.search(region, filter, visit)
+    }
+
+    /// Those of the `wanted` lanes that may have an obstacle within `reach` of their point.
+    #[inline]
+    pub fn lanes_near(
+        &self,
+        points: Vec3Lanes,
+        reach: Lanes,
+        masks: &Cell,
+        wanted: LaneBits,
+    ) -> LaneBits {
+        let regions = AabbLanes::new(points, reach);
+        [&self.statics, &self.bodies].into_iter().fold(0, |near, set| {
+            near | set.tree.lanes_near(&regions, masks, wanted & !near, |item| {
+                let solid = &set.obstacles[item].solid;
+                solid.may_reach(points - Vec3Lanes::splat(solid.center), regions.half)
+            })
+        })
+    }
+}
+
+/// Where one tick at these world-frame velocities takes a kinematic body.
+pub fn coasted((position, rotation): (Vec3, Quat), linear: Vec3, angular: Vec3) -> (Vec3, Quat) {
+    let turn = glam::DQuat::from_scaled_axis(angular.as_dvec3() * f64::from(DT));
+    let turned = if angular == Vec3::ZERO {
+        rotation
+    } else {
+        (turn * rotation.as_dquat()).normalize().as_quat()
+    };
+    (position + linear * DT, turned)
+}
+
+#[derive(Default)]
+pub struct ObstacleSet {
+    /// By ascending slot, so that searches meet them in an order that rows have no part in.
+    obstacles: Vec<Obstacle>,
+    tree: Tree,
+    /// The store's epoch, and each table that these came from with the sum of its revisions.
+    source: (u64, Vec<(TableId, u64)>),
+}
+
+impl ObstacleSet {
+    /// Visits those that `filter` meets and whose bounds overlap `region`, until `visit` breaks.
+    #[inline]
+    pub fn search<'a>(
+        &'a self,
+        region: &Aabb,
+        filter: Filter,
+        mut visit: impl FnMut(&'a Obstacle) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.tree.search(region, filter.mask, |item| match &self.obstacles[item] {
+            obstacle if obstacle.filter.meets(filter) => visit(obstacle),
+            _ => ControlFlow::Continue(()),
+        })
+    }
+
+    /// `pose` gives none for a row that is not an obstacle.
+    fn refresh(
+        &mut self,
+        store: &Store,
+        includes: impl Fn(&Table) -> bool,
+        pose: impl Fn(&Table, usize) -> Option<(Vec3, Quat)> + Sync,
+    ) {
+        let tables = || {
+            let included = store.tables().filter(|(_, table)| includes(table));
+            included.filter_map(|(id, table)| Some((id, table, Colliders::of(table)?)))
+        };
+        let source =
+            (store.epoch(), tables().map(|(id, table, _)| (id, revision(table))).collect());
+        if source == self.source {
+            return;
+        }
+        self.source = source;
+        let mut obstacles = Vec::new();
+        for (_, table, colliders) in tables() {
+            obstacles.par_extend((0..table.len()).into_par_iter().with_min_len(4096).filter_map(
+                |row| {
+                    let (center, rotation) = pose(table, row)?;
+                    let solid = colliders.solid(row, center, rotation);
+                    Some(Obstacle { id: table.id(row), solid, filter: colliders.filter(row) })
+                },
+            ));
+        }
+        obstacles.par_sort_unstable_by_key(|it| it.id.slot());
+        if obstacles != self.obstacles {
+            self.tree = Tree::new(
+                obstacles.iter().map(|it| (it.solid.bounds(), it.filter.layer)),
+                Wrap::default(),
+            );
+        }
+        // Even when they are equal, a zero may have changed its sign.
+        self.obstacles = obstacles;
+    }
+}
+
+/// Grows whenever one of the table's obstacles may have changed.
+fn revision(table: &Table) -> u64 {
+    let keys = [Transform::POSITION, Transform::ROTATION, RigidBody::ID.column(0)];
+    let columns = keys.into_iter().chain(Colliders::COLUMNS).filter_map(|key| table.column(key));
+    columns.chain([table.ids()]).map(|column| column.revision()).sum()
+}

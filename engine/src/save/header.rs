@@ -1,0 +1,108 @@
+//! The first section of a save. These types are the format: postcard writes their fields in order
+//! and without names, so any change to them needs a new format version.
+
+use crate::physics::Memory;
+use crate::reflect::{Description, Number, Scalar};
+use crate::store::Table;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub engine_version: String,
+    pub tick: u64,
+    pub seed: u64,
+    pub draws: u64,
+    /// What the handles in text fields stand for.
+    pub texts: Vec<Arc<str>>,
+    pub components: Vec<SavedType>,
+    pub resources: Vec<SavedResource>,
+    pub tables: Vec<SavedTable>,
+    pub physics: Memory,
+}
+
+/// A component or a resource, described well enough to be matched with a later version of itself.
+#[derive(Serialize, Deserialize)]
+pub struct SavedType {
+    pub name: String,
+    /// Words an entity in each column.
+    pub widths: Vec<usize>,
+    pub fields: Vec<SavedField>,
+}
+
+/// One stored scalar.
+#[derive(Serialize, Deserialize)]
+pub struct SavedField {
+    /// What follows the type's name in its path: `.position.0`.
+    pub suffix: String,
+    pub word: usize,
+    pub kind: Kind,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    F32,
+    F64,
+    I32,
+    U32,
+    Bool,
+    Enum(Vec<String>),
+    Text,
+    Color,
+    Entity,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedResource {
+    pub saved_type: SavedType,
+    pub record: Vec<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedTable {
+    /// Places in [`Header::components`], in the order that their columns follow the ids.
+    pub components: Vec<usize>,
+    pub rows: usize,
+}
+
+impl SavedType {
+    pub fn new(description: &Description, widths: Vec<usize>) -> Self {
+        let fields = description.stored_leaves.iter().map(|leaf| SavedField {
+            suffix: leaf.suffix.clone(),
+            word: leaf.word,
+            kind: Kind::of(&leaf.scalar),
+        });
+        Self { name: description.name.into(), widths, fields: fields.collect() }
+    }
+}
+
+impl Kind {
+    pub fn of(scalar: &Scalar) -> Self {
+        match scalar {
+            Scalar::Number(Number::F32, _) | Scalar::Angle(_) => Self::F32,
+            Scalar::Number(Number::F64, _) => Self::F64,
+            Scalar::Number(Number::I32, _) => Self::I32,
+            Scalar::Number(Number::U32, _) => Self::U32,
+            Scalar::Bool => Self::Bool,
+            Scalar::Enum(names) => Self::Enum(names.iter().map(|name| (*name).into()).collect()),
+            Scalar::Text => Self::Text,
+            Scalar::Color => Self::Color,
+            Scalar::Entity { .. } => Self::Entity,
+        }
+    }
+}
+
+impl SavedResource {
+    pub fn new(description: &Description, record: &[u32]) -> Self {
+        Self { saved_type: SavedType::new(description, vec![record.len()]), record: record.into() }
+    }
+}
+
+impl SavedTable {
+    pub fn new(table: &Table) -> Self {
+        Self {
+            components: table.components().iter().map(|it| it.index()).collect(),
+            rows: table.len(),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A world as bytes, and back. `docs/saves.md` describes the format.
+
+mod envelope;
+mod header;
+mod load;
+mod migration;
+
+use crate::World;
+use crate::lanes::{Cell, LANES};
+use crate::store::{Column, Table};
+use header::{Header, SavedResource, SavedTable, SavedType};
+use rayon::prelude::*;
+use std::io::{self, Write};
+
+const _: () = assert!(cfg!(target_endian = "little"), "saves hold columns as they lie in memory");
+
+/// A copy of a world's state, which another thread can write out while the world goes on.
+pub struct Snapshot {
+    header: Header,
+    /// Each slot's generation.
+    generations: Vec<u32>,
+    /// The columns of each of the header's tables in turn.
+    columns: Vec<Vec<Cell>>,
+}
+
+impl World {
+    /// Copies the whole state. This is the only part of a save that the world waits for.
+    pub fn snapshot(&self) -> Snapshot {
+        let tables: Vec<&Table> = self.store.tables().map(|(_, table)| table).collect();
+        let columns: Vec<&Column> = tables.iter().flat_map(|table| table.all_columns()).collect();
+        let (columns, (header, generations)) = rayon::join(
+            || columns.into_par_iter().map(copy).collect(),
+            || (self.header(&tables), self.store.slots().generations().collect()),
+        );
+        Snapshot { header, generations, columns }
+    }
+
+    fn header(&self, tables: &[&Table]) -> Header {
+        let components = self.catalog.components().iter().zip(self.store.layout().widths());
+        let resources = self.catalog.resource_descriptions().zip(&self.resources);
+        let texts = self.texts.all().into_iter().zip(self.used_texts());
+        Header {
+            engine_version: env!("CARGO_PKG_VERSION").into(),
+            tick: self.tick,
+            seed: self.seed,
+            draws: self.draws,
+            texts: texts.map(|(text, is_used)| if is_used { text } else { "".into() }).collect(),
+            components: components
+                .map(|(description, widths)| SavedType::new(description, widths))
+                .collect(),
+            resources: resources
+                .filter_map(|(it, record)| Some(SavedResource::new(it, record.as_ref()?)))
+                .collect(),
+            tables: tables.iter().map(|table| SavedTable::new(table)).collect(),
+            physics: self.physics.memory(),
+        }
+    }
+}
+
+impl Snapshot {
+    /// The bytes that every save starts with.
+    pub const MAGIC: [u8; 8] = envelope::MAGIC;
+
+    /// Writes the save.
+    pub fn write_to(&self, out: impl Write) -> io::Result<()> {
+        let header = postcard::to_stdvec(&self.header).map_err(io::Error::other)?;
+        let columns = self.columns.iter().map(|cells| bytemuck::cast_slice(cells));
+        let sections =
+            [&header[..], bytemuck::cast_slice(&self.generations)].into_iter().chain(columns);
+        envelope::seal(&sections.collect::<Vec<&[u8]>>(), out)
+    }
+}
+
+/// With the lanes past the last row zeroed, so that nothing of a removed entity is saved.
+fn copy(column: &Column) -> Vec<Cell> {
+    let mut cells = column.cells().to_vec();
+    let (last_group, live) = (cells.len() - column.width(), (column.len() - 1) % LANES + 1);
+    cells[last_group..].iter_mut().for_each(|cell| cell[live..].fill(0));
+    cells
+}

@@ -1,0 +1,20 @@
+//! Geometry: solids, the distances between them, and structures that find near ones quickly.
+//! Nothing here knows of entities or components.
+
+mod aabb;
+mod ray;
+mod separation;
+mod solid;
+mod tree;
+mod wrap;
+
+pub use aabb::{Aabb, AabbLanes};
+pub use ray::Ray;
+pub use separation::Separation;
+pub use solid::{Form, Solid};
+pub use tree::Tree;
+pub use wrap::Wrap;
+
+/// Covers the rounding of a few sums and products, as a share of the magnitudes in them. A test
+/// that must never miss is widened by this.
+pub const ROUNDING: f32 = 1.0 / (1 << 20) as f32;

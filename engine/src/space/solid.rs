@@ -1,0 +1,57 @@
+//! Spheres and boxes, placed in the world.
+
+use super::{Aabb, ROUNDING};
+use crate::lanes::{self, LaneBits, Lanes, QuatLanes, Vec3Lanes, splat};
+use glam::{Mat3, Quat, Vec3};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Solid {
+    pub center: Vec3,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Ball { radius: f32 },
+    Brick { half: Vec3, rotation: Quat },
+}
+
+impl Solid {
+    #[inline]
+    #[must_use]
+    pub fn at(self, center: Vec3) -> Self {
+        Self { center, ..self }
+    }
+
+    #[inline]
+    pub fn bounds(&self) -> Aabb {
+        let half = match self.form {
+            Form::Ball { radius } => Vec3::splat(radius),
+            Form::Brick { half, rotation } => Mat3::from_quat(rotation).abs() * half,
+        };
+        Aabb::new(self.center, half)
+    }
+
+    /// The radius of the largest ball that fits inside.
+    pub fn inner_radius(&self) -> f32 {
+        match self.form {
+            Form::Ball { radius } => radius,
+            Form::Brick { half, .. } => half.min_element(),
+        }
+    }
+
+    /// Which of eight points, given as offsets from the centre, may be within `reach` of the solid.
+    #[inline]
+    pub fn may_reach(&self, offsets: Vec3Lanes, reach: Lanes) -> LaneBits {
+        let (outside, reach) = match self.form {
+            Form::Ball { radius } => (offsets, reach + splat(radius)),
+            Form::Brick { half, rotation } => {
+                let local = QuatLanes::splat(rotation).inverse().rotate(offsets);
+                let beyond = local.map(Lanes::abs) - Vec3Lanes::splat(half);
+                (beyond.map(|it| it.fast_max(Lanes::ZERO)), reach)
+            }
+        };
+        let reach = reach + (reach + offsets.max_abs()) * splat(4.0 * ROUNDING);
+        !lanes::to_bits(outside.length_squared().simd_gt(reach * reach))
+    }
+}

@@ -1,0 +1,46 @@
+//! How long each system and each stage of physics takes.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use std::time::Instant;
+
+/// The average forgets over about this many ticks: two seconds.
+const AVERAGED_TICKS: u32 = 120;
+
+/// The wall-clock time of one system, or one stage of physics.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The system or the stage.
+    pub name: &'static str,
+    /// In the last tick that ran it.
+    pub last_ms: f64,
+    /// Over the last hundred ticks or so.
+    pub avg_ms: f64,
+}
+
+/// In the order that they first ran, each with how many samples its average has.
+#[derive(Default)]
+pub struct Timings(Vec<(Timing, u32)>);
+
+impl Timings {
+    pub fn time<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.record(name, start.elapsed().as_secs_f64() * 1e3);
+        result
+    }
+
+    pub fn all(&self) -> Vec<Timing> {
+        self.0.iter().map(|(timing, _)| *timing).collect()
+    }
+
+    fn record(&mut self, name: &'static str, last_ms: f64) {
+        let Some((timing, samples)) = self.0.iter_mut().find(|(it, _)| it.name == name) else {
+            return self.0.push((Timing { name, last_ms, avg_ms: last_ms }, 1));
+        };
+        *samples = AVERAGED_TICKS.min(*samples + 1);
+        timing.last_ms = last_ms;
+        timing.avg_ms += (last_ms - timing.avg_ms) / f64::from(*samples);
+    }
+}
