@@ -1,1 +1,21 @@
-//! A simulation service for millions of entities.
+//! Throng simulates millions of entities, and serves queries and edits while it runs.
+//!
+//! This crate is the engine's API, and [`main`]: the command line, the control endpoint and the
+//! files, for the built-in [`Catalog`] or for one with a model of your own.
+
+mod cli;
+mod endpoint;
+mod files;
+mod instance;
+mod json;
+mod logs;
+mod memory;
+mod methods;
+mod protocol;
+mod refusal;
+mod registry;
+mod robosim;
+mod service;
+
+pub use cli::main;
+pub use throng_engine::*;

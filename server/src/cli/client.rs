@@ -1,0 +1,110 @@
+//! A blocking client of the native dialect, for the command-line tools.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::protocol::StreamId;
+use crate::refusal::Refusal;
+use crate::registry::{self, Entry};
+
+#[derive(clap::Args)]
+pub struct InstanceChoice {
+    /// Which instance, when several are running
+    #[arg(long, value_name = "NAME|PID|PORT")]
+    instance: Option<String>,
+}
+
+impl InstanceChoice {
+    pub fn find(&self) -> Result<Entry> {
+        registry::find(self.instance.as_deref())
+    }
+}
+
+pub struct Client {
+    stream: BufReader<TcpStream>,
+    token: String,
+}
+
+/// One result, as the instance wrote it.
+pub struct Answer {
+    pub result: Box<RawValue>,
+    pub stream: Option<StreamId>,
+}
+
+#[derive(Deserialize)]
+struct Line {
+    #[serde(default, deserialize_with = "even_if_null")]
+    result: Option<Box<RawValue>>,
+    stream: Option<StreamId>,
+}
+
+fn even_if_null<'de, D: serde::Deserializer<'de>>(
+    value: D,
+) -> Result<Option<Box<RawValue>>, D::Error> {
+    Deserialize::deserialize(value).map(Some)
+}
+
+impl Client {
+    pub fn connect(entry: &Entry) -> Result<Self> {
+        let listing = &entry.listing;
+        let stream = entry
+            .connect()
+            .with_context(|| format!("cannot reach {} on port {}", listing.name, listing.port))?;
+        Ok(Self { stream: BufReader::new(stream), token: entry.tokens.token.clone() })
+    }
+
+    pub fn call<T: DeserializeOwned>(&mut self, method: &str, params: impl Serialize) -> Result<T> {
+        self.send(method, params)?;
+        Ok(serde_json::from_str(self.receive()??.result.get())?)
+    }
+
+    pub fn send(&mut self, method: &str, params: impl Serialize) -> Result<()> {
+        let line = request_line(&self.token, method, params);
+        self.stream.get_mut().write_all(&line).context("the instance closed the connection")
+    }
+
+    /// The outer error is the connection's, and the inner one the request's.
+    pub fn receive(&mut self) -> Result<Result<Answer, Refusal>> {
+        let mut text = String::new();
+        self.stream.read_line(&mut text).context("the connection to the instance broke")?;
+        ensure!(text.ends_with('\n'), "the instance closed the connection");
+        Ok(match serde_json::from_str(&text)? {
+            Line { result: Some(result), stream } => Ok(Answer { result, stream }),
+            Line { result: None, .. } => Err(serde_json::from_str(&text)?),
+        })
+    }
+}
+
+/// A request, with its newline. Replies come in order, so every id is 1.
+pub fn request_line(token: &str, method: &str, params: impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Request<'a, P> {
+        id: u8,
+        token: &'a str,
+        method: &'a str,
+        params: P,
+    }
+    let mut line = serde_json::to_vec(&Request { id: 1, token, method, params })
+        .expect("params are plain JSON");
+    // Params that a user typed may span lines. In JSON, a raw newline is only ever white space.
+    line.retain(|byte| *byte != b'\n');
+    line.push(b'\n');
+    line
+}
+
+/// The `NAME` and the `JSON`, if any, of a line of standard input. Blank lines and `#` comments
+/// have neither.
+pub fn split_command(line: &str) -> Option<(&str, Option<&str>)> {
+    let line = line.trim_start_matches('\u{feff}').trim();
+    if line.is_empty() || line.starts_with('#') {
+        return None;
+    }
+    let end = line.find(|next: char| next.is_whitespace() || next == '{').unwrap_or(line.len());
+    let (name, json) = line.split_at(end);
+    Some((name, Some(json).filter(|json| !json.is_empty())))
+}

@@ -1,0 +1,71 @@
+//! The command line.
+
+mod client;
+mod ctl;
+mod instances;
+mod launch;
+mod load;
+mod ncat;
+mod run;
+mod serve;
+mod summary;
+mod values;
+
+use std::io;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use throng_engine::Catalog;
+
+const EXAMPLES: &str = "Examples:
+  throng run swarm --count 250k --ticks 120
+  throng serve boids --paused
+  throng ctl entities.stats '{\"fields\": \"Transform.position\"}'";
+
+/// Simulates millions of entities, and lets scripts query and steer them while they run.
+#[derive(Parser)]
+#[command(name = "throng", version, after_help = EXAMPLES)]
+enum Command {
+    /// Run a number of ticks as fast as possible, and print a summary
+    Run(run::Args),
+    /// Run in real time, with the control endpoint open
+    Serve(serve::Args),
+    /// Send requests to a running instance
+    Ctl(ctl::Args),
+    /// List the running instances
+    Instances(instances::Args),
+    /// Measure how many requests a running instance answers
+    Load(load::Args),
+    /// Send commands in the robosim dialect
+    Ncat(ncat::Args),
+}
+
+/// Runs the whole `throng` command line, with the components, systems and scenarios of `catalog`.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     throng::main(throng::Catalog::builtin())
+/// }
+/// ```
+pub fn main(catalog: Catalog) -> ExitCode {
+    let catalog = Arc::new(catalog);
+    let outcome = match Command::parse() {
+        Command::Run(args) => run::main(&args, catalog),
+        Command::Serve(args) => serve::main(&args, catalog),
+        Command::Ctl(args) => ctl::main(&args),
+        Command::Instances(args) => instances::main(&args),
+        Command::Load(args) => load::main(&args),
+        Command::Ncat(args) => ncat::main(&args),
+    };
+    outcome.unwrap_or_else(|error| match error.downcast_ref::<io::Error>() {
+        // Our output went to a program such as `head`, which has all that it wanted.
+        Some(cause) if cause.kind() == io::ErrorKind::BrokenPipe && error.chain().len() == 1 => {
+            ExitCode::SUCCESS
+        }
+        _ => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    })
+}

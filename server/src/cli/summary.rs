@@ -1,0 +1,90 @@
+//! What `throng run` prints at its end.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use hdrhistogram::Histogram;
+use indicatif::{HumanBytes, HumanCount};
+use nix::sys::resource::{UsageWho, getrusage};
+use serde::Serialize;
+use throng_engine::World;
+
+use crate::instance::{Percentiles, TICKS_PER_SECOND};
+
+const SIGNIFICANT_DIGITS: u8 = 3;
+/// The unit in which the system reports the peak of resident memory.
+const RSS_UNIT_BYTES: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1_024 };
+
+#[derive(Serialize)]
+pub struct Summary {
+    world: String,
+    entities: usize,
+    /// How many this run did.
+    ticks: u64,
+    /// Where the world stands: more than `ticks` if it came from a save.
+    tick: u64,
+    hash: String,
+    threads: usize,
+    simd: &'static str,
+    tick_ms: Percentiles,
+    peak_rss_bytes: u64,
+}
+
+/// The same small size, however long the run.
+pub struct TickTimes {
+    nanoseconds: Histogram<u64>,
+}
+
+impl Default for TickTimes {
+    fn default() -> Self {
+        Self { nanoseconds: Histogram::new(SIGNIFICANT_DIGITS).expect("up to 5 digits are valid") }
+    }
+}
+
+impl TickTimes {
+    pub fn record(&mut self, took: Duration) {
+        self.nanoseconds.record(took.as_nanos() as u64).expect("the histogram grows to fit");
+    }
+
+    fn percentiles(&self) -> Percentiles {
+        let at = |quantile| self.nanoseconds.value_at_quantile(quantile) as f64 / 1e6;
+        let avg = self.nanoseconds.mean().round() / 1e6;
+        Percentiles { avg, p50: at(0.5), p95: at(0.95), p99: at(0.99), max: at(1.0) }
+    }
+}
+
+impl Summary {
+    pub fn new(name: &str, world: &World, times: &TickTimes) -> Self {
+        let peak_rss = getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| usage.max_rss());
+        Self {
+            world: name.into(),
+            entities: world.len(),
+            ticks: times.nanoseconds.len(),
+            tick: world.tick(),
+            hash: format!("{:016x}", world.hash()),
+            threads: rayon::current_num_threads(),
+            simd: throng_engine::SIMD,
+            tick_ms: times.percentiles(),
+            peak_rss_bytes: peak_rss as u64 * RSS_UNIT_BYTES,
+        }
+    }
+
+    pub fn print(&self, json: bool) -> Result<()> {
+        let mut stdout = io::stdout();
+        if json {
+            return Ok(writeln!(stdout, "{}", serde_json::to_string(self)?)?);
+        }
+        let Self { world, ticks, hash, threads, simd, .. } = self;
+        let Percentiles { avg, p50, p95, p99, max } = self.tick_ms;
+        writeln!(stdout, "world    {world}, {} entities", HumanCount(self.entities as u64))?;
+        writeln!(stdout, "ran      {ticks} ticks on {threads} threads, with {simd}")?;
+        if *ticks > 0 {
+            let spread = format!("p50 {p50:.2}, p95 {p95:.2}, p99 {p99:.2}, max {max:.2}");
+            writeln!(stdout, "tick     {avg:.2} ms ({spread})")?;
+            writeln!(stdout, "speed    {:.2}× real time", 1e3 / avg / f64::from(TICKS_PER_SECOND))?;
+        }
+        writeln!(stdout, "memory   {} at the peak", HumanBytes(self.peak_rss_bytes))?;
+        Ok(writeln!(stdout, "hash     {hash}")?)
+    }
+}

@@ -1,0 +1,373 @@
+//! One connection, as a state machine: bytes and the time in, bytes and parcels out.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Delivery, Message, Parcel, Request};
+use crate::json::Parser;
+use crate::methods::{self, Work};
+use crate::protocol::{
+    Access, ConnectionId, Dialect, Envelope, Frame, Frames, Peer, REQUEST_BYTES_MAX, Reply,
+    ReplyTo, RequestId, Tokens,
+};
+use crate::refusal::{Code, Refusal, Result};
+use crate::robosim;
+
+/// How long a new connection has to show a token.
+pub const ADMISSION_TIME: Duration = Duration::from_secs(10);
+/// Closing a socket with unread input resets it, which can destroy our last line on its way. So
+/// input is read and dropped for this long first.
+pub const LINGER_TIME: Duration = Duration::from_secs(1);
+/// With this much unsent, a connection is neither read from nor served. It is enough for a script
+/// that writes some 30,000 requests before it reads any reply.
+pub const BACKLOG_BYTES_MAX: usize = 4 << 20;
+/// How much is read ahead while the parcel is away, and about how much text goes into one.
+const READ_AHEAD_BYTES: usize = 512 << 10;
+/// A parcel of cheap requests takes the loop a few milliseconds.
+const PARCEL_REQUESTS_MAX: usize = 4_096;
+/// Decoded JSON takes up to 36 times the room of its text. Once all connections together have this
+/// much text waiting for the loop, each decodes one request at a time, and only a short one.
+const WAITING_TEXT_BYTES_MAX: usize = 96 << 20;
+const SHORT_REQUEST_BYTES_MAX: usize = 16 << 10;
+
+pub struct Connection {
+    peer: Arc<Peer>,
+    dialect: Dialect,
+    stage: Stage,
+    frames: Frames,
+    /// The buffered input holds no whole request.
+    starved: bool,
+    /// `None` while the loop has it.
+    parcel: Option<Parcel>,
+    /// The text that the parcel's requests came from.
+    parcel_text_bytes: usize,
+    started_streams: bool,
+    output: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Stage {
+    /// No valid token yet.
+    Unproven { until: Instant },
+    Serving,
+    /// Takes no more requests, and answers those that it took.
+    Answering,
+    /// All are answered, but streams with a count go on.
+    Streaming,
+    /// Nothing more will be added to the output.
+    Flushing,
+    Lingering { until: Instant },
+    Closed,
+}
+
+/// What a driver should do with the socket, besides reading and sending.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SocketState {
+    Open,
+    WriteClosed,
+    Closed,
+}
+
+/// Turns frames into requests, for all connections.
+pub struct Decoder {
+    tokens: Tokens,
+    parser: Parser,
+    /// The sum of every connection's `parcel_text_bytes`.
+    waiting_text_bytes: usize,
+}
+
+impl Connection {
+    pub fn new(id: ConnectionId, dialect: Dialect, now: Instant) -> Self {
+        let peer = Peer::new(id);
+        let parcel = Parcel { peer: peer.clone(), requests: VecDeque::new(), started_streams: false };
+        Self {
+            peer,
+            dialect,
+            stage: match dialect {
+                Dialect::Native => Stage::Unproven { until: now + ADMISSION_TIME },
+                Dialect::Robosim => Stage::Serving,
+            },
+            frames: Frames::new(dialect),
+            starved: true,
+            parcel: Some(parcel),
+            parcel_text_bytes: 0,
+            started_streams: false,
+            output: Vec::new(),
+        }
+    }
+
+    /// Does all that can be done now, and returns what the loop must be told.
+    pub fn advance(&mut self, decoder: &mut Decoder, now: Instant) -> Option<Message> {
+        if self.deadline().is_some_and(|deadline| now >= deadline) {
+            match self.stage {
+                Stage::Lingering { .. } => self.stage = Stage::Closed,
+                _ => self.turn_away(Refusal::new(Code::Unauthorized, format!(
+                    "no request with a valid token came within {ADMISSION_TIME:?}"
+                ))),
+            }
+        }
+        if let Some(parcel) = self.next_parcel(decoder) {
+            return Some(Message::Requests(parcel));
+        }
+        let all_answered = self.parcel.as_ref().is_some_and(|parcel| parcel.requests.is_empty());
+        if self.stage == Stage::Answering && all_answered {
+            if self.started_streams {
+                self.stage = Stage::Streaming;
+                return Some(Message::InputEnded(self.id()));
+            }
+            self.stage = Stage::Flushing;
+        }
+        if self.stage == Stage::Flushing && self.peer.backlog_bytes() == 0 {
+            self.stage = Stage::Lingering { until: now + LINGER_TIME };
+        }
+        if matches!(self.stage, Stage::Lingering { .. }) && self.frames.has_ended() {
+            self.stage = Stage::Closed;
+        }
+        None
+    }
+
+    /// Answers what needs no loop, up to the first request that does.
+    fn next_parcel(&mut self, decoder: &mut Decoder) -> Option<Parcel> {
+        let mut parcel = self.parcel.take()?;
+        while self.peer.backlog_bytes() < BACKLOG_BYTES_MAX {
+            if parcel.requests.is_empty() {
+                self.decode_into(&mut parcel.requests, decoder);
+            }
+            let Some(request) = parcel.requests.pop_front() else { break };
+            match request.work {
+                Work::Refuse(refusal) => self.reply(&request.reply_to, &Reply::Refused(refusal)),
+                Work::Anywhere(answer) => self.reply(&request.reply_to, &answer().into()),
+                Work::OnWorld(_) | Work::OnInstance(_) | Work::Errand(_) => {
+                    parcel.requests.push_front(request);
+                    return Some(parcel);
+                }
+            }
+        }
+        self.parcel = Some(parcel);
+        None
+    }
+
+    fn decode_into(&mut self, requests: &mut VecDeque<Request>, decoder: &mut Decoder) {
+        decoder.forget_parcel_of(self);
+        let is_crowded = decoder.waiting_text_bytes > WAITING_TEXT_BYTES_MAX;
+        while self.takes_requests()
+            && requests.len() < if is_crowded { 1 } else { PARCEL_REQUESTS_MAX }
+            && self.parcel_text_bytes < READ_AHEAD_BYTES
+        {
+            let (admitted, request) = match self.frames.next() {
+                Some(Frame::Whole(frame)) if is_crowded && frame.len() > SHORT_REQUEST_BYTES_MAX => {
+                    decoder.turn_down(self.dialect, frame)
+                }
+                Some(Frame::Whole(frame)) => {
+                    self.parcel_text_bytes += frame.len();
+                    decoder.waiting_text_bytes += frame.len();
+                    decoder.decode(self.dialect, frame)
+                }
+                Some(Frame::TooLong) => {
+                    let cause = format!("a request is at most {} MiB", REQUEST_BYTES_MAX >> 20);
+                    requests.push_back(self.refuse_skipped(Refusal::limit(cause)));
+                    continue;
+                }
+                Some(Frame::CutShort) => {
+                    let cause = Refusal::new(Code::Parse, "the input ended inside a message");
+                    requests.push_back(self.refuse_skipped(cause));
+                    continue;
+                }
+                None => {
+                    self.starved = true;
+                    if self.frames.has_ended() {
+                        self.stage = Stage::Answering;
+                    }
+                    break;
+                }
+            };
+            requests.push_back(request);
+            if self.stage != Stage::Serving {
+                self.stage = if admitted { Stage::Serving } else { Stage::Answering };
+            }
+        }
+    }
+
+    /// Refuses a request that was never read whole. Only a line has an end to carry on from.
+    fn refuse_skipped(&mut self, refusal: Refusal) -> Request {
+        if self.dialect == Dialect::Robosim || self.stage != Stage::Serving {
+            self.stage = Stage::Answering;
+        }
+        Request { reply_to: self.nameless(), access: Access::ReadOnly, work: Work::Refuse(refusal) }
+    }
+
+    /// Drops the request that is still arriving, to free its memory.
+    pub fn refuse_unfinished(&mut self, refusal: Refusal) {
+        if self.starved && self.parcel.is_some() && self.takes_requests() {
+            self.frames.skip_unfinished();
+            let request = self.refuse_skipped(refusal);
+            self.parcel.as_mut().expect("checked above").requests.push_back(request);
+        }
+    }
+
+    /// Sends one error, and then closes.
+    pub fn turn_away(&mut self, refusal: Refusal) {
+        self.reply(&self.nameless(), &Reply::Refused(refusal));
+        self.stage = Stage::Flushing;
+    }
+
+    /// Sends the output that there is, and then closes, since the loop has stopped.
+    pub fn wind_up(&mut self) {
+        self.parcel = None;
+        if self.socket_state() == SocketState::Open {
+            self.stage = Stage::Flushing;
+        }
+    }
+
+    pub fn deliver(&mut self, delivery: Delivery) {
+        match delivery {
+            Delivery::Encoded(replies) if self.output.is_empty() => self.output = replies,
+            Delivery::Encoded(replies) => self.output.extend_from_slice(&replies),
+            Delivery::Unencoded(to, reply) => {
+                self.reply(&to, &reply);
+                self.peer.count_encoded_late();
+            }
+            Delivery::Returned(parcel) => {
+                self.started_streams = parcel.started_streams;
+                self.parcel = Some(parcel);
+            }
+            Delivery::StreamsEnded if self.stage == Stage::Streaming => self.stage = Stage::Flushing,
+            Delivery::StreamsEnded => {}
+        }
+    }
+
+    fn reply(&mut self, to: &ReplyTo, reply: &Reply) {
+        let before = self.output.len();
+        reply.encode(to, &mut self.output);
+        self.peer.count_encoded(self.output.len() - before);
+    }
+
+    fn nameless(&self) -> ReplyTo {
+        match self.dialect {
+            Dialect::Native => ReplyTo::Native(RequestId::Null),
+            Dialect::Robosim => ReplyTo::Robosim,
+        }
+    }
+
+    fn takes_requests(&self) -> bool {
+        matches!(self.stage, Stage::Unproven { .. } | Stage::Serving)
+    }
+
+    /// Takes what a read returned. No bytes means the end of input.
+    pub fn receive(&mut self, bytes: &[u8]) {
+        self.starved = false;
+        if bytes.is_empty() {
+            self.frames.end();
+        } else if self.takes_requests() {
+            self.frames.push(bytes);
+        }
+    }
+
+    pub fn wants_input(&self) -> bool {
+        let has_room = self.peer.backlog_bytes() < BACKLOG_BYTES_MAX
+            && (self.starved || self.frames.buffered_bytes() < READ_AHEAD_BYTES);
+        !self.frames.has_ended() && (has_room || !self.takes_requests())
+    }
+
+    pub fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.output)
+    }
+
+    pub fn count_sent(&self, bytes: usize) {
+        self.peer.count_sent(bytes);
+    }
+
+    pub fn socket_state(&self) -> SocketState {
+        match self.stage {
+            Stage::Lingering { .. } => SocketState::WriteClosed,
+            Stage::Closed => SocketState::Closed,
+            _ => SocketState::Open,
+        }
+    }
+
+    /// When [`Self::advance`] must be called, if nothing else happens first.
+    pub fn deadline(&self) -> Option<Instant> {
+        match self.stage {
+            Stage::Unproven { until } | Stage::Lingering { until } => Some(until),
+            _ => None,
+        }
+    }
+
+    pub fn id(&self) -> ConnectionId {
+        self.peer.id
+    }
+
+    pub fn backlog_bytes(&self) -> usize {
+        self.peer.backlog_bytes()
+    }
+
+    /// Closes at once, whatever is unsent.
+    pub fn cut_off(&mut self) {
+        self.stage = Stage::Closed;
+    }
+
+    pub fn buffered_bytes(&self) -> usize {
+        self.frames.buffered_bytes()
+    }
+
+    /// Whether the loop may hold this connection's parcel or streams.
+    pub fn is_known_to_loop(&self) -> bool {
+        self.started_streams || self.parcel.is_none()
+    }
+}
+
+impl Decoder {
+    pub fn new(tokens: Tokens) -> Self {
+        Self { tokens, parser: Parser::default(), waiting_text_bytes: 0 }
+    }
+
+    pub fn forget_parcel_of(&mut self, connection: &mut Connection) {
+        self.waiting_text_bytes -= std::mem::take(&mut connection.parcel_text_bytes);
+    }
+
+    fn turn_down(&self, dialect: Dialect, frame: &[u8]) -> (bool, Request) {
+        let (reply_to, admitted) = match dialect {
+            Dialect::Robosim => (ReplyTo::Robosim, true),
+            Dialect::Native => {
+                let (id, token) = Envelope::skim(frame);
+                (ReplyTo::Native(id), token.is_some_and(|it| self.tokens.admit(it).is_some()))
+            }
+        };
+        let work = Work::Refuse(Refusal::limit("too many long requests are waiting; try again"));
+        (admitted, Request { reply_to, access: Access::ReadOnly, work })
+    }
+
+    /// Also says whether the request had a valid token.
+    fn decode(&mut self, dialect: Dialect, frame: &[u8]) -> (bool, Request) {
+        let (reply_to, access, work) = match dialect {
+            Dialect::Robosim => (ReplyTo::Robosim, Some(Access::Full), robosim::prepare(frame)),
+            Dialect::Native => {
+                let (id, access, work) = self.decode_line(frame);
+                (ReplyTo::Native(id), access, work)
+            }
+        };
+        let work = work.unwrap_or_else(Work::Refuse);
+        (access.is_some(), Request { reply_to, access: access.unwrap_or(Access::ReadOnly), work })
+    }
+
+    fn decode_line(&mut self, line: &[u8]) -> (RequestId, Option<Access>, Result<Work>) {
+        let admit = |token: Option<&str>| token.and_then(|token| self.tokens.admit(token));
+        let parsed = self.parser.parse(line, |request| {
+            let Envelope { id, token, call } = Envelope::open(request, line);
+            let access = admit(token);
+            let work = match (access, call) {
+                (_, Err(refusal)) if refusal.code == Code::Parse => Err(refusal),
+                (None, _) => Err(Refusal::new(Code::Unauthorized, "the token is missing or wrong")),
+                (Some(access), call) => {
+                    call.and_then(|(name, params)| methods::find(name)?.prepare(params, access))
+                }
+            };
+            (id, access, work)
+        });
+        parsed.unwrap_or_else(|refusal| {
+            let (id, token) = Envelope::skim(line);
+            (id, admit(token), Err(refusal))
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! What passes between the I/O thread and the loop.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use crate::instance::Homecoming;
+use crate::methods::Work;
+use crate::protocol::{Access, ConnectionId, Peer, Reply, ReplyTo};
+use crate::refusal::Result;
+
+/// A longer reply is encoded on the I/O thread, where it delays no tick.
+const LOOP_ENCODING_BYTES_MAX: usize = 32 << 10;
+
+pub struct Request {
+    pub reply_to: ReplyTo,
+    pub access: Access,
+    pub work: Work,
+}
+
+/// A connection's next requests, oldest first.
+pub struct Parcel {
+    pub peer: Arc<Peer>,
+    pub requests: VecDeque<Request>,
+    /// The loop must hear when this connection ends.
+    pub started_streams: bool,
+}
+
+/// To the loop.
+pub enum Message {
+    Requests(Parcel),
+    /// A connection that started streams has sent its last request.
+    InputEnded(ConnectionId),
+    /// A connection is gone, and the loop may hold its parcel or its streams.
+    Closed(ConnectionId),
+    ErrandBack(Result<Homecoming>),
+    Signal(i32),
+    EndpointFailed(io::Error),
+}
+
+/// To one connection. It receives them in the order sent.
+pub enum Delivery {
+    /// Whole replies, already counted in the peer's backlog.
+    Encoded(Vec<u8>),
+    /// A reply too long to encode on the loop.
+    Unencoded(ReplyTo, Reply),
+    /// The parcel, with any requests that must wait for the reader to catch up.
+    Returned(Parcel),
+    /// Answers [`Message::InputEnded`], once the connection's last stream has ended.
+    StreamsEnded,
+}
+
+pub fn outbox(wake: Box<dyn Fn() + Send + Sync>) -> (Outbox, Deliveries) {
+    let (sender, receiver) = mpsc::channel();
+    let bell = Arc::new(Bell { wake, rung: false.into(), closing: false.into() });
+    (Outbox { sender, bell: bell.clone(), has_news: false }, Deliveries { receiver, bell })
+}
+
+struct Bell {
+    wake: Box<dyn Fn() + Send + Sync>,
+    /// Spares a system call while the I/O thread has yet to answer the last ring.
+    rung: AtomicBool,
+    closing: AtomicBool,
+}
+
+/// The loop's end of the deliveries.
+#[derive(Clone)]
+pub struct Outbox {
+    sender: Sender<(ConnectionId, Delivery)>,
+    bell: Arc<Bell>,
+    has_news: bool,
+}
+
+impl Outbox {
+    /// For a loop with no endpoint.
+    pub fn unconnected() -> Self {
+        outbox(Box::new(|| {})).0
+    }
+
+    pub fn reply(&mut self, peer: &Peer, to: &ReplyTo, reply: Reply) {
+        let mut encoded = Vec::new();
+        self.append_reply(peer, to, reply, &mut encoded);
+        self.send_encoded(peer, encoded);
+    }
+
+    /// Adds a short reply to the `unsent` ones. Sends a long one, after them.
+    pub fn append_reply(&mut self, peer: &Peer, to: &ReplyTo, reply: Reply, unsent: &mut Vec<u8>) {
+        if !reply.try_encode(to, unsent, LOOP_ENCODING_BYTES_MAX) {
+            self.send_encoded(peer, std::mem::take(unsent));
+            peer.count_unencoded();
+            self.send(peer.id, Delivery::Unencoded(to.clone(), reply));
+        }
+    }
+
+    /// Queues a delivery. The I/O thread may sleep on until [`Self::ring`].
+    pub fn send(&mut self, to: ConnectionId, delivery: Delivery) {
+        self.has_news = true;
+        // If the I/O thread is gone, it has told the loop why.
+        self.sender.send((to, delivery)).ok();
+    }
+
+    pub fn send_encoded(&mut self, to: &Peer, replies: Vec<u8>) {
+        if !replies.is_empty() {
+            to.count_encoded(replies.len());
+            self.send(to.id, Delivery::Encoded(replies));
+        }
+    }
+
+    pub fn ring(&mut self) {
+        if std::mem::take(&mut self.has_news) && !self.bell.rung.swap(true, SeqCst) {
+            (self.bell.wake)();
+        }
+    }
+
+    pub(super) fn close(&self) {
+        self.bell.closing.store(true, SeqCst);
+        (self.bell.wake)();
+    }
+}
+
+/// The I/O thread's end of the deliveries.
+pub struct Deliveries {
+    receiver: Receiver<(ConnectionId, Delivery)>,
+    bell: Arc<Bell>,
+}
+
+impl Deliveries {
+    pub fn take(&self) -> impl Iterator<Item = (ConnectionId, Delivery)> {
+        self.bell.rung.swap(false, SeqCst);
+        self.receiver.try_iter()
+    }
+
+    /// Whether the loop has sent its last.
+    pub fn are_over(&self) -> bool {
+        self.bell.closing.load(SeqCst)
+    }
+}

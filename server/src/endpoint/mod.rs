@@ -1,0 +1,152 @@
+//! The I/O thread: sockets in, parcels of typed requests out.
+//!
+//! A connection has one [`Parcel`], which goes to the loop full of requests and comes back when
+//! they are answered. While it is away the connection sends no other, which keeps its requests in
+//! order and bounds what it can queue. [`connection`] and [`switchboard`] take bytes and a time and
+//! never touch a socket; [`uring`] and [`poll`] are the two shells that do.
+
+mod connection;
+mod mail;
+mod poll;
+#[cfg(target_os = "linux")]
+mod ring;
+mod switchboard;
+#[cfg(target_os = "linux")]
+mod uring;
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::Sender;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rustix::process::{Resource, getrlimit, setrlimit};
+use socket2::{Domain, Socket, Type};
+
+use crate::protocol::{Dialect, Tokens};
+pub use connection::BACKLOG_BYTES_MAX;
+pub use mail::{Delivery, Message, Outbox, Parcel, Request};
+use switchboard::{CONNECTIONS_MAX, Switchboard};
+
+/// One read from a socket: several hundred ordinary requests.
+const READ_BYTES: usize = 64 << 10;
+/// How long a listener rests after an error such as running out of descriptors.
+const ACCEPT_RETRY: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum IoChoice {
+    /// io_uring where the system allows it, else poll
+    #[default]
+    Auto,
+    /// io_uring, or fail
+    Uring,
+    /// The portable driver (epoll or kqueue)
+    Poll,
+}
+
+#[derive(Default)]
+pub struct Options {
+    /// Zero is any free port.
+    pub port: u16,
+    pub robosim_port: Option<u16>,
+    pub io: IoChoice,
+}
+
+/// The open endpoint. Dropping it sends what is still owed, for a moment, and closes it.
+pub struct Endpoint {
+    pub port: u16,
+    pub robosim_port: Option<u16>,
+    pub driver_name: &'static str,
+    pub outbox: Outbox,
+    thread: Option<JoinHandle<()>>,
+}
+
+struct Listener {
+    socket: TcpListener,
+    dialect: Dialect,
+}
+
+/// Moves bytes between sockets and the switchboard.
+trait Driver: Send {
+    fn name(&self) -> &'static str;
+    /// Returns a function that interrupts the driver's wait from another thread.
+    fn waker(&self) -> Box<dyn Fn() + Send + Sync>;
+    /// Serves until the switchboard has closed.
+    fn run(&mut self, listeners: Vec<Listener>, switchboard: &mut Switchboard) -> io::Result<()>;
+}
+
+impl Endpoint {
+    pub fn open(options: &Options, tokens: Tokens, to_loop: Sender<Message>) -> Result<Self> {
+        raise_descriptor_limit();
+        let mut listeners = Vec::new();
+        let mut listen_on = |port, dialect| -> Result<u16> {
+            let socket = listen(port).with_context(|| format!("cannot listen on port {port}"))?;
+            let bound = socket.local_addr()?.port();
+            listeners.push(Listener { socket, dialect });
+            Ok(bound)
+        };
+        // Before "any free port" is chosen, which might be this one.
+        let robosim = options.robosim_port.map(|port| listen_on(port, Dialect::Robosim));
+        let robosim_port = robosim.transpose()?;
+        let port = listen_on(options.port, Dialect::Native)?;
+
+        let mut driver = choose_driver(options.io)?;
+        let driver_name = driver.name();
+        let (outbox, deliveries) = mail::outbox(driver.waker());
+        let mut switchboard = Switchboard::new(tokens, to_loop.clone(), deliveries);
+        let thread = thread::Builder::new().name("io".into()).spawn(move || {
+            let serve = AssertUnwindSafe(|| driver.run(listeners, &mut switchboard));
+            let outcome = catch_unwind(serve).unwrap_or_else(|_| Err(io::Error::other("a panic")));
+            if let Err(error) = outcome {
+                to_loop.send(Message::EndpointFailed(error)).ok();
+            }
+        })?;
+        Ok(Self { port, robosim_port, driver_name, outbox, thread: Some(thread) })
+    }
+}
+
+impl Drop for Endpoint {
+    fn drop(&mut self) {
+        self.outbox.close();
+        if let Some(thread) = self.thread.take() {
+            thread.join().ok();
+        }
+    }
+}
+
+fn choose_driver(choice: IoChoice) -> Result<Box<dyn Driver>> {
+    match choice {
+        IoChoice::Poll => Ok(Box::new(poll::PollDriver::new()?)),
+        IoChoice::Uring => uring_driver().context("io_uring is not available; try --io poll"),
+        IoChoice::Auto => uring_driver().or_else(|error| {
+            eprintln!("io_uring is not available, so the portable driver serves: {error}");
+            choose_driver(IoChoice::Poll)
+        }),
+    }
+}
+
+fn uring_driver() -> io::Result<Box<dyn Driver>> {
+    #[cfg(target_os = "linux")]
+    return Ok(Box::new(uring::UringDriver::new()?));
+    #[cfg(not(target_os = "linux"))]
+    Err(io::Error::other("it needs Linux"))
+}
+
+fn listen(port: u16) -> io::Result<TcpListener> {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
+    socket.set_reuse_address(true)?;
+    socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into())?;
+    socket.listen(CONNECTIONS_MAX as i32)?;
+    Ok(socket.into())
+}
+
+/// The usual soft limit of 1,024 descriptors is less than a full endpoint needs. If it cannot be
+/// raised, the last connections wait to be accepted.
+pub fn raise_descriptor_limit() {
+    let mut limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(u64::MAX).min(4 * CONNECTIONS_MAX as u64);
+    limit.current = limit.current.map(|current| current.max(wanted));
+    setrlimit(Resource::Nofile, limit).ok();
+}

@@ -1,0 +1,208 @@
+//! All the connections, and their mail to and from the loop. It owns no socket: a driver reports
+//! what happened on each, and asks what to do next.
+
+use std::collections::BTreeSet;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use slab::Slab;
+
+use super::{Delivery, Message};
+use super::connection::{Connection, Decoder, SocketState};
+use super::mail::Deliveries;
+use crate::logs;
+use crate::protocol::{ConnectionId, Dialect, Tokens};
+use crate::refusal::Refusal;
+
+pub const CONNECTIONS_MAX: usize = 1_024;
+/// How many more may be in the middle of being told so. Beyond that they are just closed.
+const TURNED_AWAY_MAX: usize = 256;
+/// Each connection may buffer a whole request, but not all of them at once.
+const BUFFERED_BYTES_MAX: usize = 1 << 30;
+/// Only a connection that holds more than its even share of that is ever refused for it.
+const BUFFERED_BYTES_SHARE: usize = BUFFERED_BYTES_MAX / CONNECTIONS_MAX;
+/// Each connection may leave a long reply unread, but not all of them at once.
+const UNSENT_BYTES_MAX: usize = 1 << 30;
+/// How long a stopping instance waits for clients to take their last replies.
+const FAREWELL_TIME: Duration = Duration::from_secs(1);
+
+pub struct Switchboard {
+    lines: Slab<Line>,
+    next_serial: u64,
+    served: usize,
+    /// The slots where something has happened since the last exchange.
+    changed: Vec<usize>,
+    deadlines: BTreeSet<(Instant, usize)>,
+    decoder: Decoder,
+    to_loop: Sender<Message>,
+    deliveries: Deliveries,
+    closing_at: Option<Instant>,
+}
+
+struct Line {
+    connection: Connection,
+    /// Counts towards [`CONNECTIONS_MAX`].
+    served: bool,
+    /// As filed in `deadlines`.
+    deadline: Option<Instant>,
+}
+
+impl Switchboard {
+    pub fn new(tokens: Tokens, to_loop: Sender<Message>, deliveries: Deliveries) -> Self {
+        Self {
+            lines: Slab::new(),
+            next_serial: 0,
+            served: 0,
+            changed: Vec::new(),
+            deadlines: BTreeSet::new(),
+            decoder: Decoder::new(tokens),
+            to_loop,
+            deliveries,
+            closing_at: None,
+        }
+    }
+
+    /// Trades mail with the loop, and returns the slots whose sockets may have something to do.
+    pub fn exchange(&mut self, now: Instant) -> Vec<usize> {
+        let loop_has_stopped = self.deliveries.are_over();
+        let mut had_long_reply = false;
+        for (id, delivery) in self.deliveries.take() {
+            had_long_reply |= matches!(delivery, Delivery::Unencoded(..));
+            let line = self.lines.get_mut(id.slot);
+            if let Some(line) = line.filter(|line| line.connection.id() == id) {
+                line.connection.deliver(delivery);
+                self.changed.push(id.slot);
+            }
+        }
+        if had_long_reply {
+            self.shed_backlog();
+        }
+        if loop_has_stopped && self.closing_at.is_none() {
+            self.closing_at = Some(now + FAREWELL_TIME);
+            for (slot, line) in &mut self.lines {
+                line.connection.wind_up();
+                self.changed.push(slot);
+            }
+        }
+        let due = self.deadlines.iter().take_while(|(deadline, _)| *deadline <= now);
+        self.changed.extend(due.map(|(_, slot)| slot));
+
+        let mut changed = std::mem::take(&mut self.changed);
+        changed.sort_unstable();
+        changed.dedup();
+        changed.retain(|&slot| self.lines.contains(slot));
+        changed.iter().for_each(|&slot| self.advance(slot, now));
+        changed
+    }
+
+    fn advance(&mut self, slot: usize, now: Instant) {
+        let connection = &mut self.lines[slot].connection;
+        if let Some(message) = connection.advance(&mut self.decoder, now) {
+            // The loop stops listening only once it has stopped for good.
+            self.to_loop.send(message).ok();
+        }
+        if connection.buffered_bytes() > BUFFERED_BYTES_SHARE
+            && self.buffered_bytes() > BUFFERED_BYTES_MAX
+        {
+            let refusal = Refusal::limit("too many long requests are arriving at once");
+            self.lines[slot].connection.refuse_unfinished(refusal);
+            self.changed.push(slot);
+        }
+        let line = &mut self.lines[slot];
+        let deadline = line.connection.deadline();
+        if deadline != line.deadline {
+            if let Some(filed) = std::mem::replace(&mut line.deadline, deadline) {
+                self.deadlines.remove(&(filed, slot));
+            }
+            self.deadlines.extend(deadline.map(|deadline| (deadline, slot)));
+        }
+    }
+
+    /// Cuts off the clients with the most unread, until the rest fit in memory together.
+    fn shed_backlog(&mut self) {
+        let mut backlogs: Vec<_> =
+            self.lines.iter().map(|(slot, line)| (line.connection.backlog_bytes(), slot)).collect();
+        backlogs.sort_unstable();
+        let mut total = 0;
+        for (rank, (bytes, slot)) in backlogs.into_iter().filter(|it| it.0 > 0).enumerate() {
+            total += bytes;
+            if total > UNSENT_BYTES_MAX && rank > 0 {
+                logs::note(format!("closed a connection that left {bytes} bytes unread"));
+                self.lines[slot].connection.cut_off();
+                self.changed.push(slot);
+            }
+        }
+    }
+
+    fn buffered_bytes(&self) -> usize {
+        self.lines.iter().map(|(_, line)| line.connection.buffered_bytes()).sum()
+    }
+
+    /// Gives a new connection its slot, or `None` if its socket should just be closed.
+    pub fn open(&mut self, dialect: Dialect, now: Instant) -> Option<usize> {
+        if self.closing_at.is_some() || self.lines.len() >= CONNECTIONS_MAX + TURNED_AWAY_MAX {
+            return None;
+        }
+        let id = ConnectionId { slot: self.lines.vacant_key(), serial: self.next_serial };
+        self.next_serial += 1;
+        let mut connection = Connection::new(id, dialect, now);
+        let served = self.served < CONNECTIONS_MAX;
+        if served {
+            self.served += 1;
+        } else {
+            let cause = format!("the instance already has {CONNECTIONS_MAX} connections");
+            connection.turn_away(Refusal::limit(cause));
+        }
+        self.changed.push(id.slot);
+        Some(self.lines.insert(Line { connection, served, deadline: None }))
+    }
+
+    /// Frees the slot of a connection that has closed or broken.
+    pub fn close(&mut self, slot: usize) {
+        let mut line = self.lines.remove(slot);
+        self.decoder.forget_parcel_of(&mut line.connection);
+        self.served -= usize::from(line.served);
+        if let Some(filed) = line.deadline {
+            self.deadlines.remove(&(filed, slot));
+        }
+        if line.connection.is_known_to_loop() {
+            self.to_loop.send(Message::Closed(line.connection.id())).ok();
+        }
+    }
+
+    /// Takes what a read returned. No bytes means the end of input.
+    pub fn received(&mut self, slot: usize, bytes: &[u8]) {
+        self.lines[slot].connection.receive(bytes);
+        self.changed.push(slot);
+    }
+
+    pub fn sent(&mut self, slot: usize, bytes: usize) {
+        self.lines[slot].connection.count_sent(bytes);
+        self.changed.push(slot);
+    }
+
+    /// Has the next exchange return this slot.
+    pub fn attend_to(&mut self, slot: usize) {
+        self.changed.push(slot);
+    }
+
+    pub fn connection(&mut self, slot: usize) -> &mut Connection {
+        &mut self.lines[slot].connection
+    }
+
+    /// How long the driver may wait for its sockets before the next exchange.
+    pub fn patience(&self, now: Instant) -> Option<Duration> {
+        if !self.changed.is_empty() {
+            return Some(Duration::ZERO);
+        }
+        let first = self.deadlines.first().map(|(deadline, _)| *deadline);
+        let soonest = first.into_iter().chain(self.closing_at).min();
+        soonest.map(|deadline| deadline.saturating_duration_since(now))
+    }
+
+    pub fn has_closed(&self, now: Instant) -> bool {
+        let flushed = |line: &Line| line.connection.socket_state() != SocketState::Open;
+        self.closing_at
+            .is_some_and(|at| now >= at || self.lines.iter().all(|(_, line)| flushed(line)))
+    }
+}

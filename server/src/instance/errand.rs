@@ -1,0 +1,34 @@
+//! Work that is too slow for the loop, such as writing a file or building a world.
+
+use std::marker::PhantomData;
+
+use serde::Serialize;
+
+use super::Instance;
+use crate::protocol::Payload;
+use crate::refusal::Result;
+
+/// Some work to do off the loop, and then some on it, which gives a result of type `R`.
+pub struct Errand<R>(pub Outing, PhantomData<R>);
+
+/// The part of an errand that runs off the loop.
+pub type Outing = Box<dyn FnOnce() -> Result<Homecoming> + Send>;
+/// The part that runs on it afterwards.
+pub type Homecoming = Box<dyn FnOnce(&mut Instance) -> Result<Payload> + Send>;
+
+impl<R: Serialize + Send + 'static> Errand<R> {
+    pub fn new(off_loop: impl FnOnce() -> Result<R> + Send + 'static) -> Self {
+        Self::then(off_loop, |_, result| Ok(result))
+    }
+
+    pub fn then<T: Send + 'static>(
+        off_loop: impl FnOnce() -> Result<T> + Send + 'static,
+        on_loop: impl FnOnce(&mut Instance, T) -> Result<R> + Send + 'static,
+    ) -> Self {
+        let outing: Outing = Box::new(|| {
+            let fetched = off_loop()?;
+            Ok(Box::new(|instance| on_loop(instance, fetched).map(Payload::new)))
+        });
+        Self(outing, PhantomData)
+    }
+}

@@ -1,0 +1,169 @@
+//! Where the loop's time went in the last few seconds.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+const WINDOW: Duration = Duration::from_secs(3);
+const BUCKET_TIME: Duration = Duration::from_millis(100);
+/// An empty world ticks a million times a second; its percentiles are of the latest.
+const FRAMES_MAX: usize = 4_096;
+
+pub struct Perf {
+    started: Instant,
+    frames: VecDeque<Frame>,
+    /// How many of the newest frames ran with no pause between them.
+    unbroken_frames: usize,
+    buckets: VecDeque<(Instant, Totals)>,
+}
+
+struct Frame {
+    ended: Instant,
+    took: Duration,
+}
+
+#[derive(Default)]
+struct Totals {
+    ticks: u64,
+    late_ticks: u64,
+    requests: u64,
+    ticking: Duration,
+    applying: Duration,
+}
+
+/// Milliseconds.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Percentiles {
+    pub avg: f64,
+    pub p50: f64,
+    pub p95: f64,
+    pub p99: f64,
+    pub max: f64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Recent {
+    /// How long a tick took, in milliseconds.
+    frame_ms: Percentiles,
+    /// The loop's milliseconds for each tick; in all, if there was no tick.
+    cpu_ms: Shares,
+    /// Ticks that ended after the next was due.
+    late_ticks: u64,
+    requests_per_s: f64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Shares {
+    systems: f64,
+    apply: f64,
+    idle: f64,
+}
+
+impl Perf {
+    pub fn new(now: Instant) -> Self {
+        Self { started: now, frames: VecDeque::new(), unbroken_frames: 0, buckets: VecDeque::new() }
+    }
+
+    pub fn count_tick(&mut self, ended: Instant, took: Duration, was_late: bool) {
+        if self.frames.len() == FRAMES_MAX {
+            self.frames.pop_front();
+        }
+        self.frames.push_back(Frame { ended, took });
+        self.unbroken_frames += 1;
+        let totals = self.bucket(ended);
+        totals.ticks += 1;
+        totals.late_ticks += u64::from(was_late);
+        totals.ticking += took;
+    }
+
+    pub fn count_requests(&mut self, ended: Instant, took: Duration, requests: u64) {
+        let totals = self.bucket(ended);
+        totals.requests += requests;
+        totals.applying += took;
+    }
+
+    /// Ticks have stopped, so the rate starts afresh with the next one.
+    pub fn count_pause(&mut self) {
+        self.unbroken_frames = 0;
+    }
+
+    fn bucket(&mut self, now: Instant) -> &mut Totals {
+        if self.buckets.back().is_none_or(|(opened, _)| now - *opened > BUCKET_TIME) {
+            self.buckets.retain(|(opened, _)| now - *opened < WINDOW);
+            self.buckets.push_back((now, Totals::default()));
+        }
+        &mut self.buckets.back_mut().expect("one was just opened").1
+    }
+
+    /// Ticks a second, from the last two at least, however slow they are.
+    pub fn fps(&self, now: Instant) -> f64 {
+        let mut unbroken = self.frames.iter().rev().take(self.unbroken_frames);
+        let Some(newest) = unbroken.next() else { return 0.0 };
+        let recent = (1..).zip(unbroken).take_while(|(n, it)| *n == 1 || now - it.ended < WINDOW);
+        recent.last().map_or(0.0, |(count, oldest)| rate(count, newest.ended - oldest.ended))
+    }
+
+    pub fn recent(&self, now: Instant) -> Recent {
+        let buckets = || self.buckets.iter().filter(|(at, _)| now - *at < WINDOW).map(|it| &it.1);
+        let frames = self.frames.iter().filter(|frame| now - frame.ended < WINDOW);
+        let span = WINDOW.min(now - self.started);
+        let ticks = buckets().map(|totals| totals.ticks).sum::<u64>().max(1) as f64;
+        let ticking = buckets().map(|totals| totals.ticking).sum();
+        let applying = buckets().map(|totals| totals.applying).sum();
+        Recent {
+            frame_ms: Percentiles::of(frames.map(|frame| frame.took).collect()),
+            cpu_ms: Shares {
+                systems: milliseconds(ticking) / ticks,
+                apply: milliseconds(applying) / ticks,
+                idle: milliseconds(span.saturating_sub(ticking + applying)) / ticks,
+            },
+            late_ticks: buckets().map(|totals| totals.late_ticks).sum(),
+            requests_per_s: rate(buckets().map(|totals| totals.requests).sum(), span),
+        }
+    }
+}
+
+impl Percentiles {
+    fn of(mut times: Vec<Duration>) -> Self {
+        if times.is_empty() {
+            return Self::default();
+        }
+        times.sort_unstable();
+        let at = |percent: usize| milliseconds(times[(times.len() * percent).div_ceil(100) - 1]);
+        let avg = milliseconds(times.iter().sum()) / times.len() as f64;
+        Self { avg, p50: at(50), p95: at(95), p99: at(99), max: at(100) }
+    }
+}
+
+fn rate(count: u64, span: Duration) -> f64 {
+    count as f64 / span.max(Duration::from_nanos(1)).as_secs_f64()
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_last_few_seconds_count() {
+        let start = Instant::now();
+        let at = |milliseconds| start + Duration::from_millis(milliseconds);
+        let mut perf = Perf::new(start);
+        perf.count_tick(at(900), Duration::from_millis(900), true);
+        for tick in 1..=100 {
+            perf.count_tick(at(10_000 + 20 * tick), Duration::from_micros(100 * tick), false);
+            perf.count_requests(at(10_000 + 20 * tick), Duration::from_millis(1), 3);
+        }
+        let Recent { frame_ms, cpu_ms, late_ticks, requests_per_s } = perf.recent(at(12_000));
+        assert_eq!((frame_ms.p50, frame_ms.p99, frame_ms.max), (5.0, 9.9, 10.0));
+        assert_eq!((cpu_ms.systems, cpu_ms.apply, cpu_ms.idle), (5.05, 1.0, 23.95));
+        assert_eq!((late_ticks, requests_per_s, perf.fps(at(12_000))), (0, 100.0, 50.0));
+        perf.count_pause();
+        assert_eq!(perf.fps(at(12_000)), 0.0);
+    }
+}

@@ -1,0 +1,22 @@
+//! How much memory the process has, and may have.
+
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+/// A colliding mover takes up to 400 bytes. As much again is kept for a save's copy of the world,
+/// or for the world that a load is about to replace.
+const BUDGET_BYTES_PER_ENTITY: u64 = 800;
+
+pub fn entities_that_fit() -> usize {
+    (total_bytes() / BUDGET_BYTES_PER_ENTITY) as usize
+}
+
+/// The machine's memory, or the container's share of it.
+pub fn total_bytes() -> u64 {
+    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(memory);
+    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+}
+
+pub fn resident_bytes() -> usize {
+    memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem)
+}

@@ -1,0 +1,84 @@
+//! Several requests as one transaction.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::params::Members;
+use super::{Job, Work, WorldWork, find};
+use crate::json::Json;
+use crate::protocol::{Access, encode_within};
+use crate::refusal::{Refusal, Result, at_most};
+
+const FAMILIES: [&str; 4] = ["entity.", "entities.", "component.", "resource."];
+/// No tick runs during a batch, so these two bound how long it can stop the world.
+const REQUESTS_MAX: usize = 100_000;
+const SCANS_MAX: usize = 1_000;
+const RESULT_BYTES_MAX: usize = 64 << 20;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Batch {
+    /// Calls of `entity.*`, `entities.*`, `component.*` and `resource.*`, but no streams.
+    #[schemars(with = "Vec<Call>")]
+    requests: Vec<Value>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Call {
+    method: String,
+    params: Option<Members>,
+}
+
+/// The result of each request, in order.
+#[derive(Serialize, JsonSchema)]
+pub struct Results(#[schemars(with = "Vec<Value>")] Box<RawValue>);
+
+pub fn batch(Batch { requests }: Batch) -> Result<Job<Results>> {
+    at_most("the number of requests", requests.len(), REQUESTS_MAX)?;
+    let is_scan = |request: &&Value| {
+        request["method"].as_str().is_some_and(|name| name.starts_with("entities."))
+    };
+    let scans = requests.iter().filter(is_scan).count();
+    at_most("the number of `entities.*` requests", scans, SCANS_MAX)?;
+    let prepared = requests.iter().enumerate().map(|(index, it)| prepare(it).map_err(blame(index)));
+    let edits = prepared.collect::<Result<Vec<_>>>()?;
+
+    Ok(Job::on_world(|world| {
+        world.transaction(|world| {
+            let mut list = Vec::from("[");
+            for (index, edit) in edits.into_iter().enumerate() {
+                list.extend((index > 0).then_some(b','));
+                let result = edit(world).map_err(blame(index))?;
+                encode_within(&result, &mut list, RESULT_BYTES_MAX).map_err(|_| {
+                    let cause = format!("the results are over {} MiB", RESULT_BYTES_MAX >> 20);
+                    blame(index)(Refusal::limit(cause))
+                })?;
+            }
+            list.push(b']');
+            Ok(Results(serde_json::from_slice(&list).expect("the list was just written as JSON")))
+        })
+    }))
+}
+
+fn prepare(request: &Value) -> Result<WorldWork> {
+    Json::with(request, |request| {
+        let Call { method, params } = request.read()?;
+        let method = find(&method)?;
+        if !FAMILIES.iter().any(|family| method.name.starts_with(family)) {
+            let families = FAMILIES.map(|family| format!("{family}*")).join(", ");
+            return Err(Refusal::invalid(format!("a batch takes {families}; not {}", method.name)));
+        }
+        let params = Value::Object(params.unwrap_or_default());
+        match Json::with(&params, |params| method.prepare(params, Access::Full))? {
+            Work::OnWorld(edit) => Ok(edit),
+            _ => Err(Refusal::invalid("a batch cannot start a stream")),
+        }
+    })
+}
+
+fn blame(index: usize) -> impl Fn(Refusal) -> Refusal {
+    move |refusal| Refusal { index: Some(index), ..refusal.at(format!("requests.{index}")) }
+}

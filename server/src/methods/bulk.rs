@@ -1,0 +1,114 @@
+//! Changes to many entities at once.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use throng_engine::{EditOptions, EntityId, Selector};
+
+use super::Job;
+use super::params::{Members, any_json, with_selector};
+use crate::refusal::{Refusal, Result};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Count {
+    /// How many entities it applied to.
+    entities: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Write {
+    /// The entities' ids. Each must have the field's component.
+    entities: Vec<EntityId>,
+    /// A path such as `Motion.motion_input`.
+    field: String,
+    /// One value for each entity, in the same order.
+    values: Vec<Value>,
+    /// Allows dynamic bodies to be moved.
+    #[serde(default)]
+    teleport: bool,
+}
+
+pub fn write(Write { entities, field, values, teleport }: Write) -> Result<Job<Count>> {
+    Ok(Job::on_world(move |world| Ok(Count { entities: world.write(&entities, &field, &values, teleport)? })))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Spawn {
+    /// How many to spawn.
+    count: usize,
+    /// `{Name: value}`, in which any value may be a generator.
+    components: Members,
+    /// Makes the generators give the same values every time.
+    seed: Option<u64>,
+    /// Whether to return the new ids.
+    #[serde(default)]
+    ids: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Spawned {
+    /// How many were spawned.
+    entities: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ids: Option<Vec<EntityId>>,
+}
+
+pub fn spawn(Spawn { count, components, seed, ids }: Spawn) -> Result<Job<Spawned>> {
+    Ok(Job::on_world(move |world| {
+        let spawned = world.spawn_many(count, &components, seed)?;
+        Ok(Spawned { entities: spawned.len(), ids: ids.then_some(spawned) })
+    }))
+}
+
+with_selector! {
+    pub struct Set {
+        /// A component's name.
+        component: String,
+        /// The fields to change. Any value may be a generator.
+        #[schemars(schema_with = "any_json")]
+        value: Value,
+        /// Gives the component to selected entities that lack it, instead of skipping them.
+        #[serde(default)]
+        add: bool,
+        /// Makes the generators give the same values every time.
+        seed: Option<u64>,
+        /// Allows dynamic bodies to be moved.
+        #[serde(default)]
+        teleport: bool,
+        /// Confirms that an empty selector is meant to select every entity.
+        #[serde(default)]
+        all: bool,
+    }
+}
+
+pub fn set(mut params: Set) -> Result<Job<Count>> {
+    let selector = deliberate(params.take_selector(), params.all)?;
+    let mut options = EditOptions::default();
+    (options.add, options.seed, options.teleport) = (params.add, params.seed, params.teleport);
+    Ok(Job::on_world(move |world| {
+        Ok(Count { entities: world.set_selected(&selector, &params.component, &params.value, options)? })
+    }))
+}
+
+with_selector! {
+    pub struct Despawn {
+        /// Confirms that an empty selector is meant to select every entity.
+        #[serde(default)]
+        all: bool,
+    }
+}
+
+pub fn despawn(mut params: Despawn) -> Result<Job<Count>> {
+    let selector = deliberate(params.take_selector(), params.all)?;
+    Ok(Job::on_world(move |world| Ok(Count { entities: world.despawn_selected(&selector)? })))
+}
+
+/// A forgotten selector must not change the whole world.
+fn deliberate(selector: Selector, all: bool) -> Result<Selector> {
+    if selector.is_empty() && !all {
+        return Err(Refusal::invalid("the selector is empty; pass `all: true` to mean every entity"));
+    }
+    Ok(selector)
+}

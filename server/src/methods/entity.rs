@@ -1,0 +1,85 @@
+//! One entity at a time.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use throng_engine::{Control, Datum, EntityId};
+
+use super::Job;
+use super::params::{Members, NoParams, any_json};
+use crate::refusal::Result;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Entity {
+    /// The entity's id.
+    pub entity: EntityId,
+}
+
+pub fn get(Entity { entity }: Entity) -> Result<Job<Datum>> {
+    Ok(Job::on_world(move |world| Ok(world.get(entity)?)))
+}
+
+pub fn despawn(Entity { entity }: Entity) -> Result<Job<bool>> {
+    Ok(Job::on_world(move |world| Ok(world.despawn(entity))))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Spawn {
+    /// `{Name: value}`. Omitted fields take their defaults.
+    components: Members,
+}
+
+pub fn spawn(Spawn { components }: Spawn) -> Result<Job<Entity>> {
+    Ok(Job::on_world(move |world| Ok(Entity { entity: world.spawn(&components)? })))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Set {
+    /// The entity's id.
+    entity: EntityId,
+    /// A component's name.
+    component: String,
+    /// The fields to change.
+    #[schemars(schema_with = "any_json")]
+    value: Value,
+    /// Allows a dynamic body to be moved.
+    #[serde(default)]
+    teleport: bool,
+}
+
+pub fn set(Set { entity, component, value, teleport }: Set) -> Result<Job<Datum>> {
+    Ok(Job::on_world(move |world| Ok(world.set(entity, &component, &value, teleport)?)))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Remove {
+    /// The entity's id.
+    entity: EntityId,
+    /// A component's name.
+    component: String,
+}
+
+pub fn remove(Remove { entity, component }: Remove) -> Result<Job<bool>> {
+    Ok(Job::on_world(move |world| Ok(world.remove(entity, &component)?)))
+}
+
+pub fn controls(_: NoParams) -> Result<Job<Vec<Control>>> {
+    Ok(Job::on_world(|world| Ok(world.controls()?)))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Invoke {
+    /// The id of an entity with a `Button` or a `Slider`.
+    entity: EntityId,
+    /// Where to move a slider. A button takes none.
+    value: Option<f32>,
+}
+
+pub fn invoke(Invoke { entity, value }: Invoke) -> Result<Job<bool>> {
+    Ok(Job::on_world(move |world| Ok(world.invoke(entity, value).map(|()| true)?)))
+}

@@ -1,0 +1,39 @@
+//! Values that belong to the whole world.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use throng_engine::Datum;
+
+use super::Job;
+use super::params::{NoParams, any_json};
+use crate::refusal::Result;
+
+pub fn list(_: NoParams) -> Result<Job<Datum>> {
+    Ok(Job::on_world(|world| Ok(world.resources())))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Get {
+    /// A resource's name.
+    resource: String,
+}
+
+pub fn get(Get { resource }: Get) -> Result<Job<Datum>> {
+    Ok(Job::on_world(move |world| Ok(world.resource(&resource)?)))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Set {
+    /// A resource's name.
+    resource: String,
+    /// The fields to change.
+    #[schemars(schema_with = "any_json")]
+    value: Value,
+}
+
+pub fn set(Set { resource, value }: Set) -> Result<Job<Datum>> {
+    Ok(Job::on_world(move |world| Ok(world.set_resource(&resource, &value)?)))
+}

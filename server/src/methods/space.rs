@@ -1,0 +1,59 @@
+//! Questions about where things are.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use throng_engine::{Contacts, EntityId, Hit, Neighbour, Page};
+
+use super::Job;
+use super::params::{one, page, with_selector};
+use crate::refusal::Result;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ContactsParams {
+    /// Lists only this entity's contacts.
+    entity: Option<EntityId>,
+    /// How many at most.
+    #[serde(default = "page")]
+    limit: usize,
+    /// How many to pass over first.
+    #[serde(default)]
+    offset: usize,
+}
+
+pub fn contacts(ContactsParams { entity, limit, offset }: ContactsParams) -> Result<Job<Contacts>> {
+    Ok(Job::on_world(move |world| Ok(world.contacts(entity, Page { offset, limit })?)))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ray {
+    /// Where the ray starts.
+    origin: [f32; 3],
+    /// Of any length but zero.
+    direction: [f32; 3],
+    /// In metres. By default, no limit.
+    max_distance: Option<f32>,
+    /// A bit for each layer that the ray can hit. By default, all.
+    mask: Option<u32>,
+}
+
+pub fn raycast(ray: Ray) -> Result<Job<Option<Hit>>> {
+    let (max_distance, mask) = (ray.max_distance.unwrap_or(f32::MAX), ray.mask.unwrap_or(u32::MAX));
+    Ok(Job::on_world(move |world| Ok(world.raycast(ray.origin.into(), ray.direction.into(), max_distance, mask)?)))
+}
+
+with_selector! {
+    pub struct Nearest {
+        /// Where distances are measured from.
+        point: [f32; 3],
+        /// How many entities at most.
+        #[serde(default = "one")]
+        k: usize,
+    }
+}
+
+pub fn nearest(mut params: Nearest) -> Result<Job<Vec<Neighbour>>> {
+    let selector = params.take_selector();
+    Ok(Job::on_world(move |world| Ok(world.nearest(params.point.into(), params.k, &selector)?)))
+}

@@ -1,0 +1,128 @@
+//! Every method. This one table feeds dispatch, `methods`, `schema`, `schemas/` and the reference.
+
+use std::sync::LazyLock;
+
+use super::{
+    Method, about, batch, bulk, entity, events, files, queries, resource, sim, space, timings,
+};
+use crate::refusal::{Code, Refusal, Result, unknown};
+
+static TABLE: LazyLock<Vec<Method>> = LazyLock::new(table);
+
+pub fn all() -> &'static [Method] {
+    &TABLE
+}
+
+pub fn find(name: &str) -> Result<&'static Method> {
+    all().iter().find(|method| method.name == name).ok_or_else(|| {
+        let cause = unknown("method", name, all().iter().map(|method| method.name));
+        Refusal::new(Code::UnknownMethod, cause)
+    })
+}
+
+#[rustfmt::skip]
+fn table() -> Vec<Method> {
+    vec![
+        Method::reads("methods", about::methods,
+            "Lists every method."),
+        Method::reads("schema", about::schema,
+            "JSON Schemas of the methods, components, resources, events and files."),
+        Method::reads("info", about::info,
+            "The instance, its clock, and why the last tick failed if it did."),
+        Method::reads("world.summary", about::summary,
+            "The kinds of entity in the world, and the components and resources that it knows."),
+        Method::reads("world.hash", about::hash,
+            "A hash of every id, component and resource. Equal worlds have equal hashes."),
+
+        Method::reads("entities.list", queries::list,
+            "A page of the selected entities, each with its components' names, by ascending slot."),
+        Method::reads("entities.stats", queries::stats,
+            "Counts the selected entities and summarises their fields. `every` makes it a stream."),
+        Method::reads("stream.stop", queries::stop_stream,
+            "Stops a stream. True if it was running."),
+        Method::reads("entities.read", queries::read,
+            "Fields of the selected entities, one list for each. A missing component reads null."),
+        Method::changes("entities.write", bulk::write,
+            "Gives one field a different value in each of the listed entities."),
+        Method::changes("entities.spawn", bulk::spawn,
+            "Spawns many entities with the same components, whose values may be generators."),
+        Method::changes("entities.set", bulk::set,
+            "Edits one component of the selected entities. The value may hold generators."),
+        Method::changes("entities.despawn", bulk::despawn,
+            "Removes the selected entities."),
+
+        Method::reads("entity.get", entity::get,
+            "Every component of one entity."),
+        Method::changes("entity.spawn", entity::spawn,
+            "Spawns one entity."),
+        Method::changes("entity.despawn", entity::despawn,
+            "Removes one entity. True if it existed."),
+        Method::changes("component.set", entity::set,
+            "Edits or adds one component, and returns all of it. Objects merge; arrays replace."),
+        Method::changes("component.remove", entity::remove,
+            "Removes one component. True if the entity had it."),
+        Method::changes("batch", batch::batch,
+            "Applies several requests between the same two ticks: all of them, or none."),
+
+        Method::reads("resources.list", resource::list,
+            "The value of every resource; null for one that is absent."),
+        Method::reads("resource.get", resource::get,
+            "The value of one resource; null if it is absent."),
+        Method::changes("resource.set", resource::set,
+            "Edits or inserts a resource, and returns all of it. Null removes `Bounds`."),
+
+        Method::reads("contacts.list", space::contacts,
+            "The contacts of the last tick. `a < b`, and the normal points from a to b."),
+        Method::reads("space.raycast", space::raycast,
+            "The first collider that a ray hits, or null."),
+        Method::reads("space.nearest", space::nearest,
+            "The selected entities whose positions are nearest to a point, nearest first."),
+
+        Method::reads("controls.list", entity::controls,
+            "The buttons and sliders, by ascending slot."),
+        Method::changes("control.invoke", entity::invoke,
+            "Presses a button or moves a slider. If its action fails, nothing changes."),
+
+        Method::changes("sim.pause", sim::pause,
+            "Stops the clock, and drops any queued steps."),
+        Method::changes("sim.resume", sim::resume,
+            "Starts the clock, and drops any queued steps."),
+        Method::changes("sim.step", sim::step,
+            "Pauses, then runs ticks as fast as they go, serving other connections between them."),
+        Method::changes("sim.speed", sim::speed,
+            "Sets the pace. A world too slow for it runs flat out, and never makes up the time."),
+
+        Method::changes("world.save", files::save_world,
+            "Writes a save that resumes exactly. Answers once it is safely on disk."),
+        Method::changes("world.load", files::load_world,
+            "Checks a save, then replaces the world with it: the same ids, tick and future."),
+        Method::changes("world.reset", sim::reset,
+            "Starts a scenario afresh; by default, whatever the instance started with."),
+        Method::changes("scene.save", files::save_scene,
+            "Writes the entities and resources as a scene: JSON that people can edit."),
+        Method::changes("scene.load", files::load_scene,
+            "Replaces the entities with those of a scene, and sets the resources that it names."),
+        Method::changes("prefab.save", files::save_prefab,
+            "Writes one entity's components as a prefab."),
+        Method::changes("prefab.spawn", files::spawn_prefab,
+            "Spawns an entity from a prefab."),
+
+        Method::reads("events.list", events::list,
+            "The types of event, and whether any feed keeps each."),
+        Method::changes("events.subscribe", events::subscribe,
+            "Opens or changes a feed, which keeps its newest events and outlives the connection."),
+        Method::changes("events.take", events::take,
+            "Takes events from a feed, oldest first."),
+        Method::changes("events.unsubscribe", events::unsubscribe,
+            "Closes a feed. True if there was one."),
+
+        Method::reads("logs.get", about::logs,
+            "Lines of the process's stdout and stderr. Answered even while a tick is stuck."),
+        Method::reads("systems.timings", timings::systems,
+            "How long each system and physics stage takes."),
+        Method::reads("perf.get", timings::perf,
+            "Tick rate, tick times and request rate over the last three seconds."),
+        Method::changes("game.quit", sim::quit,
+            "Ends the process cleanly."),
+    ]
+}

@@ -1,0 +1,72 @@
+//! The outside of a native request: `id`, `token`, `method` and `params`.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::json::Json;
+use crate::refusal::{Code, Refusal, Result, unknown};
+
+const KEYS: [&str; 4] = ["id", "token", "method", "params"];
+
+/// A request's `id`, as it was written.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum RequestId {
+    Null,
+    /// The usual case, which needs no allocation.
+    Counter(u64),
+    Verbatim(Box<RawValue>),
+}
+
+pub struct Envelope<'a> {
+    pub id: RequestId,
+    pub token: Option<&'a str>,
+    /// The method's name and its params.
+    pub call: Result<(&'a str, Json<'a>)>,
+}
+
+/// What can be read of a line without parsing all of its values.
+#[derive(Default, Deserialize)]
+struct Skimmed<'a> {
+    id: Option<Box<RawValue>>,
+    token: Option<&'a str>,
+}
+
+impl<'a> Envelope<'a> {
+    /// Opens `request`, which was parsed from `line`.
+    pub fn open(request: Json<'a>, line: &'a [u8]) -> Self {
+        let Some(members) = request.members() else {
+            let call = Err(Refusal::new(Code::Parse, "a request is a JSON object"));
+            return Self { id: RequestId::Null, token: None, call };
+        };
+        let mut values = [None; KEYS.len()];
+        let mut complaint = None;
+        for (key, value) in members {
+            match KEYS.iter().position(|known| *known == key) {
+                Some(place) if values[place].is_none() => values[place] = Some(value),
+                _ if complaint.is_some() => {}
+                Some(_) => complaint = Some(format!("`{key}` is given twice")),
+                None => complaint = Some(unknown("request key", key, KEYS)),
+            }
+        }
+        let [id, token, method, params] = values.map(|value| value.filter(|json| !json.is_null()));
+        let id = match id.map(Json::as_positive_integer) {
+            None => RequestId::Null,
+            Some(Some(counter)) => RequestId::Counter(counter),
+            Some(None) => Self::skim(line).0,
+        };
+        let call = match (complaint, method.and_then(Json::as_str)) {
+            (Some(complaint), _) => Err(Refusal::invalid(complaint)),
+            (None, None) => Err(Refusal::invalid("`method` is required, as a string")),
+            (None, Some(name)) => Ok((name, params.unwrap_or(Json::EMPTY_OBJECT))),
+        };
+        Self { id, token: token.and_then(Json::as_str), call }
+    }
+
+    /// The id and the token of a line, even one that nests too deeply or holds an unusable number.
+    pub fn skim(line: &'a [u8]) -> (RequestId, Option<&'a str>) {
+        let object = line.starts_with(b"{").then(|| serde_json::from_slice(line).ok());
+        let skimmed: Skimmed = object.flatten().unwrap_or_default();
+        (skimmed.id.map_or(RequestId::Null, RequestId::Verbatim), skimmed.token)
+    }
+}

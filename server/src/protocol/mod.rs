@@ -1,0 +1,21 @@
+//! The shape of messages in both dialects: frames, tokens, request envelopes and replies.
+
+mod envelope;
+mod frames;
+mod peer;
+mod reply;
+mod token;
+
+pub use envelope::{Envelope, RequestId};
+pub use frames::{Frame, Frames, REQUEST_BYTES_MAX, write_robosim_frame};
+pub use peer::{Caller, ConnectionId, Peer};
+pub use reply::{Payload, Reply, ReplyTo, StreamId, encode_within};
+pub use token::{Access, Tokens};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// JSON lines, each with a token.
+    Native,
+    /// Length-prefixed MessagePack, with no token.
+    Robosim,
+}

@@ -1,0 +1,46 @@
+//! The secrets that admit a request.
+
+use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
+
+const TOKEN_BYTES: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    ReadOnly,
+    Full,
+}
+
+/// Deliberately not `Debug`, so that no log line can hold one.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tokens {
+    pub token: String,
+    pub read_token: String,
+}
+
+impl Tokens {
+    pub fn generate() -> Result<Self, getrandom::Error> {
+        let random = || {
+            let mut bytes = [0; TOKEN_BYTES];
+            getrandom::fill(&mut bytes).map(|()| hex::encode(bytes))
+        };
+        Ok(Self { token: random()?, read_token: random()? })
+    }
+
+    pub fn admit(&self, offered: &str) -> Option<Access> {
+        if same_secret(offered, &self.token) {
+            Some(Access::Full)
+        } else {
+            same_secret(offered, &self.read_token).then_some(Access::ReadOnly)
+        }
+    }
+}
+
+/// Compares in constant time, a word at a time, since every request pays for it.
+fn same_secret(offered: &str, secret: &str) -> bool {
+    fn words(token: &str) -> Option<[u128; 2]> {
+        let (&[first, second], []) = token.as_bytes().as_chunks() else { return None };
+        Some([first, second].map(u128::from_ne_bytes))
+    }
+    words(offered).zip(words(secret)).is_some_and(|(a, b)| a.ct_eq(&b).into())
+}

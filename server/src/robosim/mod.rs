@@ -1,0 +1,73 @@
+//! The robosim dialect: its commands, as work on the same world as the native methods.
+
+mod components;
+mod entity;
+mod pose;
+mod state;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use components::{COMPONENT_NAMES, Entry};
+
+use crate::json::{Json, NESTING_MAX};
+use crate::methods::{Job, NoParams, Work};
+use crate::refusal::{Code, Refusal, Result, unknown};
+
+type Command = fn(Json) -> Result<Work>;
+
+const COMMANDS: [(&str, Command); 11] = [
+    ("entity_spawn", |json| Ok(entity::spawn(json.read()?)?.0)),
+    ("entity_add_component", |json| Ok(entity::add_component(json.read()?)?.0)),
+    ("entity_set_data", |json| Ok(entity::set_data(json.read()?)?.0)),
+    ("entity_remove_component", |json| Ok(entity::remove_component(json.read()?).0)),
+    ("entity_destroy", |json| Ok(entity::destroy(json.read()?).0)),
+    ("sim_get_state", |json| Ok(state::get(json.read()?).0)),
+    ("sim_save_state", |json| Ok(state::save(json.read()?).0)),
+    ("sim_load_state", |json| Ok(state::load(json.read()?).0)),
+    ("sim_get_info", |json| Ok(state::info(json.read()?).0)),
+    ("sim_reset", |json| Ok(state::reset(json.read()?).0)),
+    ("help", |json| Ok(help(json.read()?).0)),
+];
+
+#[derive(Serialize)]
+struct Status {
+    status: String,
+}
+
+/// Reads one message, without its length.
+pub fn prepare(frame: &[u8]) -> Result<Work> {
+    let mut request = decode(frame)?;
+    let name = request.as_object_mut().and_then(|request| request.shift_remove("cmd"));
+    let Some(Value::String(name)) = name else {
+        return Err(Refusal::invalid("a request is a map whose `cmd` is a command's name"));
+    };
+    let Some((_, command)) = COMMANDS.iter().find(|(known, _)| *known == name) else {
+        let cause = unknown("command", &name, COMMANDS.map(|(known, _)| known));
+        return Err(Refusal::new(Code::UnknownMethod, cause));
+    };
+    Json::with(&request, command)
+}
+
+fn decode(mut frame: &[u8]) -> Result<Value> {
+    let mut decoder = rmp_serde::Deserializer::new(&mut frame);
+    // It refuses the level at which its count reaches zero.
+    decoder.set_max_depth(NESTING_MAX + 1);
+    match Value::deserialize(&mut decoder) {
+        Ok(request) if frame.is_empty() => Ok(request),
+        Ok(_) => Err(Refusal::new(Code::Parse, "bytes follow the message's MessagePack value")),
+        Err(rmp_serde::decode::Error::DepthLimitExceeded) => {
+            Err(Refusal::limit(format!("a message may nest at most {NESTING_MAX} levels deep")))
+        }
+        Err(cause) => Err(Refusal::new(Code::Parse, format!("not a MessagePack map: {cause}"))),
+    }
+}
+
+#[derive(Serialize)]
+struct Help {
+    commands: Vec<&'static str>,
+}
+
+fn help(_: NoParams) -> Job<Help> {
+    Job::anywhere(|| Ok(Help { commands: COMMANDS.map(|(name, _)| name).into() }))
+}

@@ -1,0 +1,79 @@
+//! One connection's turn in the apply phase.
+
+use std::time::{Duration, Instant};
+
+use super::Service;
+use crate::endpoint::{BACKLOG_BYTES_MAX, Delivery, Parcel, Request};
+use crate::methods::{Progress, Work};
+use crate::protocol::{Caller, Reply, ReplyTo};
+use crate::refusal::unless_it_panics;
+
+/// How long one connection's requests run before the next connection's get a turn.
+const TURN_TIME: Duration = Duration::from_millis(2);
+
+/// Why a turn ended.
+enum Halt {
+    /// The I/O thread must send what there is, or read more.
+    HandBack,
+    OutOfTime,
+    ReplyComesLater(ReplyTo),
+    WaitsForErrands,
+}
+
+impl Service {
+    /// Applies the parcel's requests in order. Returns it if it should just have another turn.
+    pub(super) fn apply(&mut self, mut parcel: Parcel, start: Instant) -> Option<Parcel> {
+        let count_before = parcel.requests.len();
+        let mut replies = Vec::new();
+        let halt = loop {
+            if let Some(halt) = self.apply_next(&mut parcel, &mut replies) {
+                break halt;
+            }
+            if !parcel.requests.is_empty() && start.elapsed() > TURN_TIME {
+                break Halt::OutOfTime;
+            }
+        };
+        self.outbox.send_encoded(&parcel.peer, replies);
+        let (end, applied) = (Instant::now(), count_before - parcel.requests.len());
+        self.instance.perf.count_requests(end, end - start, applied as u64);
+        match halt {
+            Halt::OutOfTime => return Some(parcel),
+            Halt::HandBack => self.outbox.send(parcel.peer.id, Delivery::Returned(parcel)),
+            Halt::ReplyComesLater(to) => drop(self.held.insert(parcel.peer.id, (to, parcel))),
+            Halt::WaitsForErrands => self.errands.queue.push_back(parcel),
+        }
+        None
+    }
+
+    fn apply_next(&mut self, parcel: &mut Parcel, replies: &mut Vec<u8>) -> Option<Halt> {
+        let Parcel { peer, requests, started_streams } = parcel;
+        let room_bytes = BACKLOG_BYTES_MAX.saturating_sub(replies.len());
+        if self.instance.is_quitting || peer.is_behind_by(room_bytes) {
+            return Some(Halt::HandBack);
+        }
+        let Some(Request { reply_to, access, work }) = requests.pop_front() else {
+            return Some(Halt::HandBack);
+        };
+        let instance = &mut self.instance;
+        let reply = match work {
+            Work::Refuse(refusal) => Reply::Refused(refusal),
+            Work::Anywhere(answer) => unless_it_panics(answer).into(),
+            Work::OnWorld(edit) => unless_it_panics(|| edit(&mut instance.world)).into(),
+            Work::OnInstance(act) => {
+                let caller = Caller { peer, reply_to: &reply_to, access };
+                match unless_it_panics(|| act(instance, &caller)) {
+                    Ok(Progress::Replied(reply)) => reply,
+                    Ok(Progress::Pending) => return Some(Halt::ReplyComesLater(reply_to)),
+                    Err(refusal) => Reply::Refused(refusal),
+                }
+            }
+            work @ Work::Errand(_) => {
+                requests.push_front(Request { reply_to, access, work });
+                return Some(Halt::WaitsForErrands);
+            }
+        };
+        *started_streams |= matches!(reply, Reply::StreamResult(..));
+        self.outbox.append_reply(peer, &reply_to, reply, replies);
+        None
+    }
+}

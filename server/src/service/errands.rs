@@ -1,0 +1,102 @@
+//! Runs errands off the loop, one at a time, since each may hold a copy of the whole world.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::Service;
+use crate::endpoint::{Message, Parcel, Request};
+use crate::instance::{Homecoming, Outing};
+use crate::logs;
+use crate::methods::{self, Work};
+use crate::protocol::ConnectionId;
+use crate::refusal::{Code, Refusal, Result, unless_it_panics};
+
+pub struct Errands {
+    /// Parcels whose first request is an errand.
+    pub queue: VecDeque<Parcel>,
+    out_for: Option<Client>,
+    /// Apart from the loop's threads, so that a tick never picks up a piece of an errand.
+    pool: Option<ThreadPool>,
+    to_loop: Sender<Message>,
+    autosave_interval: Option<Duration>,
+    last_autosave: Instant,
+}
+
+#[derive(Clone, Copy)]
+enum Client {
+    Connection(ConnectionId),
+    Autosave,
+}
+
+impl Errands {
+    pub fn new(to_loop: Sender<Message>, autosave_interval: Option<Duration>) -> Self {
+        let (queue, last_autosave) = (VecDeque::new(), Instant::now());
+        Self { queue, out_for: None, pool: None, to_loop, autosave_interval, last_autosave }
+    }
+
+    pub fn is_out(&self) -> bool {
+        self.out_for.is_some()
+    }
+
+    pub fn next_autosave(&self) -> Option<Instant> {
+        self.last_autosave.checked_add(self.autosave_interval.filter(|_| !self.is_out())?)
+    }
+
+    fn send_out(&mut self, outing: Outing) -> Result<()> {
+        let pool = match &mut self.pool {
+            Some(pool) => pool,
+            None => {
+                let builder = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
+                let pool = builder.thread_name(|index| format!("errand-{index}")).build();
+                self.pool.insert(pool.map_err(|error| Refusal::new(Code::Io, error.to_string()))?)
+            }
+        };
+        let to_loop = self.to_loop.clone();
+        pool.spawn(move || drop(to_loop.send(Message::ErrandBack(unless_it_panics(outing)))));
+        Ok(())
+    }
+}
+
+impl Service {
+    /// Starts the next errand, unless one is out.
+    pub(super) fn start_errand(&mut self, now: Instant) {
+        if self.errands.is_out() {
+            return;
+        }
+        let (client, outing) = if self.errands.next_autosave().is_some_and(|due| due <= now) {
+            (Client::Autosave, methods::autosave(&self.instance))
+        } else if let Some(mut parcel) = self.errands.queue.pop_front() {
+            let Some(Request { reply_to, work: Work::Errand(pack), .. }) =
+                parcel.requests.pop_front()
+            else {
+                unreachable!("a parcel joins the queue for the errand at its front");
+            };
+            let connection = parcel.peer.id;
+            self.held.insert(connection, (reply_to, parcel));
+            (Client::Connection(connection), unless_it_panics(|| pack(&mut self.instance)))
+        } else {
+            return;
+        };
+        self.errands.out_for = Some(client);
+        self.instance.perf.count_requests(Instant::now(), now.elapsed(), 1);
+        if let Err(refusal) = outing.and_then(|outing| self.errands.send_out(outing)) {
+            self.errands.to_loop.send(Message::ErrandBack(Err(refusal))).ok();
+        }
+    }
+
+    pub(super) fn finish_errand(&mut self, homecoming: Result<Homecoming>) {
+        let outcome = unless_it_panics(|| homecoming?(&mut self.instance));
+        match self.errands.out_for.take().expect("only an errand that went out comes back") {
+            Client::Connection(connection) => self.instance.owed.push((connection, outcome.into())),
+            Client::Autosave => {
+                self.errands.last_autosave = Instant::now();
+                if let Err(refusal) = outcome {
+                    logs::note(refusal.at("the autosave failed"));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The loop: an apply phase, then a tick, then the streams that are due.
+
+mod apply;
+mod errands;
+
+use std::collections::{HashMap, VecDeque};
+use std::io;
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use throng_engine::Fault;
+
+use crate::endpoint::{Delivery, Message, Outbox, Parcel};
+use crate::instance::Instance;
+use crate::protocol::{ConnectionId, ReplyTo};
+use errands::Errands;
+
+/// How long the requests that were waiting may keep an overdue tick waiting in its turn.
+const OVERTIME_MAX: Duration = Duration::from_millis(100);
+
+pub struct Service {
+    pub instance: Instance,
+    inbox: Receiver<Message>,
+    outbox: Outbox,
+    /// Parcels with requests that can be applied now. They take turns.
+    ready: VecDeque<Parcel>,
+    /// Parcels behind a request whose reply comes later.
+    held: HashMap<ConnectionId, (ReplyTo, Parcel)>,
+    errands: Errands,
+    /// Connections that have sent their last request, and wait for their streams to end.
+    draining: Vec<ConnectionId>,
+    stop: Option<Stop>,
+}
+
+/// What came of one turn of the loop.
+pub enum Turn {
+    Ticked(Duration),
+    Failed(Fault),
+    Stopped(Stop),
+}
+
+pub enum Stop {
+    Quit,
+    Signal(i32),
+    EndpointFailed(io::Error),
+}
+
+impl Service {
+    pub fn new(
+        instance: Instance,
+        (to_self, inbox): (Sender<Message>, Receiver<Message>),
+        outbox: Outbox,
+        autosave: Option<Duration>,
+    ) -> Self {
+        Self {
+            instance,
+            inbox,
+            outbox,
+            ready: VecDeque::new(),
+            held: HashMap::new(),
+            errands: Errands::new(to_self, autosave),
+            draining: Vec::new(),
+            stop: None,
+        }
+    }
+
+    /// Serves requests until a tick is due, and runs it.
+    pub fn turn(&mut self) -> Turn {
+        if let Some(stop) = self.apply_phase() {
+            return Turn::Stopped(stop);
+        }
+        let outcome = self.instance.tick();
+        if outcome.is_ok() {
+            let Instance { streams, world, .. } = &mut self.instance;
+            streams.count_tick(world, |peer, to, line| self.outbox.reply(peer, to, line));
+            self.release_drained();
+        }
+        self.send_owed();
+        outcome.map_or_else(Turn::Failed, Turn::Ticked)
+    }
+
+    /// Takes the requests that are waiting, and then others until a tick is due.
+    fn apply_phase(&mut self) -> Option<Stop> {
+        let opened = Instant::now();
+        self.read_mail();
+        // These stay at the front of the queue, taking turns, until each is done.
+        let mut waiting = self.ready.len();
+        let stop = loop {
+            if let Some(stop) = self.stop.take() {
+                break Some(stop);
+            }
+            if self.instance.is_quitting {
+                break Some(Stop::Quit);
+            }
+            let now = Instant::now();
+            self.start_errand(now);
+            waiting = waiting.min(self.ready.len());
+            let tick_at = self.instance.next_tick(now);
+            let overdue = tick_at.and_then(|due| now.checked_duration_since(due.max(opened)));
+            if overdue.is_some_and(|overdue| waiting == 0 || overdue > OVERTIME_MAX) {
+                break None;
+            }
+            match self.ready.pop_front() {
+                Some(parcel) => match self.apply(parcel, now) {
+                    Some(unfinished) if waiting > 0 => self.ready.insert(waiting - 1, unfinished),
+                    Some(unfinished) => self.ready.push_back(unfinished),
+                    None => waiting = waiting.saturating_sub(1),
+                },
+                None => self.sleep(tick_at, now),
+            }
+            self.read_mail();
+            self.release_drained();
+            self.send_owed();
+        };
+        self.send_owed();
+        stop
+    }
+
+    fn sleep(&mut self, tick_at: Option<Instant>, now: Instant) {
+        if tick_at.is_none() {
+            self.instance.perf.count_pause();
+        }
+        let message = match tick_at.into_iter().chain(self.errands.next_autosave()).min() {
+            Some(deadline) => self.inbox.recv_timeout(deadline - now).ok(),
+            None => self.inbox.recv().ok(),
+        };
+        if let Some(message) = message {
+            self.read(message);
+        }
+    }
+
+    fn read_mail(&mut self) {
+        while let Ok(message) = self.inbox.try_recv() {
+            self.read(message);
+        }
+    }
+
+    fn read(&mut self, message: Message) {
+        match message {
+            Message::Requests(parcel) => self.ready.push_back(parcel),
+            Message::InputEnded(connection) => {
+                self.instance.streams.stop_endless(connection);
+                self.draining.push(connection);
+            }
+            Message::Closed(connection) => {
+                self.instance.streams.stop_all(connection);
+                self.held.remove(&connection);
+                for queue in [&mut self.ready, &mut self.errands.queue] {
+                    queue.retain(|parcel| parcel.peer.id != connection);
+                }
+            }
+            Message::ErrandBack(homecoming) => self.finish_errand(homecoming),
+            Message::Signal(signal) => self.stop = Some(Stop::Signal(signal)),
+            Message::EndpointFailed(error) => self.stop = Some(Stop::EndpointFailed(error)),
+        }
+    }
+
+    fn release_drained(&mut self) {
+        let streams = &self.instance.streams;
+        for connection in self.draining.extract_if(.., |it| !streams.has_any(*it)) {
+            self.outbox.send(connection, Delivery::StreamsEnded);
+        }
+    }
+
+    /// Sends the replies that held parcels were waiting for, and all else that is queued.
+    fn send_owed(&mut self) {
+        for (connection, reply) in std::mem::take(&mut self.instance.owed) {
+            if let Some((reply_to, parcel)) = self.held.remove(&connection) {
+                self.outbox.reply(&parcel.peer, &reply_to, reply);
+                self.ready.push_back(parcel);
+            }
+        }
+        self.outbox.ring();
+    }
+
+    /// Finishes the errand under way, and answers it and the steps that will now never run.
+    pub fn wind_up(&mut self) {
+        self.instance.drop_steps();
+        while self.errands.is_out() {
+            self.sleep(None, Instant::now());
+        }
+        self.send_owed();
+    }
+}
