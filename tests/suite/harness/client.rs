@@ -57,6 +57,39 @@ impl Client {
         self.call("entity.get", json!({"entity": entity}))
     }
 
+    /// Spawns `count` entities, and returns their ids.
+    #[track_caller]
+    pub fn spawn_many(&mut self, count: usize, components: Value) -> Vec<u64> {
+        let params = json!({"count": count, "components": components, "ids": true});
+        serde_json::from_value(self.call("entities.spawn", params)["ids"].take()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn set(&mut self, entity: u64, component: &str, value: Value) -> Value {
+        self.call("component.set", json!({"entity": entity, "component": component, "value": value}))
+    }
+
+    /// One field of every entity, by ascending slot.
+    #[track_caller]
+    pub fn column(&mut self, field: &str) -> Value {
+        let mut read = self.call("entities.read", json!({"fields": field, "limit": 1_000_000}));
+        read["fields"][field].take()
+    }
+
+    #[track_caller]
+    pub fn population(&mut self) -> u64 {
+        self.get("info")["entities"].as_u64().unwrap()
+    }
+
+    /// Like [`Self::refused`], and expects the world to be as it was.
+    #[track_caller]
+    pub fn refused_whole(&mut self, method: &str, params: Value, code: &str, cause: &str) -> Value {
+        let before = self.get("world.hash");
+        let reply = self.refused(method, params, code, cause);
+        assert_eq!(self.get("world.hash"), before, "{reply} came with a change");
+        reply
+    }
+
     #[track_caller]
     pub fn step(&mut self, ticks: u64) -> Value {
         self.call("sim.step", json!({"ticks": ticks}))

@@ -1,14 +1,21 @@
 //! Starts the binary in a directory of its own, and talks to it.
 
 mod client;
+#[cfg(target_os = "linux")]
+mod process;
+mod rig;
+mod robosim;
 mod sandbox;
 mod server;
+mod values;
 
 use std::time::{Duration, Instant};
 
 pub use client::Client;
+pub use robosim::Robosim;
 pub use sandbox::{Finished, Sandbox, repository};
 pub use server::Server;
+pub use values::{assert_holds, assert_near, items, number, pluck, whole};
 
 /// Only ends a test that has hung; nothing is expected to take this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -28,6 +35,17 @@ pub fn on_each_driver(arguments: &str, test: impl Fn(Server)) {
     }
 }
 
+/// A paused, empty world and a client of it. The instance lasts as long as the server is held.
+pub fn paused() -> (Server, Client) {
+    serving("--paused")
+}
+
+pub fn serving(arguments: &str) -> (Server, Client) {
+    let server = Server::start(arguments);
+    let client = server.client();
+    (server, client)
+}
+
 /// Asks until there is an answer.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
@@ -41,8 +59,17 @@ pub fn eventually<T>(what: &str, mut ask: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(what, || holds().then_some(()));
+}
+
 /// The seeds of a property test. `THRONG_TEST_EFFORT=100` runs a hundred times as many.
 pub fn seeds(count: u64) -> impl Iterator<Item = fastrand::Rng> {
     let effort = std::env::var("THRONG_TEST_EFFORT").map_or(1, |it| it.parse().unwrap());
     (0..count * effort).inspect(|seed| eprintln!("seed {seed}")).map(fastrand::Rng::with_seed)
 }
+
+/// Every built-in scenario, at a size that is quick.
+pub const SCENARIOS: &[&str] =
+    &["empty", "swarm --count 5k", "boids --count 3k", "battle --count 3k", "spinners", "jump"];

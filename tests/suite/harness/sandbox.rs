@@ -65,6 +65,13 @@ impl Sandbox {
         command
     }
 
+    /// Like [`Self::command`], in a process that first runs some shell commands, such as `ulimit`.
+    pub fn after_shell(&self, commands: &str, arguments: &str) -> Command {
+        let mut command = self.other_command("bash");
+        command.args(["-c", &format!("{commands} && exec \"$0\" {arguments}"), self.program]);
+        command
+    }
+
     pub fn other_command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path("")).stdin(Stdio::null());

@@ -1,0 +1,185 @@
+//! Each limit of docs/limits.md refuses, and the connection and the world survive it.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Resource, getrlimit, setrlimit};
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const REQUEST_BYTES_MAX: usize = 16 << 20;
+
+/// An instance that the system ends if it takes 2 GiB of memory, or a minute of CPU time.
+fn capped(arguments: &str) -> (Server, Client) {
+    let sandbox = Sandbox::new();
+    let server = sandbox.launch(sandbox.after_shell("ulimit -d 2097152 -t 60", &format!("serve --paused {arguments}")));
+    let client = server.client();
+    (server, client)
+}
+
+fn repeated(method: &str, params: Value, times: usize) -> Value {
+    json!({"requests": vec![json!({"method": method, "params": params}); times]})
+}
+
+#[test]
+fn a_request_may_be_16_mib_long() {
+    for driver in drivers() {
+        let (_server, mut client) = capped(&format!("--io {driver}"));
+        let mut padded = |length: usize| {
+            let line = client.line("world.hash", json!({}));
+            client.write(format!("{{{}{}", " ".repeat(length + 1 - line.len()), &line[1..]));
+            client.receive()
+        };
+        assert_holds(&padded(REQUEST_BYTES_MAX), json!({"result": {"tick": 0}}));
+        assert_eq!(padded(REQUEST_BYTES_MAX + 1)["code"], "limit");
+        assert_eq!(padded(5 * REQUEST_BYTES_MAX)["code"], "limit");
+        assert_eq!(client.tick(), 0);
+    }
+}
+
+#[test]
+fn json_may_nest_64_deep() {
+    let (_server, mut client) = capped("");
+    let mut nested = |depth: usize| {
+        let list = format!("{}1{}", "[".repeat(depth - 2), "]".repeat(depth - 2));
+        client.exchange(&format!(r#"{{"id": 1, "token": "TOKEN", "method": "info", "params": {{"a": {list}}}}}"#))
+    };
+    assert_holds(&nested(64), json!({"id": 1, "code": "invalid"}));
+    assert_holds(&nested(65), json!({"id": 1, "code": "limit"}));
+    assert_eq!(nested(1_000_000)["code"], "limit");
+}
+
+#[test]
+fn there_may_be_1024_connections() {
+    let mut descriptors = getrlimit(Resource::Nofile);
+    descriptors.current = descriptors.maximum.map(|maximum| maximum.min(8_192));
+    setrlimit(Resource::Nofile, descriptors).unwrap();
+    for driver in drivers() {
+        let (server, mut first) = capped(&format!("--io {driver}"));
+        first.tick();
+        let mut others: Vec<_> = (1..1_024).map(|_| server.client()).map(|mut it| (it.tick(), it)).collect();
+        assert_holds(&server.client().receive_rest().into(), json!([{"id": null, "code": "limit"}]));
+        others.pop();
+        wait_until("room for one more", || {
+            let mut newcomer = server.client();
+            newcomer.send("info", json!({}));
+            newcomer.receive().get("result").is_some()
+        });
+        assert_eq!(first.tick(), 0);
+    }
+}
+
+#[test]
+fn a_connection_has_ten_seconds_to_show_a_token() {
+    let servers: Vec<_> = drivers().iter().map(|driver| capped(&format!("--io {driver}"))).collect();
+    let start = Instant::now();
+    let silent: Vec<_> = servers.iter().map(|(server, _)| server.client()).collect();
+    let proven: Vec<_> = servers.into_iter().map(|(server, mut client)| (client.tick(), server, client)).collect();
+    for (mut silent, (_, _server, mut proven)) in silent.into_iter().zip(proven) {
+        silent.write("\n{\"id\": ");
+        assert_holds(&silent.receive_rest().into(), json!([{"id": null, "code": "unauthorized"}]));
+        assert!(start.elapsed() >= Duration::from_secs(10));
+        assert_eq!(proven.tick(), 0);
+    }
+}
+
+#[test]
+fn the_world_never_passes_max_entities() {
+    let (server, mut client) = capped("--max-entities 10");
+    let spawn = |count: u64| json!({"count": count, "components": {"Unit": {}}});
+    for count in [11, 1 << 40, u64::MAX] {
+        client.refused_whole("entities.spawn", spawn(count), "limit", "10");
+    }
+    client.call("entities.spawn", spawn(10));
+    client.refused_whole("entity.spawn", json!({"components": {}}), "limit", "10");
+    for entry in [spawn(11), json!({"entity": 4_000_000_000u64, "components": {}})] {
+        server.sandbox.write("assets/large.json", json!({"entities": [entry]}).to_string());
+        client.refused_whole("scene.load", json!({"path": "large.json"}), "limit", "10");
+    }
+    server.sandbox.run("run --count 11 --ticks 0 --save large.throng").text();
+    client.refused_whole("world.load", json!({"path": "large.throng"}), "limit", "10");
+}
+
+#[test]
+fn by_default_the_world_holds_what_fits_in_the_memory_that_the_process_may_have() {
+    let (_server, mut client) = capped("");
+    let max_entities = whole(&client.get("info")["max_entities"]);
+    assert!((1_000_000..(2 << 30) / 350).contains(&max_entities), "{max_entities}");
+    client.refused_whole("world.reset", json!({"world": "swarm", "count": max_entities + 1}), "limit", "limit");
+}
+
+#[test]
+fn a_request_that_asks_for_too_much_is_refused() {
+    let (_server, mut client) = capped("swarm --count 10001");
+    let bins = |bins: u64| json!({"min": 0, "max": 1, "bins": bins});
+    client.call("entities.set", json!({"all": true, "component": "Counter", "value": {"clicks": {"$uniform": [0, 999]}}, "add": true}));
+    for (method, params, cause) in [
+        ("entities.list", json!({"limit": 10_001}), "10000"),
+        ("entities.read", json!({"fields": "Unit"}), "10000"),
+        ("entities.read", json!({"fields": "Unit", "limit": 1_000_001}), "1000000"),
+        ("entities.stats", json!({"where": vec!["Unit.hp < 1"; 257]}), "256"),
+        ("entities.stats", json!({"group_by": "Counter.clicks"}), "256"),
+        ("entities.stats", json!({"fields": "Unit.hp", "histogram": bins(u64::MAX)}), "100000"),
+        ("entities.stats", json!({"fields": "Unit.hp", "histogram": bins(4_097), "group_by": "Unit.team"}), "4096"),
+        ("space.nearest", json!({"point": [0, 0, 0], "k": 10_001}), "10000"),
+        ("contacts.list", json!({"limit": u64::MAX}), "limit"),
+        ("events.subscribe", json!({"capacity": 1_000_001}), "1000000"),
+        ("events.subscribe", json!({"feed": "f".repeat(257)}), "256"),
+        ("batch", repeated("entity.despawn", json!({"entity": 0}), 100_001), "100000"),
+        ("batch", repeated("entities.stats", json!({}), 1_001), "1000"),
+        ("batch", repeated("entities.list", json!({"limit": 10_000}), 1_000), "MiB"),
+    ] {
+        client.refused_whole(method, params, "limit", cause);
+    }
+}
+
+#[test]
+fn one_long_string_that_many_entities_share_cannot_make_a_huge_reply() {
+    let (server, mut client) = capped("--robosim-port 0");
+    client.spawn_many(10_000, json!({"Tag": "t".repeat(1 << 20)}));
+    client.refused("entities.read", json!({"fields": "Tag"}), "limit", "MiB");
+    server.robosim().refused("sim_get_state", json!({}), "limit");
+}
+
+#[test]
+fn feeds_streams_and_controls_are_counted() {
+    let (server, mut client) = capped("spinners");
+    let feed = |index: usize, capacity: usize| json!({"feed": index.to_string(), "capacity": capacity});
+    (0..4).for_each(|index| _ = client.call("events.subscribe", feed(index, 1_000_000)));
+    client.refused("events.subscribe", feed(4, 1), "limit", "4000000");
+    (0..64).for_each(|index| _ = client.call("events.subscribe", feed(index, 1)));
+    client.refused("events.subscribe", feed(64, 1), "limit", "64");
+
+    let mut watcher = server.client();
+    (0..1_024).for_each(|_| _ = watcher.call("entities.stats", json!({"every": 1})));
+    client.refused("entities.stats", json!({"every": 1}), "limit", "1024");
+    drop(watcher);
+    let one_result = json!({"every": 1, "count": 1});
+    wait_until("its streams to end", || client.reply_to("entities.stats", one_result.clone())["code"].is_null());
+
+    let button = client.call("entities.read", json!({"with": "Button", "fields": "Button"}))["fields"]["Button"][0].take();
+    client.spawn_many(10_000, json!({"Button": button}));
+    client.refused("controls.list", json!({}), "limit", "10000");
+}
+
+#[test]
+fn a_file_that_is_too_long_is_refused_unread() {
+    let (server, mut client) = capped("");
+    server.sandbox.write("assets/huge", "");
+    std::fs::File::create(server.sandbox.path("assets/huge")).unwrap().set_len(1 << 36).unwrap();
+    client.refused("scene.load", json!({"path": "huge"}), "limit", "bytes");
+    client.refused("prefab.spawn", json!({"path": "huge", "at": [0, 0]}), "limit", "bytes");
+    client.refused("world.load", json!({"path": "assets/huge"}), "limit", "bytes");
+}
+
+#[test]
+fn strangers_cannot_fill_the_memory_with_unfinished_lines() {
+    let (server, mut client) = capped("");
+    client.tick();
+    let unfinished = vec![b' '; REQUEST_BYTES_MAX - 1];
+    let strangers: Vec<_> = (0..150).map(|_| server.connect("port")).collect();
+    // Those that are turned away may have been closed before the end of the write.
+    strangers.iter().for_each(|mut stranger| _ = stranger.write_all(&unfinished));
+    assert_eq!(client.tick(), 0);
+}

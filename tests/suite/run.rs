@@ -1,0 +1,120 @@
+//! `throng run`, and the flags that it shares with `throng serve`.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+#[test]
+fn the_last_line_of_json_sums_up_the_run() {
+    let sandbox = Sandbox::new();
+    let summary = sandbox.run("run --count 1k --threads 3 --json").last_line();
+    assert_holds(&summary, json!({"world": "swarm", "entities": 1_000, "ticks": 600, "threads": 3}));
+    let times = ["p50", "p95", "p99", "max"].map(|key| number(&summary["tick_ms"][key]));
+    assert!(times.is_sorted() && number(&summary["tick_ms"]["avg"]) > 0.0, "{summary}");
+    assert!(summary["simd"].is_string() && whole(&summary["peak_rss_bytes"]) > 1 << 20, "{summary}");
+
+    let hash = summary["hash"].as_str().unwrap();
+    assert!(hash.len() == 16 && u64::from_str_radix(hash, 16).is_ok(), "{hash}");
+    let for_people = sandbox.run("run --count 1_000");
+    assert_eq!(for_people.stderr, "", "there is no progress bar off a terminal");
+    assert!(for_people.text().contains(hash));
+    assert!(!sandbox.registry().exists(), "no endpoint was opened");
+}
+
+#[test]
+fn every_scenario_has_one_hash_on_any_thread_count() {
+    let sandbox = Sandbox::new();
+    for world in SCENARIOS {
+        let hash = |threads| {
+            sandbox.run(&format!("run {world} --ticks 60 --threads {threads} --json")).last_line()["hash"].take()
+        };
+        assert_eq!([hash(2), hash(7)], [(); 2].map(|()| hash(1)), "{world}");
+    }
+}
+
+#[test]
+fn the_seed_is_1_unless_another_is_given() {
+    let hash = |flag| Sandbox::new().run(&format!("run --count 50 --ticks 0 --json {flag}")).last_line()["hash"].take();
+    assert_eq!(hash(""), hash("--seed 1"));
+    assert_ne!(hash(""), hash("--seed 2"));
+}
+
+#[test]
+fn settings_are_in_force_before_the_scenario_is_populated() {
+    let flags = "--set Flocking.min_speed=40 --set Flocking.max_speed=50 --set Bounds.mode=clamp";
+    let (_server, mut client) = serving(&format!("boids --count 20 --paused {flags}"));
+    assert_holds(&client.get("resources.list"), json!({"Flocking": {"max_speed": 50}, "Bounds": {"mode": "clamp"}}));
+    for velocity in items(&client.column("Boid.velocity")) {
+        assert!((number(&velocity[0]).hypot(number(&velocity[2])) - 40.0).abs() < 1e-3, "{velocity}");
+    }
+}
+
+#[test]
+fn stats_are_sampled_at_the_start_and_after_every_nth_tick() {
+    let run = r#"run spinners --ticks 65 --stats '{"fields": "Spinner.angle"}' --every 30 --json"#;
+    let mut lines = Sandbox::new().run(run).lines();
+    assert_eq!(lines.pop().unwrap()["ticks"], 65);
+    let sample = |tick, max| json!({"tick": tick, "fields": {"Spinner.angle": {"max": max}}});
+    assert_near(&Value::from(lines), json!([sample(0, 0.0), sample(30, 0.8), sample(60, 1.6)]), 1e-4);
+}
+
+#[test]
+fn a_bad_command_line_names_the_cause() {
+    let sandbox = Sandbox::new();
+    sandbox.write("folder/file", "");
+    for (arguments, status, cause) in [
+        ("run swam", 1, "swarm"),
+        ("run --count many", 2, "--count"),
+        ("run --count 1e15", 1, "limit"),
+        ("run --count 100 --max-entities 99", 1, "99"),
+        ("run --threads 0", 2, "--threads"),
+        ("run empty --every 5", 2, "--stats"),
+        ("run empty --set Physics", 2, "--set"),
+        ("run empty --set Physics.gravty=1", 1, "\"gravity\""),
+        ("run empty --stats {", 1, "--stats"),
+        (r#"run empty --stats '{"fields": "Unit.hpp"}'"#, 1, "\"hp\""),
+        ("run empty --save folder", 1, "--save"),
+        ("run folder", 1, "not a regular file"),
+        ("serve --speed=-1", 2, "--speed"),
+        ("serve --autosave 0", 2, "--autosave"),
+        ("serve --io ring", 2, "uring"),
+        ("serve --data-dir folder/file", 1, "folder/file"),
+    ] {
+        sandbox.run(arguments).failed(status, cause);
+    }
+}
+
+#[test]
+fn a_run_can_be_controlled_and_can_start_paused() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("run spinners --ticks 50 --json");
+    command.env("THRONG_START_PAUSED", "1");
+    assert_eq!(Finished::of(command, "").last_line()["ticks"], 50, "with no endpoint, nothing could resume it");
+
+    let mut command = sandbox.command("run spinners --ticks 50 --json");
+    command.env("THRONG_START_PAUSED", "1").env("THRONG_CONTROL", "1");
+    let mut server = sandbox.launch(command);
+    let mut client = server.client();
+    assert_holds(&client.get("info"), json!({"tick": 0, "paused": true}));
+    client.step(20);
+    client.get("sim.resume");
+    assert_eq!(server.exit_code(), Some(0));
+    assert!(server.output().contains(r#""ticks":50"#) && !server.entry_path.exists());
+
+    let mut command = sandbox.command("serve");
+    command.env("THRONG_START_PAUSED", "1");
+    assert_holds(&sandbox.launch(command).client().get("info"), json!({"tick": 0, "paused": true}));
+}
+
+#[test]
+fn an_interrupted_run_still_saves_and_sums_up() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("run spinners --ticks 1e15 --save cut.throng");
+    command.env("THRONG_CONTROL", "1");
+    let mut server = sandbox.launch(command);
+    server.signal(Signal::INT);
+    assert_eq!(server.exit_code(), Some(130));
+    let resumed = sandbox.run("run cut.throng --ticks 0 --json").last_line();
+    assert!(server.output().contains(resumed["hash"].as_str().unwrap()));
+}

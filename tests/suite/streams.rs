@@ -1,0 +1,85 @@
+//! `entities.stats` with `every`.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+#[test]
+fn a_stream_reports_after_every_nth_tick_until_its_count() {
+    on_each_driver("spinners --paused", |server| {
+        let (mut watcher, mut driver) = (server.client(), server.client());
+        let params = json!({"fields": "Spinner.angle", "every": 30, "count": 3});
+        let first = watcher.reply_to("entities.stats", params);
+        assert_eq!(watcher.tick(), 0, "later requests are not held up");
+        driver.step(200);
+        for (tick, angle, done) in [(30, 0.6, json!(null)), (60, 1.2, json!(true))] {
+            let line = watcher.receive();
+            let result = json!({"tick": tick, "fields": {"Spinner.angle": {"mean": angle}}});
+            assert_near(&line, json!({"id": 1, "stream": first["stream"], "result": result}), 1e-4);
+            assert_eq!(line["result"]["done"], done);
+        }
+        assert_eq!(watcher.call("stream.stop", json!({"stream": first["stream"]})), false);
+    });
+}
+
+#[test]
+fn a_stream_can_be_stopped_but_not_by_another_reader() {
+    let (server, mut owner) = paused();
+    let stream = json!({"stream": owner.reply_to("entities.stats", json!({"every": 1}))["stream"]});
+    server.read_only_client().refused("stream.stop", stream.clone(), "forbidden", "read token");
+    assert_eq!(owner.call("stream.stop", stream.clone()), true);
+    assert_eq!(owner.step(3)["ran"], 3);
+    assert_eq!(owner.call("stream.stop", stream), false);
+}
+
+#[test]
+fn at_the_end_of_input_counted_streams_finish_and_others_stop() {
+    on_each_driver("", |server| {
+        let mut client = server.client();
+        client.send("entities.stats", json!({"every": 1_000_000}));
+        client.send("entities.stats", json!({"every": 2, "count": 4}));
+        client.end_input();
+        let lines: Value = client.receive_rest().into();
+        assert_eq!(pluck(&lines, "id"), json!([1, 2, 2, 2, 2]));
+        assert_eq!(lines[4]["result"]["done"], true);
+    });
+}
+
+#[test]
+fn a_slow_reader_skips_results_and_is_told_how_many() {
+    on_each_driver("--paused", |server| {
+        let (mut slow, mut driver) = (server.client(), server.client());
+        driver.spawn(json!({"Tag": "t".repeat(20_000)}));
+        slow.call("entities.stats", json!({"fields": "Tag", "every": 1}));
+        driver.step(3_000);
+        driver.get("sim.resume");
+        let (mut tick, mut missed) = (0, 0);
+        while tick <= 3_000 {
+            let result = slow.receive()["result"].take();
+            let skipped = result["missed"].as_u64().unwrap_or(0);
+            (tick, missed) = (tick + 1 + skipped, missed + skipped);
+            assert_eq!(result["tick"], tick);
+        }
+        assert!(missed > 1_000, "{missed}");
+    });
+}
+
+#[test]
+fn a_bad_schedule_is_refused() {
+    let (_server, mut client) = paused();
+    client.refused("entities.stats", json!({"every": 0}), "invalid", "every");
+    client.refused("entities.stats", json!({"every": 1, "count": 0}), "invalid", "count");
+    client.refused("entities.stats", json!({"count": 2}), "invalid", "every");
+}
+
+#[test]
+fn a_stream_whose_entity_is_gone_ends_with_the_error() {
+    let (server, mut watcher) = paused();
+    let mut driver = server.client();
+    let entity = driver.spawn(json!({}));
+    let first = watcher.reply_to("entities.stats", json!({"entities": [entity], "every": 1}));
+    driver.call("entity.despawn", json!({"entity": entity}));
+    driver.step(5);
+    assert_holds(&watcher.receive(), json!({"stream": first["stream"], "code": "not_found"}));
+    assert_eq!(watcher.tick(), 5);
+}
