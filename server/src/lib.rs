@@ -6,6 +6,8 @@
 mod cli;
 mod endpoint;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod instance;
 mod json;
 mod logs;

@@ -1,5 +1,6 @@
 //! How much memory the process has, and may have.
 
+use rustix::process::{Resource, getrlimit};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 /// A colliding mover takes up to 400 bytes. As much again is kept for a save's copy of the world,
@@ -10,11 +11,13 @@ pub fn entities_that_fit() -> usize {
     (total_bytes() / BUDGET_BYTES_PER_ENTITY) as usize
 }
 
-/// The machine's memory, or the container's share of it.
+/// The machine's memory, or less if a container or `ulimit` allows less.
 pub fn total_bytes() -> u64 {
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let system = System::new_with_specifics(memory);
-    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+    let container = system.cgroup_limits().map(|limits| limits.total_memory);
+    let limits = [container, getrlimit(Resource::As).current, getrlimit(Resource::Data).current];
+    limits.into_iter().flatten().fold(system.total_memory(), u64::min)
 }
 
 pub fn resident_bytes() -> usize {

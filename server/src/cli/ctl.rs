@@ -10,7 +10,13 @@ use serde_json::value::RawValue;
 use super::client::{Client, InstanceChoice, split_command};
 use crate::registry::Entry;
 
+const EXAMPLES: &str = r#"Examples:
+  throng ctl methods
+  throng ctl entities.stats '{"fields": "Unit.hp", "where": "Unit.team == Red"}'
+  throng ctl --instance corral < requests.txt"#;
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Such as `info`; `methods` lists them. Without one, each `METHOD [JSON]` line of stdin is sent
     method: Option<String>,

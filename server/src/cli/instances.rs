@@ -8,7 +8,12 @@ use anyhow::Result;
 
 use crate::registry::{self, Listing};
 
+const EXAMPLES: &str = "Examples:
+  throng instances
+  throng instances --json | jq '.[].port'";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Print one JSON array
     #[arg(long)]

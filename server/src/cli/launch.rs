@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use throng_engine::Catalog;
 
@@ -85,6 +85,8 @@ impl Launch<'_> {
         let mut instance = self.instance(catalog)?;
         // Before anyone can find the instance, so that a signal never leaves its entry behind.
         let signals = Signals::new([SIGINT, SIGTERM])?;
+        // Once this is caught, a write past `ulimit -f` is an error and not the end.
+        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         let (to_loop, inbox) = mpsc::channel();
         let presence = self.endpoint.as_ref().zip(capture).map(|(options, capture)| {
             Presence::open(options, &mut instance, to_loop.clone(), capture)

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod client;
+mod completions;
 mod ctl;
 mod instances;
 mod launch;
@@ -39,6 +40,8 @@ enum Command {
     Load(load::Args),
     /// Send commands in the robosim dialect
     Ncat(ncat::Args),
+    /// Print a script of tab completions for a shell
+    Completions(completions::Args),
 }
 
 /// Runs the whole `throng` command line, with the components, systems and scenarios of `catalog`.
@@ -57,6 +60,7 @@ pub fn main(catalog: Catalog) -> ExitCode {
         Command::Instances(args) => instances::main(&args),
         Command::Load(args) => load::main(&args),
         Command::Ncat(args) => ncat::main(&args),
+        Command::Completions(args) => completions::main(&args),
     };
     outcome.unwrap_or_else(|error| match error.downcast_ref::<io::Error>() {
         // Our output went to a program such as `head`, which has all that it wanted.

@@ -12,7 +12,11 @@ use crate::protocol::write_robosim_frame;
 
 type Message = Map<String, Value>;
 
+const EXAMPLES: &str = "Examples:
+  echo sim_get_state | throng ncat localhost -p 42069";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Usually `localhost`
     host: String,

@@ -20,7 +20,14 @@ use crate::json::Parser;
 use crate::methods::StatsParams;
 use crate::service::{Service, Stop, Turn};
 
+const EXAMPLES: &str = r#"Examples:
+  throng run swarm --count 250k --ticks 120 --save swarm.throng
+  throng run swarm.throng --json
+  throng run boids --set Flocking.visual_range=20
+  throng run battle --stats '{"group_by": "Unit.team"}' --every 60"#;
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A scenario, or the path of a scene or a save
     #[arg(default_value = "swarm")]

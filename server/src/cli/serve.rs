@@ -15,7 +15,13 @@ use crate::instance::Speed;
 use crate::methods;
 use crate::service::{Stop, Turn};
 
+const EXAMPLES: &str = "Examples:
+  throng serve swarm --count 100k
+  throng serve scenes/corral.json --paused --name corral
+  throng serve battle --data-dir runs --autosave 60";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A scenario, or the path of a scene or a save
     #[arg(default_value = "empty")]

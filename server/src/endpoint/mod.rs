@@ -27,6 +27,8 @@ use socket2::{Domain, Socket, Type};
 
 use crate::protocol::{Dialect, Tokens};
 pub use connection::BACKLOG_BYTES_MAX;
+#[cfg(test)]
+pub use connection::{Connection, Decoder, SocketState};
 pub use mail::{Delivery, Message, Outbox, Parcel, Request};
 use switchboard::{CONNECTIONS_MAX, Switchboard};
 

@@ -18,7 +18,7 @@ pub const CONNECTIONS_MAX: usize = 1_024;
 /// How many more may be in the middle of being told so. Beyond that they are just closed.
 const TURNED_AWAY_MAX: usize = 256;
 /// Each connection may buffer a whole request, but not all of them at once.
-const BUFFERED_BYTES_MAX: usize = 1 << 30;
+const BUFFERED_BYTES_MAX: usize = 512 << 20;
 /// Only a connection that holds more than its even share of that is ever refused for it.
 const BUFFERED_BYTES_SHARE: usize = BUFFERED_BYTES_MAX / CONNECTIONS_MAX;
 /// Each connection may leave a long reply unread, but not all of them at once.

@@ -7,6 +7,7 @@ mod perf;
 mod steps;
 mod streams;
 
+use std::thread;
 use std::time::{Duration, Instant};
 
 use throng_engine::{Fault, World};
@@ -105,7 +106,9 @@ impl Instance {
     pub fn replace_world(&mut self, world: World) {
         self.drop_steps();
         self.fault = None;
-        self.world.replace_with(world);
+        let old = self.world.replace_with(world);
+        // Freeing a large world takes longer than a tick. With no thread, it is freed here.
+        thread::Builder::new().name("free".into()).spawn(|| drop(old)).ok();
     }
 
     /// Carries on with a scene's entities, at the same tick and with the resources that it omits.

@@ -39,13 +39,13 @@ macro_rules! with_selector {
         impl $name {
             fn take_selector(&mut self) -> throng_engine::Selector {
                 use $crate::methods::params::items;
-                throng_engine::Selector {
-                    entities: self.entities.take(),
-                    with: items(self.with.take()),
-                    without: items(self.without.take()),
-                    conditions: items(self.r#where.take()).into_iter().map(|it| it.0).collect(),
-                    within: self.within.take(),
-                }
+                let mut selector = throng_engine::Selector::default();
+                selector.entities = self.entities.take();
+                selector.with = items(self.with.take());
+                selector.without = items(self.without.take());
+                selector.conditions = items(self.r#where.take()).into_iter().map(|it| it.0).collect();
+                selector.within = self.within.take();
+                selector
             }
         }
     };

@@ -15,7 +15,7 @@ pub use client::Client;
 pub use robosim::Robosim;
 pub use sandbox::{Finished, Sandbox, repository};
 pub use server::Server;
-pub use values::{assert_holds, assert_near, items, number, pluck, whole};
+pub use values::{assert_holds, assert_near, items, number, pluck, read_json, whole};
 
 /// Only ends a test that has hung; nothing is expected to take this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -64,10 +64,14 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     eventually(what, || holds().then_some(()));
 }
 
-/// The seeds of a property test. `THRONG_TEST_EFFORT=100` runs a hundred times as many.
+/// The seeds of a property test, each printed as it starts. They begin at `THRONG_FUZZ_SEED`, and
+/// go on past `count` for `THRONG_FUZZ_SECONDS`.
 pub fn seeds(count: u64) -> impl Iterator<Item = fastrand::Rng> {
-    let effort = std::env::var("THRONG_TEST_EFFORT").map_or(1, |it| it.parse().unwrap());
-    (0..count * effort).inspect(|seed| eprintln!("seed {seed}")).map(fastrand::Rng::with_seed)
+    let setting = |name| std::env::var(name).map_or(0, |value| value.parse().unwrap());
+    let until = Instant::now() + Duration::from_secs(setting("THRONG_FUZZ_SECONDS"));
+    let first = setting("THRONG_FUZZ_SEED");
+    let seeds = (first..).take_while(move |seed| *seed < first + count || Instant::now() < until);
+    seeds.inspect(|seed| eprintln!("THRONG_FUZZ_SEED={seed}")).map(fastrand::Rng::with_seed)
 }
 
 /// Every built-in scenario, at a size that is quick.

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::{Client, PATIENCE, Sandbox, eventually};
+use super::{Client, PATIENCE, Sandbox, eventually, read_json};
 
 pub struct Server {
     pub sandbox: Sandbox,
@@ -38,7 +38,7 @@ impl Sandbox {
             let mut files = fs::read_dir(self.registry()).ok()?.flatten();
             files.find(|it| it.file_name().to_string_lossy().starts_with(&prefix)).map(|it| it.path())
         });
-        server.entry = serde_json::from_slice(&fs::read(&server.entry_path).unwrap()).unwrap();
+        server.entry = read_json(&server.entry_path);
         server
     }
 }

@@ -51,3 +51,7 @@ fn holds(found: &Value, expected: &Value, tolerance: f64) -> bool {
         _ => found == expected,
     }
 }
+
+pub fn read_json(path: &std::path::Path) -> Value {
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}

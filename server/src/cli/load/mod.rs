@@ -19,7 +19,12 @@ use super::values::seconds;
 use crate::registry::Entry;
 use workload::{Kind, Workload};
 
+const EXAMPLES: &str = "Examples:
+  throng load
+  throng load --connections 4 --pipeline 1 --mix set,set,get --json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// How many connections send at once
     #[arg(long, default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=1023))]
