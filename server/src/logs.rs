@@ -162,8 +162,10 @@ mod tests {
     fn an_excerpt_pages_through_what_is_kept_and_counts_the_rest() {
         let mut log = Log { lines: VecDeque::new(), next: 0 };
         (0..LINES_MAX + 10).for_each(|number| log.record(&format!("{number}\n")));
-        let excerpt = |lines: &[&str], next, missed| {
-            Excerpt { lines: lines.iter().map(ToString::to_string).collect(), next, missed }
+        let excerpt = |lines: &[&str], next, missed| Excerpt {
+            lines: lines.iter().map(ToString::to_string).collect(),
+            next,
+            missed,
         };
         assert_eq!(log.excerpt(2, None), excerpt(&["5008", "5009"], 5010, 0));
         assert_eq!(log.excerpt(2, Some(3)), excerpt(&["10", "11"], 12, 7));

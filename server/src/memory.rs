@@ -14,10 +14,13 @@ pub fn entities_that_fit() -> usize {
 /// The machine's memory, or less if a container or `ulimit` allows less.
 pub fn total_bytes() -> u64 {
     let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let system = System::new_with_specifics(memory);
-    let container = system.cgroup_limits().map(|limits| limits.total_memory);
-    let limits = [container, getrlimit(Resource::As).current, getrlimit(Resource::Data).current];
-    limits.into_iter().flatten().fold(system.total_memory(), u64::min)
+    let system = System::new_with_specifics(memory).ok();
+    let container =
+        system.as_ref().and_then(System::cgroup_limits).map(|limits| limits.total_memory);
+    let machine = system.map(|system| system.total_memory());
+    let limits =
+        [machine, container, getrlimit(Resource::As).current, getrlimit(Resource::Data).current];
+    limits.into_iter().flatten().min().unwrap_or(u64::MAX)
 }
 
 pub fn resident_bytes() -> usize {

@@ -28,7 +28,10 @@ fn each_request_sees_those_before_it_and_no_tick_comes_between() {
 fn a_failed_batch_names_the_request_and_leaves_no_trace() {
     let (server, mut client) = serving("swarm --count 200 --paused");
     let calls = [
-        ("entities.spawn", json!({"count": 50, "components": {"Unit": {"hp": {"$uniform": [0, 1]}}}})),
+        (
+            "entities.spawn",
+            json!({"count": 50, "components": {"Unit": {"hp": {"$uniform": [0, 1]}}}}),
+        ),
         ("entities.despawn", json!({"where": "Unit.team == Blue"})),
         ("entities.set", json!({"all": true, "component": "Tag", "value": "x", "add": true})),
         ("resource.set", json!({"resource": "Bounds", "value": null})),
@@ -36,7 +39,10 @@ fn a_failed_batch_names_the_request_and_leaves_no_trace() {
     ];
     assert_eq!(client.refused_whole("batch", batch(&calls), "not_found", "5000")["index"], 4);
     client.step(20);
-    assert_eq!(client.hash(), server.sandbox.run("run swarm --count 200 --ticks 20 --json").last_line()["hash"]);
+    assert_eq!(
+        client.hash(),
+        server.sandbox.run("run swarm --count 200 --ticks 20 --json").last_line()["hash"]
+    );
     assert_eq!(client.spawn(json!({})), 200);
 }
 

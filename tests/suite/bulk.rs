@@ -8,7 +8,8 @@ fn spawn_seeded(client: &mut Client, count: usize, components: &Value, seed: Opt
     client.call("entities.despawn", json!({"all": true}));
     let params = json!({"count": count, "components": components, "seed": seed, "ids": true});
     let ids = &client.call("entities.spawn", params)["ids"];
-    client.call("entities.read", json!({"entities": ids, "fields": "Unit.hp"}))["fields"]["Unit.hp"].take()
+    client.call("entities.read", json!({"entities": ids, "fields": "Unit.hp"}))["fields"]["Unit.hp"]
+        .take()
 }
 
 #[test]
@@ -18,9 +19,11 @@ fn generators_have_the_distributions_that_they_name() {
         "Unit": {"hp": {"$normal": [50, 4]}, "team": {"$choice": ["Red", "Blue", "Blue", "Blue"]}},
         "Transform": {"position": {"$uniform": [[0, -6, 3], [12, 6, 3]]}},
     });
-    let spawned = client.call("entities.spawn", json!({"count": 40_000, "components": components, "seed": 1}));
+    let spawned = client
+        .call("entities.spawn", json!({"count": 40_000, "components": components, "seed": 1}));
     assert_eq!(spawned, json!({"entities": 40_000}));
-    let fields = &client.call("entities.stats", json!({"fields": ["Unit", "Transform"], "also": "stddev"}))["fields"];
+    let fields = &client
+        .call("entities.stats", json!({"fields": ["Unit", "Transform"], "also": "stddev"}))["fields"];
     assert_near(&fields["Unit.hp"], json!({"mean": 50, "stddev": 4}), 0.1);
     assert_near(&fields["Unit.team"]["values"], json!({"Red": 10_000, "Blue": 30_000}), 400.0);
     let spread = 12f64.sqrt();
@@ -62,7 +65,8 @@ fn a_set_skips_those_without_the_component_unless_it_adds() {
     client.spawn_many(2, json!({"Unit": {"hp": 1}, "Tag": "a"}));
     client.spawn(json!({"Tag": "a"}));
     client.spawn(json!({"Unit": {"hp": 2}, "Tag": "b"}));
-    let mut params = json!({"where": "Tag == a", "component": "Unit", "value": {"hp": {"$choice": [7]}}});
+    let mut params =
+        json!({"where": "Tag == a", "component": "Unit", "value": {"hp": {"$choice": [7]}}});
     assert_eq!(client.call("entities.set", params.clone()), json!({"entities": 2}));
     assert_holds(&client.column("Unit.hp"), json!([7, 7, null, 2]));
     params["add"] = json!(true);
@@ -74,7 +78,12 @@ fn a_set_skips_those_without_the_component_unless_it_adds() {
 fn changing_everything_has_to_be_meant() {
     let (_server, mut client) = paused();
     client.spawn_many(3, json!({"Unit": {}}));
-    client.refused_whole("entities.set", json!({"component": "Unit", "value": {"hp": 0}}), "invalid", "all");
+    client.refused_whole(
+        "entities.set",
+        json!({"component": "Unit", "value": {"hp": 0}}),
+        "invalid",
+        "all",
+    );
     for selector in [json!({}), json!({"with": [], "where": []}), json!({"all": false})] {
         client.refused_whole("entities.despawn", selector, "invalid", "all");
     }
@@ -86,10 +95,19 @@ fn changing_everything_has_to_be_meant() {
 fn a_write_gives_each_its_own_value_or_changes_none() {
     let (_server, mut client) = paused();
     let ids = client.spawn_many(3, json!({"Sphere": {}}));
-    let write = |ids: &[u64], values| json!({"entities": ids, "field": "Sphere.radius", "values": values});
-    assert_eq!(client.call("entities.write", write(&[ids[2], ids[0]], json!([3, 1]))), json!({"entities": 2}));
+    let write =
+        |ids: &[u64], values| json!({"entities": ids, "field": "Sphere.radius", "values": values});
+    assert_eq!(
+        client.call("entities.write", write(&[ids[2], ids[0]], json!([3, 1]))),
+        json!({"entities": 2})
+    );
     assert_holds(&client.column("Sphere.radius"), json!([1, 0.5, 3]));
-    client.refused_whole("entities.write", write(&ids, json!([4, 5, -6])), "invalid", "Sphere.radius");
+    client.refused_whole(
+        "entities.write",
+        write(&ids, json!([4, 5, -6])),
+        "invalid",
+        "Sphere.radius",
+    );
     client.refused_whole("entities.write", write(&ids, json!([4, 5])), "invalid", "values");
     client.refused_whole("entities.write", write(&[ids[0], 99], json!([4, 5])), "not_found", "99");
 }
@@ -100,8 +118,16 @@ fn bulk_edits_move_a_dynamic_body_only_by_teleport() {
     client.spawn(json!({"Box": {}}));
     client.spawn(json!({"Box": {}, "RigidBody": {}}));
     for (method, mut params, expected) in [
-        ("entities.set", json!({"all": true, "component": "Transform", "value": {"position": [0, 3, 0]}}), [3, 3]),
-        ("entities.write", json!({"entities": [0, 1], "field": "Transform.position.1", "values": [4, 5]}), [4, 5]),
+        (
+            "entities.set",
+            json!({"all": true, "component": "Transform", "value": {"position": [0, 3, 0]}}),
+            [3, 3],
+        ),
+        (
+            "entities.write",
+            json!({"entities": [0, 1], "field": "Transform.position.1", "values": [4, 5]}),
+            [4, 5],
+        ),
     ] {
         client.refused_whole(method, params.clone(), "invalid", "teleport");
         params["teleport"] = json!(true);
@@ -114,9 +140,13 @@ fn bulk_edits_move_a_dynamic_body_only_by_teleport() {
 fn a_read_keeps_the_order_given_and_comes_in_pages() {
     let (_server, mut client) = paused();
     let ids = ["a", "b", "c"].map(|tag| client.spawn(json!({"Tag": tag})));
-    let read = client.call("entities.read", json!({"entities": [ids[2], ids[0]], "fields": ["Tag", "Unit"]}));
+    let read = client
+        .call("entities.read", json!({"entities": [ids[2], ids[0]], "fields": ["Tag", "Unit"]}));
     let fields = json!({"Tag": ["c", "a"], "Unit": [null, null]});
-    assert_eq!(read, json!({"tick": 0, "total": 2, "entities": [ids[2], ids[0]], "fields": fields}));
+    assert_eq!(
+        read,
+        json!({"tick": 0, "total": 2, "entities": [ids[2], ids[0]], "fields": fields})
+    );
     let page = client.call("entities.read", json!({"fields": "Tag", "offset": 1, "limit": 1}));
     assert_holds(&page, json!({"total": 3, "fields": {"Tag": ["b"]}}));
     client.refused("entities.read", json!({"entities": [99], "fields": "Tag"}), "not_found", "99");
@@ -126,9 +156,15 @@ fn a_read_keeps_the_order_given_and_comes_in_pages() {
 fn the_mean_of_a_million_equal_values_is_that_value_on_any_thread_count() {
     for threads in [1, 7] {
         let (_server, mut client) = serving(&format!("--paused --threads {threads}"));
-        client.call("entities.spawn", json!({"count": 1e6, "components": {"Unit": {"hp": 10_000.1}}}));
+        client.call(
+            "entities.spawn",
+            json!({"count": 1e6, "components": {"Unit": {"hp": 10_000.1}}}),
+        );
         let stats = client.call("entities.stats", json!({"fields": "Unit.hp", "also": "stddev"}));
-        assert_holds(&stats["fields"]["Unit.hp"], json!({"count": 1e6, "mean": 10_000.1, "stddev": 0}));
+        assert_holds(
+            &stats["fields"]["Unit.hp"],
+            json!({"count": 1e6, "mean": 10_000.1, "stddev": 0}),
+        );
     }
 }
 
@@ -144,7 +180,9 @@ fn a_slot_that_is_reused_past_its_generations_never_gives_an_unsafe_id() {
         for _ in 0..PAIRS {
             let token = &client.token;
             let mut add = |method, params: &str| {
-                lines += &format!("{{\"token\":\"{token}\",\"method\":\"{method}\",\"params\":{params}}}\n");
+                lines += &format!(
+                    "{{\"token\":\"{token}\",\"method\":\"{method}\",\"params\":{params}}}\n"
+                );
             };
             add("entity.despawn", &format!("{{\"entity\":{living}}}"));
             add("entity.spawn", r#"{"components":{}}"#);

@@ -34,7 +34,8 @@ fn omitted_fields_take_their_defaults() {
         json!({"Boid": {"velocity": zero}, "Spinner": {"angle": 0, "speed": 1}, "Counter": {"clicks": 0, "value": 0}}),
     ];
     for expected in defaults {
-        let entity = client.spawn(expected.as_object().unwrap().keys().map(|name| (name, json!({}))).collect());
+        let entity = client
+            .spawn(expected.as_object().unwrap().keys().map(|name| (name, json!({}))).collect());
         assert_holds(&client.entity(entity), expected);
     }
     let flocking = json!({
@@ -42,7 +43,10 @@ fn omitted_fields_take_their_defaults() {
         "min_speed": 5, "max_speed": 15,
     });
     let physics = json!({"gravity": [0, -9.81, 0], "substeps": 4, "sleep": true});
-    assert_holds(&client.get("resources.list"), json!({"Physics": physics, "Bounds": null, "Flocking": flocking}));
+    assert_holds(
+        &client.get("resources.list"),
+        json!({"Physics": physics, "Bounds": null, "Flocking": flocking}),
+    );
 }
 
 #[test]
@@ -65,8 +69,13 @@ fn a_rotation_reads_back_nearest_zero_and_has_a_quaternion() {
     let (_server, mut client) = paused();
     let entity = client.spawn(json!({"Transform": {"rotation": [0, 2.5, 0]}}));
     assert_near(&client.column("Transform.rotation"), json!([[0, 2.5, 0]]), 1e-5);
-    assert_near(&client.column("Transform.quaternion"), json!([[0, 1.25f64.sin(), 0, 1.25f64.cos()]]), 1e-6);
-    let turned = client.set(entity, "Transform", json!({"quaternion": [0.5f64.sin(), 0, 0, 0.5f64.cos()]}));
+    assert_near(
+        &client.column("Transform.quaternion"),
+        json!([[0, 1.25f64.sin(), 0, 1.25f64.cos()]]),
+        1e-6,
+    );
+    let turned =
+        client.set(entity, "Transform", json!({"quaternion": [0.5f64.sin(), 0, 0, 0.5f64.cos()]}));
     assert_near(&turned["rotation"], json!([1, 0, 0]), 1e-5);
     assert_eq!(turned.get("quaternion"), None);
 }
@@ -96,7 +105,12 @@ fn an_entity_that_would_break_a_rule_is_not_made() {
         (json!({"Motion": {}, "Boid": {}}), "both"),
     ] {
         client.refused_whole("entity.spawn", json!({"components": components}), "invalid", cause);
-        client.refused_whole("entities.spawn", json!({"count": 3, "components": components}), "invalid", cause);
+        client.refused_whole(
+            "entities.spawn",
+            json!({"count": 3, "components": components}),
+            "invalid",
+            cause,
+        );
         let scene = json!({"entities": [{"components": components}]});
         server.sandbox.write("assets/bad.json", scene.to_string());
         client.refused_whole("scene.load", json!({"path": "bad.json"}), "invalid", cause);
@@ -109,9 +123,15 @@ fn an_edit_that_would_break_a_rule_is_not_made() {
     let body = json!({"linear_velocity": [1, 0, 0]});
     let entity = client.spawn(json!({"Sphere": {}, "RigidBody": body, "Force": {}}));
     for component in ["Transform", "Material", "Sphere", "RigidBody"] {
-        client.refused_whole("component.remove", json!({"entity": entity, "component": component}), "invalid", "");
+        client.refused_whole(
+            "component.remove",
+            json!({"entity": entity, "component": component}),
+            "invalid",
+            "",
+        );
     }
-    let mut moved = json!({"entity": entity, "component": "Transform", "value": {"position": [0, 5, 0]}});
+    let mut moved =
+        json!({"entity": entity, "component": "Transform", "value": {"position": [0, 5, 0]}});
     client.refused_whole("component.set", moved.clone(), "invalid", "teleport");
     moved["teleport"] = json!(true);
     assert_holds(&client.call("component.set", moved), json!({"position": [0, 5, 0]}));
@@ -130,8 +150,14 @@ fn resources_merge_and_bounds_can_come_and_go() {
     assert_holds(&physics, json!({"substeps": 8, "sleep": true}));
     assert_eq!(client.call("resource.get", json!({"resource": "Physics"})), physics);
     client.refused_whole("resource.set", set("Physics", json!(null)), "invalid", "Physics");
-    client.refused_whole("resource.set", set("Bounds", json!({"min": [0, 0, 0]})), "invalid", "max");
-    let bounds = client.call("resource.set", set("Bounds", json!({"min": [0, 0, 0], "max": [9, 0, 9]})));
+    client.refused_whole(
+        "resource.set",
+        set("Bounds", json!({"min": [0, 0, 0]})),
+        "invalid",
+        "max",
+    );
+    let bounds =
+        client.call("resource.set", set("Bounds", json!({"min": [0, 0, 0], "max": [9, 0, 9]})));
     assert_eq!(bounds["mode"], "wrap");
     assert_eq!(client.call("resource.set", set("Bounds", json!(null))), json!(null));
     assert_eq!(client.call("resource.get", json!({"resource": "Bounds"})), json!(null));
@@ -149,7 +175,11 @@ fn a_mover_steered_every_tick_follows_its_law() {
         position += velocity / 60.0;
     }
     let motion = json!({"motion_input": vec![0; 6], "velocity": [velocity, 0, 0, 0, 0, 0]});
-    assert_near(&client.entity(mover), json!({"Transform": {"position": [position, 0, 0]}, "Motion": motion}), 1e-4);
+    assert_near(
+        &client.entity(mover),
+        json!({"Transform": {"position": [position, 0, 0]}, "Motion": motion}),
+        1e-4,
+    );
 }
 
 #[test]

@@ -33,14 +33,28 @@ fn value_sets_the_counter_and_the_slider_together_or_neither() {
     let (_server, mut client) = serving("spinners --paused");
     let entity = control(&mut client, "Value")["entity"].take();
     client.call("control.invoke", json!({"entity": entity, "value": 42.5}));
-    assert_holds(&control(&mut client, "Value"), json!({"kind": "slider", "value": 42.5, "min": 0, "max": 100}));
+    assert_holds(
+        &control(&mut client, "Value"),
+        json!({"kind": "slider", "value": 42.5, "min": 0, "max": 100}),
+    );
     assert_eq!(present(&mut client, "Counter.value"), json!([42.5]));
-    client.refused_whole("control.invoke", json!({"entity": entity, "value": 101}), "invalid", "101");
+    client.refused_whole(
+        "control.invoke",
+        json!({"entity": entity, "value": 101}),
+        "invalid",
+        "101",
+    );
     client.refused_whole("control.invoke", json!({"entity": entity}), "invalid", "value");
 
-    let counter = client.call("entities.list", json!({"with": "Counter"}))["entities"][0]["entity"].take();
+    let counter =
+        client.call("entities.list", json!({"with": "Counter"}))["entities"][0]["entity"].take();
     client.call("component.remove", json!({"entity": counter, "component": "Counter"}));
-    client.refused_whole("control.invoke", json!({"entity": entity, "value": 7}), "fault", "Counter");
+    client.refused_whole(
+        "control.invoke",
+        json!({"entity": entity, "value": 7}),
+        "fault",
+        "Counter",
+    );
 }
 
 #[test]
@@ -60,7 +74,8 @@ fn spinners_turn_at_their_speeds_and_reverse_turns_them_back() {
 #[test]
 fn jump_lifts_the_resting_ball_once() {
     let (_server, mut client) = serving("jump --paused");
-    let ball = whole(&client.call("entities.list", json!({"with": "Sphere"}))["entities"][0]["entity"]);
+    let ball =
+        whole(&client.call("entities.list", json!({"with": "Sphere"}))["entities"][0]["entity"]);
     let height = |client: &mut Client, ticks| {
         client.step(ticks);
         number(&client.entity(ball)["Transform"]["position"][1])

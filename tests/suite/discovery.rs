@@ -19,10 +19,18 @@ fn an_instance_registers_where_only_its_user_can_read() {
     let expected = json!({"name": "first", "pid": server.pid(), "headless": true, "engine_version": env!("CARGO_PKG_VERSION")});
     assert_holds(entry, expected);
     assert_eq!(Path::new(entry["cwd"].as_str().unwrap()), server.sandbox.path(""));
-    assert_eq!(Path::new(entry["exe"].as_str().unwrap()), fs::canonicalize(server.sandbox.program).unwrap());
-    assert!(whole(&entry["started"]).abs_diff(std::time::UNIX_EPOCH.elapsed().unwrap().as_secs()) < PATIENCE.as_secs());
+    assert_eq!(
+        Path::new(entry["exe"].as_str().unwrap()),
+        fs::canonicalize(server.sandbox.program).unwrap()
+    );
+    assert!(
+        whole(&entry["started"]).abs_diff(std::time::UNIX_EPOCH.elapsed().unwrap().as_secs())
+            < PATIENCE.as_secs()
+    );
     let tokens = ["token", "read_token"].map(|key| entry[key].as_str().unwrap());
-    assert!(tokens.iter().all(|token| token.len() == 32 && u128::from_str_radix(token, 16).is_ok()));
+    assert!(
+        tokens.iter().all(|token| token.len() == 32 && u128::from_str_radix(token, 16).is_ok())
+    );
     assert_ne!(tokens[0], tokens[1]);
     assert_eq!(entry.get("robosim_port"), None);
 }
@@ -50,7 +58,10 @@ fn a_quit_or_a_signal_ends_it_cleanly() {
                 Some(signal) => server.signal(signal),
                 None => assert_eq!(client.get("game.quit"), true),
             }
-            assert_holds(&stepper.receive_rest().into(), json!([{"result": {"queued_ticks": 1e15}}]));
+            assert_holds(
+                &stepper.receive_rest().into(),
+                json!([{"result": {"queued_ticks": 1e15}}]),
+            );
             assert_eq!(server.exit_code(), Some(0));
             assert!(!server.entry_path.exists());
         }
@@ -62,7 +73,10 @@ fn a_port_is_the_one_asked_for_and_a_taken_one_is_an_error() {
     let first = Server::start("");
     let port = &first.entry["port"];
     for flag in ["--port", "--robosim-port"] {
-        first.sandbox.run(&format!("serve {flag} {port}")).failed(1, &format!("cannot listen on port {port}"));
+        first
+            .sandbox
+            .run(&format!("serve {flag} {port}"))
+            .failed(1, &format!("cannot listen on port {port}"));
     }
     assert_eq!(fs::read_dir(first.sandbox.registry()).unwrap().count(), 1);
 }
@@ -89,9 +103,14 @@ fn instances_lists_the_living_and_never_a_token() {
 
     let listed = json!([{"name": "alive", "pid": alive.pid(), "port": alive.entry["port"]}]);
     assert_holds(&sandbox.run("instances --json").last_line(), listed);
-    for printed in ["instances", "instances --json"].map(|arguments| sandbox.run(arguments).text()) {
+    for printed in ["instances", "instances --json"].map(|arguments| sandbox.run(arguments).text())
+    {
         assert!(printed.contains("alive") && !printed.contains("killed"), "{printed}");
-        assert!(["token", "read_token"].iter().all(|key| !printed.contains(alive.entry[key].as_str().unwrap())));
+        assert!(
+            ["token", "read_token"]
+                .iter()
+                .all(|key| !printed.contains(alive.entry[key].as_str().unwrap()))
+        );
     }
 }
 
@@ -105,6 +124,9 @@ fn tools_pick_an_instance_by_name_pid_or_port() {
         ["left", "right"].iter().for_each(|name| ambiguous.failed(1, name));
     }
     for choice in ["right".into(), right.pid().to_string(), right.entry["port"].to_string()] {
-        assert_eq!(sandbox.run(&format!("ctl --instance {choice} info")).last_line()["name"], "right");
+        assert_eq!(
+            sandbox.run(&format!("ctl --instance {choice} info")).last_line()["name"],
+            "right"
+        );
     }
 }

@@ -7,9 +7,11 @@ use crate::harness::*;
 /// A mover that passes through a sensor, touching it from about tick 30 to tick 90.
 fn fly_by(client: &mut Client) -> Value {
     let sensor = client.spawn(json!({"Sphere": {}, "Collider": {"sensor": true}}));
-    let motion = json!({"physics_level": 1, "motion_input": [1, 0, 0, 0, 0, 0], "hold_input": true});
+    let motion =
+        json!({"physics_level": 1, "motion_input": [1, 0, 0, 0, 0, 0], "hold_input": true});
     let transform = json!({"position": [-2, 0, 0]});
-    let mover = client.spawn(json!({"Sphere": {}, "Collider": {}, "Transform": transform, "Motion": motion}));
+    let mover = client
+        .spawn(json!({"Sphere": {}, "Collider": {}, "Transform": transform, "Motion": motion}));
     json!({"a": sensor, "b": mover})
 }
 
@@ -23,7 +25,11 @@ fn a_feed_outlives_its_connection_and_gives_each_event_once() {
     let taken = client.call("events.take", json!({"limit": 1}));
     assert_near(&taken, json!({"events": [started]}), 1.0);
     assert_eq!(taken["events"][0]["data"], pair);
-    assert_near(&client.get("events.take"), json!({"events": [{"tick": 91, "type": "ContactEnded"}]}), 1.0);
+    assert_near(
+        &client.get("events.take"),
+        json!({"events": [{"tick": 91, "type": "ContactEnded"}]}),
+        1.0,
+    );
     assert_eq!(client.get("events.take"), json!({"events": [], "dropped": 0}));
     assert_eq!(client.get("events.unsubscribe"), true);
     assert_eq!(client.get("events.unsubscribe"), false);
@@ -34,7 +40,8 @@ fn a_feed_outlives_its_connection_and_gives_each_event_once() {
 fn each_feed_keeps_its_own_types_and_its_newest_events() {
     let (_server, mut client) = paused();
     fly_by(&mut client);
-    let starts = client.call("events.subscribe", json!({"feed": "starts", "types": "ContactStarted"}));
+    let starts =
+        client.call("events.subscribe", json!({"feed": "starts", "types": "ContactStarted"}));
     assert_eq!(starts, json!({"types": ["ContactStarted"], "capacity": 1_000}));
     let listed = client.get("events.list");
     let kept: Vec<_> = items(&listed).iter().filter(|it| it["kept"] == true).collect();

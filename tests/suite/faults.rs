@@ -17,7 +17,10 @@ fn a_failed_tick_is_undone_pauses_the_instance_and_shows_until_one_succeeds() {
         client.refused_whole("sim.step", json!({"ticks": 3}), "fault", cause);
         client.get("sim.resume");
         wait_until("the instance to pause", || client.get("info")["paused"] == true);
-        assert_holds(&client.get("info"), json!({"tick": 5, "fault": {"tick": 6, "system": "rig"}}));
+        assert_holds(
+            &client.get("info"),
+            json!({"tick": 5, "fault": {"tick": 6, "system": "rig"}}),
+        );
         assert_eq!(client.get("events.take")["events"], json!([]));
         wait_until("the cause to be logged", || client.get("logs.get").to_string().contains(cause));
 
@@ -34,7 +37,8 @@ fn a_value_that_stops_being_finite_fails_the_tick_and_names_its_entity() {
     let (_server, mut client) = paused();
     client.spawn(json!({"Transform": {}, "Motion": {"velocity": [1, 0, 0, 0, 0, 0]}}));
     let motion = json!({"velocity": [3e38, 0, 0, 0, 0, 0], "drag_coefficient": 0});
-    let runaway = client.spawn(json!({"Transform": {"position": [3.4e38, 0, 0]}, "Motion": motion}));
+    let runaway =
+        client.spawn(json!({"Transform": {"position": [3.4e38, 0, 0]}, "Motion": motion}));
     client.refused_whole("sim.step", json!({}), "fault", &format!("entity {runaway}"));
     assert_holds(&client.get("info")["fault"], json!({"tick": 1, "entity": runaway}));
     client.call("entity.despawn", json!({"entity": runaway}));
@@ -57,7 +61,10 @@ fn the_log_is_answered_while_a_tick_is_stuck_and_the_terminal_has_it_too() {
             wait_until(line, || server.output().contains(line));
         }
         let all = fresh.get("logs.get");
-        assert_eq!(fresh.call("logs.get", json!({"lines": 1}))["lines"][0], *items(&all["lines"]).last().unwrap());
+        assert_eq!(
+            fresh.call("logs.get", json!({"lines": 1}))["lines"][0],
+            *items(&all["lines"]).last().unwrap()
+        );
         let rest = fresh.call("logs.get", json!({"since": all["next"]}));
         assert_eq!(rest, json!({"lines": [], "next": all["next"], "missed": 0}));
         for token in ["token", "read_token"].map(|key| server.entry[key].as_str().unwrap()) {
@@ -79,6 +86,7 @@ fn a_second_signal_ends_an_instance_whose_tick_is_stuck() {
 #[test]
 fn a_name_cannot_forge_a_line_of_the_log() {
     let (_server, mut client) = serving("--name 'one\ntwo\u{1b}[2J'");
-    let logged = eventually("the first line", || items(&client.get("logs.get")["lines"]).last().cloned());
+    let logged =
+        eventually("the first line", || items(&client.get("logs.get")["lines"]).last().cloned());
     assert!(logged.as_str().unwrap().starts_with(r"one\ntwo\u{1b}[2J"), "{logged}");
 }

@@ -27,7 +27,10 @@ fn examples(page: &str) -> Vec<Example> {
             examples.push(Example::default());
         }
         let example = examples.last_mut().unwrap();
-        match line.strip_prefix("$ ").or(line.strip_prefix("  ").filter(|_| example.output.is_empty())) {
+        match line
+            .strip_prefix("$ ")
+            .or(line.strip_prefix("  ").filter(|_| example.output.is_empty()))
+        {
             Some(part) => example.command += &format!("{part}\n"),
             None => example.output += &format!("{line}\n"),
         }
@@ -38,7 +41,9 @@ fn examples(page: &str) -> Vec<Example> {
 fn is_like(printed: &str, expected: &str) -> bool {
     let Some((start, rest)) = expected.split_once('…') else { return printed == expected };
     printed.strip_prefix(start).is_some_and(|printed| {
-        (0..=printed.len()).filter_map(|skipped| printed.get(skipped..)).any(|end| is_like(end, rest))
+        (0..=printed.len())
+            .filter_map(|skipped| printed.get(skipped..))
+            .any(|end| is_like(end, rest))
     })
 }
 
@@ -46,15 +51,25 @@ fn run_page(name: &str) {
     let sandbox = Sandbox::new();
     std::os::unix::fs::symlink(repository().join("scenes"), sandbox.path("scenes")).unwrap();
     let mut examples = examples(&fs::read_to_string(repository().join("docs").join(name)).unwrap());
-    for tool in OPTIONAL_TOOLS.into_iter().filter(|it| sandbox.other_command(it).arg("-h").output().is_err()) {
+    for tool in OPTIONAL_TOOLS
+        .into_iter()
+        .filter(|it| sandbox.other_command(it).arg("-h").output().is_err())
+    {
         eprintln!("{tool} is not installed, so the commands that need it are not run");
         examples.retain(|example| !example.command.contains(&format!("{tool} ")));
     }
     let serves = examples.extract_if(.., |example| example.command.starts_with("throng serve"));
-    let servers: Vec<_> = serves.map(|it| sandbox.launch(sandbox.command(&it.command["throng".len()..].replace(ROBOSIM_PORT, "0")))).collect();
+    let servers: Vec<_> = serves
+        .map(|it| {
+            sandbox
+                .launch(sandbox.command(&it.command["throng".len()..].replace(ROBOSIM_PORT, "0")))
+        })
+        .collect();
 
     let mut script = format!("exec 2>&1\nthrong() {{ {:?} \"$@\"; }}\n", sandbox.program);
-    examples.iter().for_each(|example| script += &format!("{}echo '{SEPARATOR}'\n", example.command));
+    examples
+        .iter()
+        .for_each(|example| script += &format!("{}echo '{SEPARATOR}'\n", example.command));
     if let Some(port) = servers.iter().find_map(|server| server.entry.get("robosim_port")) {
         script = script.replace(ROBOSIM_PORT, &port.to_string());
     }
@@ -64,7 +79,10 @@ fn run_page(name: &str) {
     let outputs: Vec<_> = printed.split_terminator(&format!("{SEPARATOR}\n")).collect();
     assert!(!examples.is_empty() && outputs.len() == examples.len(), "{printed}");
     for (Example { command, output }, printed) in examples.iter().zip(outputs) {
-        assert!(is_like(printed, output), "{name}:\n$ {command}printed\n{printed}instead of\n{output}");
+        assert!(
+            is_like(printed, output),
+            "{name}:\n$ {command}printed\n{printed}instead of\n{output}"
+        );
     }
 }
 

@@ -13,7 +13,9 @@ const REQUEST_BYTES_MAX: usize = 16 << 20;
 /// An instance that the system ends if it takes 2 GiB of memory, or a minute of CPU time.
 fn capped(arguments: &str) -> (Server, Client) {
     let sandbox = Sandbox::new();
-    let server = sandbox.launch(sandbox.after_shell("ulimit -d 2097152 -t 60", &format!("serve --paused {arguments}")));
+    let server = sandbox.launch(
+        sandbox.after_shell("ulimit -d 2097152 -t 60", &format!("serve --paused {arguments}")),
+    );
     let client = server.client();
     (server, client)
 }
@@ -43,7 +45,9 @@ fn json_may_nest_64_deep() {
     let (_server, mut client) = capped("");
     let mut nested = |depth: usize| {
         let list = format!("{}1{}", "[".repeat(depth - 2), "]".repeat(depth - 2));
-        client.exchange(&format!(r#"{{"id": 1, "token": "TOKEN", "method": "info", "params": {{"a": {list}}}}}"#))
+        client.exchange(&format!(
+            r#"{{"id": 1, "token": "TOKEN", "method": "info", "params": {{"a": {list}}}}}"#
+        ))
     };
     assert_holds(&nested(64), json!({"id": 1, "code": "invalid"}));
     assert_holds(&nested(65), json!({"id": 1, "code": "limit"}));
@@ -58,8 +62,12 @@ fn there_may_be_1024_connections() {
     for driver in drivers() {
         let (server, mut first) = capped(&format!("--io {driver}"));
         first.tick();
-        let mut others: Vec<_> = (1..1_024).map(|_| server.client()).map(|mut it| (it.tick(), it)).collect();
-        assert_holds(&server.client().receive_rest().into(), json!([{"id": null, "code": "limit"}]));
+        let mut others: Vec<_> =
+            (1..1_024).map(|_| server.client()).map(|mut it| (it.tick(), it)).collect();
+        assert_holds(
+            &server.client().receive_rest().into(),
+            json!([{"id": null, "code": "limit"}]),
+        );
         others.pop();
         wait_until("room for one more", || {
             let mut newcomer = server.client();
@@ -72,10 +80,12 @@ fn there_may_be_1024_connections() {
 
 #[test]
 fn a_connection_has_ten_seconds_to_show_a_token() {
-    let servers: Vec<_> = drivers().iter().map(|driver| capped(&format!("--io {driver}"))).collect();
+    let servers: Vec<_> =
+        drivers().iter().map(|driver| capped(&format!("--io {driver}"))).collect();
     let start = Instant::now();
     let silent: Vec<_> = servers.iter().map(|(server, _)| server.client()).collect();
-    let proven: Vec<_> = servers.into_iter().map(|(server, mut client)| (client.tick(), server, client)).collect();
+    let proven: Vec<_> =
+        servers.into_iter().map(|(server, mut client)| (client.tick(), server, client)).collect();
     for (mut silent, (_, _server, mut proven)) in silent.into_iter().zip(proven) {
         silent.write("\n{\"id\": ");
         assert_holds(&silent.receive_rest().into(), json!([{"id": null, "code": "unauthorized"}]));
@@ -106,7 +116,12 @@ fn by_default_the_world_holds_what_fits_in_the_memory_that_the_process_may_have(
     let (_server, mut client) = capped("");
     let max_entities = whole(&client.get("info")["max_entities"]);
     assert!((1_000_000..(2 << 30) / 350).contains(&max_entities), "{max_entities}");
-    client.refused_whole("world.reset", json!({"world": "swarm", "count": max_entities + 1}), "limit", "limit");
+    client.refused_whole(
+        "world.reset",
+        json!({"world": "swarm", "count": max_entities + 1}),
+        "limit",
+        "limit",
+    );
 }
 
 #[test]
@@ -121,7 +136,11 @@ fn a_request_that_asks_for_too_much_is_refused() {
         ("entities.stats", json!({"where": vec!["Unit.hp < 1"; 257]}), "256"),
         ("entities.stats", json!({"group_by": "Counter.clicks"}), "256"),
         ("entities.stats", json!({"fields": "Unit.hp", "histogram": bins(u64::MAX)}), "100000"),
-        ("entities.stats", json!({"fields": "Unit.hp", "histogram": bins(4_097), "group_by": "Unit.team"}), "4096"),
+        (
+            "entities.stats",
+            json!({"fields": "Unit.hp", "histogram": bins(4_097), "group_by": "Unit.team"}),
+            "4096",
+        ),
         ("space.nearest", json!({"point": [0, 0, 0], "k": 10_001}), "10000"),
         ("contacts.list", json!({"limit": u64::MAX}), "limit"),
         ("events.subscribe", json!({"capacity": 1_000_001}), "1000000"),
@@ -145,7 +164,8 @@ fn one_long_string_that_many_entities_share_cannot_make_a_huge_reply() {
 #[test]
 fn feeds_streams_and_controls_are_counted() {
     let (server, mut client) = capped("spinners");
-    let feed = |index: usize, capacity: usize| json!({"feed": index.to_string(), "capacity": capacity});
+    let feed =
+        |index: usize, capacity: usize| json!({"feed": index.to_string(), "capacity": capacity});
     (0..4).for_each(|index| _ = client.call("events.subscribe", feed(index, 1_000_000)));
     client.refused("events.subscribe", feed(4, 1), "limit", "4000000");
     (0..64).for_each(|index| _ = client.call("events.subscribe", feed(index, 1)));
@@ -156,7 +176,9 @@ fn feeds_streams_and_controls_are_counted() {
     client.refused("entities.stats", json!({"every": 1}), "limit", "1024");
     drop(watcher);
     let one_result = json!({"every": 1, "count": 1});
-    wait_until("its streams to end", || client.reply_to("entities.stats", one_result.clone())["code"].is_null());
+    wait_until("its streams to end", || {
+        client.reply_to("entities.stats", one_result.clone())["code"].is_null()
+    });
 
     let button = client.call("entities.read", json!({"with": "Button", "fields": "Button"}))["fields"]["Button"][0].take();
     client.spawn_many(10_000, json!({"Button": button}));

@@ -24,21 +24,39 @@ fn no_path_leaves_the_data_directory() {
     sandbox.write("outside/secret", "{}");
     sandbox.write("data/assets/.keep", "");
     for folder in ["data", "data/assets"] {
-        for (link, target) in [("door", "outside"), ("file", "outside/secret"), ("dangling", "outside/new")] {
+        for (link, target) in
+            [("door", "outside"), ("file", "outside/secret"), ("dangling", "outside/new")]
+        {
             symlink(sandbox.path(target), sandbox.path(&format!("{folder}/{link}"))).unwrap();
         }
         symlink("loop", sandbox.path(&format!("{folder}/loop"))).unwrap();
     }
     let server = sandbox.serve("spinners --paused --data-dir data --robosim-port 0");
     let mut client = server.client();
-    let [absolute, sibling] = ["outside/new", "data-too/new"].map(|it| sandbox.path(it).display().to_string());
-    for path in ["../../new", "a/../../../new", "door/new", "door/../new", "missing/../door/new", "file", "dangling", "loop", &absolute, &sibling] {
+    let [absolute, sibling] =
+        ["outside/new", "data-too/new"].map(|it| sandbox.path(it).display().to_string());
+    for path in [
+        "../../new",
+        "a/../../../new",
+        "door/new",
+        "door/../new",
+        "missing/../door/new",
+        "file",
+        "dangling",
+        "loop",
+        &absolute,
+        &sibling,
+    ] {
         for method in WRITERS.into_iter().chain(READERS) {
             client.refused_whole(method, params(method, path), "forbidden", "path");
         }
     }
     client.call("world.reset", json!({"world": "empty"}));
-    server.robosim().refused("sim_save_state", json!({"path": "door/new"}), "outside the data directory");
+    server.robosim().refused(
+        "sim_save_state",
+        json!({"path": "door/new"}),
+        "outside the data directory",
+    );
     let count = |folder| fs::read_dir(sandbox.path(folder)).unwrap().count();
     assert_eq!((count(""), count("outside")), (2, 1));
 }
@@ -83,7 +101,12 @@ fn what_is_no_file_is_an_error_and_never_a_wait() {
         client.refused_whole(method, params(method, "missing"), "not_found", "missing");
         client.refused_whole(method, params(method, ""), "invalid", "path");
         for name in ["folder", "pipe"] {
-            client.refused_whole(method, params(method, place(name)), "invalid", "not a regular file");
+            client.refused_whole(
+                method,
+                params(method, place(name)),
+                "invalid",
+                "not a regular file",
+            );
         }
     }
     for method in WRITERS {

@@ -26,7 +26,8 @@ pub fn render(methods: &Value, schemas: &Value) -> String {
     }
     for method in items(methods) {
         let (name, about) = (text(&method["name"]), text(&method["about"]));
-        let (params, result) = (&schemas["methods"][name]["params"], &schemas["methods"][name]["result"]);
+        let (params, result) =
+            (&schemas["methods"][name]["params"], &schemas["methods"][name]["result"]);
         let mark = if method["read_only"] == true { " *Read-only.*" } else { "" };
         page += &format!("\n## {name}\n\n{about}{mark}\n");
         let takes_selector = params["properties"].get("within").is_some();
@@ -36,10 +37,16 @@ pub fn render(methods: &Value, schemas: &Value) -> String {
         }
         page += &format!("\nReturns `{}`.\n", outline(result));
     }
-    for (group, title) in [("components", "Components"), ("resources", "Resources"), ("events", "Events")] {
+    for (group, title) in
+        [("components", "Components"), ("resources", "Resources"), ("events", "Events")]
+    {
         page += &format!("\n## {title}\n");
         for (name, schema) in schemas[group].as_object().unwrap() {
-            page += &format!("\n### {name}\n\n{}\n{}", description(schema), table("Field", schema, |_| true));
+            page += &format!(
+                "\n### {name}\n\n{}\n{}",
+                description(schema),
+                table("Field", schema, |_| true)
+            );
         }
     }
     page
@@ -49,7 +56,11 @@ fn table(heading: &str, object: &Value, is_shown: impl Fn(&str) -> bool) -> Stri
     let rows = members(object).filter(|(name, _)| is_shown(name)).map(|(name, schema)| {
         let default = schema.get("default").filter(|it| !it.is_null()).map(|it| format!("`{it}`"));
         let (name, shape) = (marked(object, name), outline(schema).replace(" or null", ""));
-        format!("| `{name}` | `{shape}` | {} | {} |\n", default.unwrap_or_default(), description(schema))
+        format!(
+            "| `{name}` | `{shape}` | {} | {} |\n",
+            default.unwrap_or_default(),
+            description(schema)
+        )
     });
     match rows.collect::<String>() {
         rows if rows.is_empty() => rows,
@@ -60,13 +71,18 @@ fn table(heading: &str, object: &Value, is_shown: impl Fn(&str) -> bool) -> Stri
 /// A schema in a few words, such as `{total, entities: [id]}`.
 fn outline(schema: &Value) -> String {
     let either = |choices: Vec<String>| choices.join(" or ");
-    if let Some(choices) = schema.get("enum").map(items).or(schema.get("const").map(std::slice::from_ref)) {
+    if let Some(choices) =
+        schema.get("enum").map(items).or(schema.get("const").map(std::slice::from_ref))
+    {
         return either(choices.iter().map(Value::to_string).collect());
     }
-    if let Some(choices) = schema.get("anyOf").or(schema.get("oneOf")).filter(|_| schema["properties"].is_null()) {
+    if let Some(choices) =
+        schema.get("anyOf").or(schema.get("oneOf")).filter(|_| schema["properties"].is_null())
+    {
         return either(items(choices).iter().map(outline).collect());
     }
-    let kinds = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    let kinds =
+        schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
     match kinds.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
         [] | [_, _, _, _, ..] => "any".into(),
         ["integer", "string", ..] => "id".into(),
@@ -97,11 +113,16 @@ fn outline_as(kind: &str, schema: &Value) -> String {
 /// Its own members, and then those that only some of its variants have.
 fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
     let richest_variant = object["oneOf"].as_array().and_then(|variants| variants.last());
-    [object].into_iter().chain(richest_variant).filter_map(|it| it["properties"].as_object()).flatten()
+    [object]
+        .into_iter()
+        .chain(richest_variant)
+        .filter_map(|it| it["properties"].as_object())
+        .flatten()
 }
 
 fn marked(object: &Value, name: &str) -> String {
-    let requires = |it: &Value| it["required"].as_array().is_some_and(|names| names.contains(&name.into()));
+    let requires =
+        |it: &Value| it["required"].as_array().is_some_and(|names| names.contains(&name.into()));
     let variants = object["oneOf"].as_array();
     let is_required = requires(object) || variants.is_some_and(|it| it.iter().all(requires));
     format!("{name}{}", if is_required { "" } else { "?" })

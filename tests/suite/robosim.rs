@@ -31,18 +31,27 @@ fn what_a_spawn_takes_is_what_the_state_returns_and_the_native_dialect_sees() {
     on_each_driver(ARGUMENTS, |server| {
         let (mut robosim, mut client) = (server.robosim(), server.client());
         let spawned = robosim.call("entity_spawn", drone());
-        assert_holds(&spawned, json!({"status": "Added a new entity to the world", "entity_id": 0}));
+        assert_holds(
+            &spawned,
+            json!({"status": "Added a new entity to the world", "entity_id": 0}),
+        );
         let timestamp = spawned["timestamp"].as_str().unwrap();
-        assert!(timestamp.starts_with("20") && &timestamp[10..11] == "T" && timestamp.ends_with('Z'));
+        assert!(
+            timestamp.starts_with("20") && &timestamp[10..11] == "T" && timestamp.ends_with('Z')
+        );
         let state = robosim.call("sim_get_state", json!({}));
         assert_near(&state["world"]["entities"], json!([drone()]), 1e-6);
         assert_eq!(state["world"]["entities"][0]["data"]["scale"], json!([0.1]));
 
         client.step(60);
-        let transform = json!({"position": [1, 2, 2.5], "rotation": [0, std::f64::consts::FRAC_PI_2, 0]});
+        let transform =
+            json!({"position": [1, 2, 2.5], "rotation": [0, std::f64::consts::FRAC_PI_2, 0]});
         let ours = json!({"Tag": "drone", "Transform": transform, "Collider": {"kind": "aabb"}, "Model": {"scale": 0.1}});
         assert_near(&client.entity(0), ours, 1e-3);
-        assert_holds(&robosim.call("sim_get_info", json!({})), json!({"control_loop_rate_hz": 60, "tick": 60, "entities": 1}));
+        assert_holds(
+            &robosim.call("sim_get_info", json!({})),
+            json!({"control_loop_rate_hz": 60, "tick": 60, "entities": 1}),
+        );
     });
 }
 
@@ -52,11 +61,26 @@ fn components_come_and_go_with_robosim_s_own_words() {
     let mut robosim = server.robosim();
     robosim.call("entity_spawn", json!({"components": ["HasPose"], "data": {}}));
     let motion = json!({"entity_id": 0, "component": "HasMotion"});
-    assert_eq!(robosim.call("entity_add_component", motion.clone())["status"], "Added component HasMotion to entity 0");
-    robosim.call("entity_set_data", json!({"entity_id": 0, "component": "HasMotion", "data": {"physics_level": 1}}));
-    assert_holds(&server.client().entity(0)["Motion"], json!({"physics_level": 1, "drag_coefficient": 3.5}));
-    assert_eq!(robosim.call("entity_remove_component", motion)["status"], "Component HasMotion removed from entity 0");
-    assert_eq!(robosim.call("entity_destroy", json!({"entity_id": 0}))["status"], "Entity 0 destroyed");
+    assert_eq!(
+        robosim.call("entity_add_component", motion.clone())["status"],
+        "Added component HasMotion to entity 0"
+    );
+    robosim.call(
+        "entity_set_data",
+        json!({"entity_id": 0, "component": "HasMotion", "data": {"physics_level": 1}}),
+    );
+    assert_holds(
+        &server.client().entity(0)["Motion"],
+        json!({"physics_level": 1, "drag_coefficient": 3.5}),
+    );
+    assert_eq!(
+        robosim.call("entity_remove_component", motion)["status"],
+        "Component HasMotion removed from entity 0"
+    );
+    assert_eq!(
+        robosim.call("entity_destroy", json!({"entity_id": 0}))["status"],
+        "Entity 0 destroyed"
+    );
     assert_eq!(server.client().population(), 0);
     assert_eq!(items(&robosim.call("help", json!({}))["commands"]).len(), 11);
 }
@@ -78,19 +102,35 @@ fn every_refusal_is_an_error_that_changes_nothing() {
         ("entity_spwan", json!({}), "\"entity_spawn\""),
         ("entity_spawn", json!({"components": ["HasTags"]}), "\"HasTag\""),
         ("entity_spawn", json!({"components": ["HasTag"], "data": {"pose": pose()}}), "HasPose"),
-        ("entity_spawn", json!({"components": ["HasCollision"], "data": {"collider_kind": "OBB"}}), "AABB"),
+        (
+            "entity_spawn",
+            json!({"components": ["HasCollision"], "data": {"collider_kind": "OBB"}}),
+            "AABB",
+        ),
         ("entity_add_component", edit("HasMotion", json!({})), "already has"),
         ("entity_add_component", json!({"entity_id": 9, "component": "HasTag"}), "does not exist"),
         ("entity_set_data", edit("HasTag", json!({"tag": "x"})), "has no HasTag"),
-        ("entity_set_data", edit("HasMotion", json!({"physics_level": 1, "velocity": [1]})), "velocity"),
+        (
+            "entity_set_data",
+            edit("HasMotion", json!({"physics_level": 1, "velocity": [1]})),
+            "velocity",
+        ),
         ("entity_set_data", edit("HasMotion", json!({"velocty": vec![0; 6]})), "\"velocity\""),
         ("entity_set_data", posed(1, 1, 1.01), "not rigid"),
         ("entity_set_data", posed(1, 1, -1.0), "not rigid"),
         ("entity_set_data", posed(3, 0, 5.0), "last row"),
-        ("entity_remove_component", json!({"entity_id": 0, "component": "HasModel"}), "has no HasModel"),
+        (
+            "entity_remove_component",
+            json!({"entity_id": 0, "component": "HasModel"}),
+            "has no HasModel",
+        ),
         ("entity_destroy", json!({"entity_id": 9}), "does not exist"),
         ("sim_save_state", json!({}), "Unit"),
-        ("sim_load_state", json!({"state": {"world": {"entities": [drone(), {"components": ["No"]}]}}}), "entities.1"),
+        (
+            "sim_load_state",
+            json!({"state": {"world": {"entities": [drone(), {"components": ["No"]}]}}}),
+            "entities.1",
+        ),
     ] {
         robosim.refused(command, arguments, cause);
         assert_eq!(client.hash(), before, "{command}");
@@ -120,7 +160,8 @@ fn a_state_can_be_saved_loaded_and_reset() {
 #[test]
 fn frames_read_the_same_split_or_joined_at_any_byte() {
     on_each_driver(ARGUMENTS, |server| {
-        let spawn = Robosim::frame("entity_spawn", json!({"components": ["HasTag"], "data": {"tag": "é"}}));
+        let spawn =
+            Robosim::frame("entity_spawn", json!({"components": ["HasTag"], "data": {"tag": "é"}}));
         let stream = [spawn, Robosim::frame("sim_get_info", json!({}))].concat();
         let mut robosim = server.robosim();
         for cut in 0..stream.len() {
@@ -138,18 +179,26 @@ fn a_bad_message_gets_an_error_and_a_bad_length_ends_the_connection() {
     on_each_driver(ARGUMENTS, |server| {
         let mut robosim = server.robosim();
         let deep = [vec![0x91; 10_000], vec![0]].concat();
-        for body in [&b""[..], b"\xc1", b"\x01", b"\x80", b"\x80\x80", b"\xdf\xff\xff\xff\xff", &deep] {
+        for body in
+            [&b""[..], b"\xc1", b"\x01", b"\x80", b"\x80\x80", b"\xdf\xff\xff\xff\xff", &deep]
+        {
             robosim.write(&[&(body.len() as u32).to_be_bytes(), body].concat());
             assert!(robosim.receive().unwrap()["error"].is_string());
         }
         robosim.call("help", json!({}));
         robosim.write(&((16u32 << 20) + 1).to_be_bytes());
-        assert_eq!((robosim.receive().unwrap()["code"].take(), robosim.receive()), (json!("limit"), None));
+        assert_eq!(
+            (robosim.receive().unwrap()["code"].take(), robosim.receive()),
+            (json!("limit"), None)
+        );
 
         let mut cut_short = server.robosim();
         cut_short.write(b"\0\0\0\x09\x80");
         cut_short.0.shutdown(Shutdown::Write).unwrap();
-        assert_eq!((cut_short.receive().unwrap()["code"].take(), cut_short.receive()), (json!("parse"), None));
+        assert_eq!(
+            (cut_short.receive().unwrap()["code"].take(), cut_short.receive()),
+            (json!("parse"), None)
+        );
     });
 }
 
@@ -157,8 +206,12 @@ fn a_bad_message_gets_an_error_and_a_bad_length_ends_the_connection() {
 fn ncat_prints_each_reply_as_a_line_of_json() {
     let server = Server::start(ARGUMENTS);
     let ncat = format!("ncat localhost -p {} --json", server.entry["robosim_port"]);
-    let script = format!("entity_spawn {}\r\n\nentity_destroy {{\"entity_id\": 5}}\nsim_get_info", drone());
+    let script =
+        format!("entity_spawn {}\r\n\nentity_destroy {{\"entity_id\": 5}}\nsim_get_info", drone());
     let replies = server.sandbox.run_with_input(&ncat, &script).lines();
-    assert_holds(&replies.into(), json!([{"entity_id": 0}, {"error": "entity 5 does not exist"}, {"entities": 1}]));
+    assert_holds(
+        &replies.into(),
+        json!([{"entity_id": 0}, {"error": "entity 5 does not exist"}, {"entities": 1}]),
+    );
     server.sandbox.run_with_input(&ncat, "help [").failed(1, "line 1");
 }

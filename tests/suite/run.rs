@@ -9,10 +9,16 @@ use crate::harness::*;
 fn the_last_line_of_json_sums_up_the_run() {
     let sandbox = Sandbox::new();
     let summary = sandbox.run("run --count 1k --threads 3 --json").last_line();
-    assert_holds(&summary, json!({"world": "swarm", "entities": 1_000, "ticks": 600, "threads": 3}));
+    assert_holds(
+        &summary,
+        json!({"world": "swarm", "entities": 1_000, "ticks": 600, "threads": 3}),
+    );
     let times = ["p50", "p95", "p99", "max"].map(|key| number(&summary["tick_ms"][key]));
     assert!(times.is_sorted() && number(&summary["tick_ms"]["avg"]) > 0.0, "{summary}");
-    assert!(summary["simd"].is_string() && whole(&summary["peak_rss_bytes"]) > 1 << 20, "{summary}");
+    assert!(
+        summary["simd"].is_string() && whole(&summary["peak_rss_bytes"]) > 1 << 20,
+        "{summary}"
+    );
 
     let hash = summary["hash"].as_str().unwrap();
     assert!(hash.len() == 16 && u64::from_str_radix(hash, 16).is_ok(), "{hash}");
@@ -35,7 +41,10 @@ fn every_scenario_has_one_hash_on_any_thread_count() {
 
 #[test]
 fn the_seed_is_1_unless_another_is_given() {
-    let hash = |flag| Sandbox::new().run(&format!("run --count 50 --ticks 0 --json {flag}")).last_line()["hash"].take();
+    let hash = |flag| {
+        Sandbox::new().run(&format!("run --count 50 --ticks 0 --json {flag}")).last_line()["hash"]
+            .take()
+    };
     assert_eq!(hash(""), hash("--seed 1"));
     assert_ne!(hash(""), hash("--seed 2"));
 }
@@ -44,9 +53,15 @@ fn the_seed_is_1_unless_another_is_given() {
 fn settings_are_in_force_before_the_scenario_is_populated() {
     let flags = "--set Flocking.min_speed=40 --set Flocking.max_speed=50 --set Bounds.mode=clamp";
     let (_server, mut client) = serving(&format!("boids --count 20 --paused {flags}"));
-    assert_holds(&client.get("resources.list"), json!({"Flocking": {"max_speed": 50}, "Bounds": {"mode": "clamp"}}));
+    assert_holds(
+        &client.get("resources.list"),
+        json!({"Flocking": {"max_speed": 50}, "Bounds": {"mode": "clamp"}}),
+    );
     for velocity in items(&client.column("Boid.velocity")) {
-        assert!((number(&velocity[0]).hypot(number(&velocity[2])) - 40.0).abs() < 1e-3, "{velocity}");
+        assert!(
+            (number(&velocity[0]).hypot(number(&velocity[2])) - 40.0).abs() < 1e-3,
+            "{velocity}"
+        );
     }
 }
 
@@ -56,7 +71,11 @@ fn stats_are_sampled_at_the_start_and_after_every_nth_tick() {
     let mut lines = Sandbox::new().run(run).lines();
     assert_eq!(lines.pop().unwrap()["ticks"], 65);
     let sample = |tick, max| json!({"tick": tick, "fields": {"Spinner.angle": {"max": max}}});
-    assert_near(&Value::from(lines), json!([sample(0, 0.0), sample(30, 0.8), sample(60, 1.6)]), 1e-4);
+    assert_near(
+        &Value::from(lines),
+        json!([sample(0, 0.0), sample(30, 0.8), sample(60, 1.6)]),
+        1e-4,
+    );
 }
 
 #[test]
@@ -90,7 +109,11 @@ fn a_run_can_be_controlled_and_can_start_paused() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command("run spinners --ticks 50 --json");
     command.env("THRONG_START_PAUSED", "1");
-    assert_eq!(Finished::of(command, "").last_line()["ticks"], 50, "with no endpoint, nothing could resume it");
+    assert_eq!(
+        Finished::of(command, "").last_line()["ticks"],
+        50,
+        "with no endpoint, nothing could resume it"
+    );
 
     let mut command = sandbox.command("run spinners --ticks 50 --json");
     command.env("THRONG_START_PAUSED", "1").env("THRONG_CONTROL", "1");

@@ -13,7 +13,10 @@ fn an_edited_world_resumes_in_another_process_with_the_same_future_and_the_same_
     original.step(30);
     original.call("entities.despawn", json!({"where": "Unit.hp < 20"}));
     original.spawn_many(100, json!({"Box": {}, "Collider": {}, "Tag": "rock", "Transform": {"position": {"$uniform": [-9, 9]}}}));
-    original.call("entities.set", json!({"where": "Unit.hp > 90", "component": "Motion", "value": {"physics_level": 1}}));
+    original.call(
+        "entities.set",
+        json!({"where": "Unit.hp > 90", "component": "Motion", "value": {"physics_level": 1}}),
+    );
     original.step(7);
     original.call("entities.despawn", json!({"where": "Unit.hp > 99"}));
     let saved = original.call("world.save", json!({"path": "edited"}));
@@ -25,7 +28,11 @@ fn an_edited_world_resumes_in_another_process_with_the_same_future_and_the_same_
     let [expected, found] = [&mut original, &mut resumed].map(|client| {
         let contacts = client.get("contacts.list");
         client.step(300);
-        (contacts, client.spawn_many(5, json!({"Unit": {"hp": {"$uniform": [0, 1]}}})), client.get("world.hash"))
+        (
+            contacts,
+            client.spawn_many(5, json!({"Unit": {"hp": {"$uniform": [0, 1]}}})),
+            client.get("world.hash"),
+        )
     });
     assert_eq!(found, expected);
 }
@@ -48,7 +55,10 @@ fn a_load_goes_back_and_keeps_pause_and_speed() {
     client.call("world.save", json!({"path": "then"}));
     let then = client.hash();
     client.step(200);
-    assert_holds(&client.call("world.load", json!({"path": "then"})), json!({"entities": 200, "tick": 10}));
+    assert_holds(
+        &client.call("world.load", json!({"path": "then"})),
+        json!({"entities": 200, "tick": 10}),
+    );
     assert_eq!(client.hash(), then);
     assert_holds(&client.get("info"), json!({"paused": true, "speed": 4}));
 }
@@ -77,7 +87,8 @@ fn a_damaged_or_foreign_save_says_which_and_leaves_the_world_alone() {
         (rigged.read("foreign"), "Secret"),
     ] {
         sandbox.write("bad.throng", bytes);
-        let refusal = client.refused_whole("world.load", json!({"path": "bad.throng"}), "invalid", cause);
+        let refusal =
+            client.refused_whole("world.load", json!({"path": "bad.throng"}), "invalid", cause);
         assert!(refusal["error"].as_str().unwrap().contains("bad.throng"));
         sandbox.run("run bad.throng").failed(1, cause);
     }
@@ -88,7 +99,8 @@ fn a_model_with_more_components_opens_a_stock_save() {
     let (stock, rigged) = (Sandbox::new(), Sandbox::rigged());
     stock.run("run battle --count 100 --ticks 5 --save world").text();
     rigged.write("world", stock.read("world"));
-    let [expected, found] = [stock, rigged].map(|it| it.serve("world --paused").client().column("Transform"));
+    let [expected, found] =
+        [stock, rigged].map(|it| it.serve("world --paused").client().column("Transform"));
     assert_eq!(found, expected);
 }
 
@@ -114,7 +126,12 @@ fn a_failed_write_is_an_error_and_leaves_the_previous_file() {
     client.call("world.save", json!({"path": "world"}));
     let previous = sandbox.read("world");
     client.spawn_many(50_000, json!({"Transform": {"position": {"$uniform": [0, 1]}}}));
-    client.refused_whole("world.save", json!({"path": "world", "overwrite": true}), "io", "too large");
+    client.refused_whole(
+        "world.save",
+        json!({"path": "world", "overwrite": true}),
+        "io",
+        "too large",
+    );
     assert_eq!(sandbox.read("world"), previous);
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 1);
 }
@@ -123,12 +140,19 @@ fn a_failed_write_is_an_error_and_leaves_the_previous_file() {
 fn an_autosave_is_written_in_time_and_again_at_a_clean_exit() {
     let often = Server::start("spinners --autosave 0.05 --data-dir data");
     wait_until("an autosave", || often.sandbox.path("data/autosave.throng").exists());
-    assert!(whole(&often.sandbox.run("run data/autosave.throng --ticks 0 --json").last_line()["entities"]) > 3);
+    assert!(
+        whole(
+            &often.sandbox.run("run data/autosave.throng --ticks 0 --json").last_line()["entities"]
+        ) > 3
+    );
 
     let (mut seldom, mut client) = serving("spinners --paused --autosave 3600");
     client.step(12);
     let hash = client.hash();
     seldom.signal(Signal::TERM);
     assert_eq!(seldom.exit_code(), Some(0));
-    assert_eq!(seldom.sandbox.run("run autosave.throng --ticks 0 --json").last_line()["hash"], hash);
+    assert_eq!(
+        seldom.sandbox.run("run autosave.throng --ticks 0 --json").last_line()["hash"],
+        hash
+    );
 }

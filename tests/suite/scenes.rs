@@ -33,9 +33,13 @@ fn a_scene_replaces_the_entities_as_the_same_requests_would() {
     let mut client = load(&server, SCENE);
     assert_eq!(client.column("Tag"), json!(["named", "café", null, null, null, "crate"]));
     assert_eq!(client.entity(1 << 32), json!({"Tag": "named"}));
-    assert_holds(&client.get("resources.list"), json!({"Physics": {"substeps": 2}, "Bounds": {"mode": "wrap"}}));
+    assert_holds(
+        &client.get("resources.list"),
+        json!({"Physics": {"substeps": 2}, "Bounds": {"mode": "wrap"}}),
+    );
     assert_eq!(client.tick(), 3);
-    client.call("entities.spawn", SCENE.parse::<serde_json::Value>().unwrap()["entities"][1].take());
+    client
+        .call("entities.spawn", SCENE.parse::<serde_json::Value>().unwrap()["entities"][1].take());
     let hit_points = client.column("Unit.hp");
     assert_eq!(items(&hit_points)[2..5], items(&hit_points)[6..]);
 }
@@ -44,7 +48,8 @@ fn a_scene_replaces_the_entities_as_the_same_requests_would() {
 fn a_scene_reads_the_same_however_an_editor_saved_it() {
     let server = Server::start("--paused");
     let clean = load(&server, SCENE).hash();
-    let utf16: Vec<u8> = format!("\u{feff}{SCENE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{SCENE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(load(&server, utf16).hash(), clean);
     for variant in [
         format!("\u{feff}{SCENE}"),
@@ -82,24 +87,31 @@ fn a_bad_scene_names_the_file_the_line_and_the_path_and_changes_nothing() {
     refused(b"", "invalid", "line 1");
     refused(b"{}", "invalid", "`entities` is required");
     refused(b"{\"entities\": [{\"components\": {\"Tag\": \"caf\xe9\"}}]}", "invalid", "UTF-8");
-    let twice = json!({"entities": [{"entity": 1, "components": {}}, {"entity": 1, "components": {}}]});
+    let twice =
+        json!({"entities": [{"entity": 1, "components": {}}, {"entity": 1, "components": {}}]});
     refused(twice.to_string().as_bytes(), "conflict", "entities.1");
 }
 
 #[test]
 fn a_world_written_as_a_scene_and_read_back_loses_nothing() {
-    for world in ["swarm --count 200", "battle --count 100", "boids --count 100", "spinners", "jump"] {
+    for world in
+        ["swarm --count 200", "battle --count 100", "boids --count 100", "spinners", "jump"]
+    {
         let (server, mut client) = serving(&format!("{world} --paused"));
         client.step(20);
         let doomed = client.spawn(json!({}));
         client.call("entity.despawn", json!({"entity": doomed}));
-        client.spawn(json!({"Tag": "\"\\\n\u{0}é", "Model": {"scale": 1e-4}, "Unit": {"hp": -0.0}}));
+        client
+            .spawn(json!({"Tag": "\"\\\n\u{0}é", "Model": {"scale": 1e-4}, "Unit": {"hp": -0.0}}));
         let saved = client.call("scene.save", json!({"path": "first.json"}));
         assert_eq!(saved["entities"], client.population());
 
         let second = server.sandbox.serve("assets/first.json --paused");
         second.client().call("scene.save", json!({"path": "second.json"}));
-        assert!(server.sandbox.read("assets/first.json") == server.sandbox.read("assets/second.json"), "{world}");
+        assert!(
+            server.sandbox.read("assets/first.json") == server.sandbox.read("assets/second.json"),
+            "{world}"
+        );
         assert_eq!(second.client().hash(), client.hash(), "{world}");
     }
 }
@@ -107,17 +119,22 @@ fn a_world_written_as_a_scene_and_read_back_loses_nothing() {
 #[test]
 fn a_scene_says_which_components_it_cannot_hold() {
     let server = Sandbox::rigged().serve("secrets --paused");
-    assert_eq!(server.client().call("scene.save", json!({"path": "s"}))["omitted_components"], json!(["Secret"]));
+    assert_eq!(
+        server.client().call("scene.save", json!({"path": "s"}))["omitted_components"],
+        json!(["Secret"])
+    );
 }
 
 #[test]
 fn a_prefab_is_spawned_where_it_is_asked_for() {
     let (server, mut client) = paused();
     let transform = json!({"position": [1, 2, 3], "rotation": [0.1, 0.2, 0.3]});
-    let original = client.spawn(json!({"Box": {}, "RigidBody": {"mass": 4}, "Transform": transform}));
+    let original =
+        client.spawn(json!({"Box": {}, "RigidBody": {"mass": 4}, "Transform": transform}));
     client.call("prefab.save", json!({"entity": original, "path": "crate.json"}));
     for (at, position) in [(json!([7, 8, 9]), [7.0, 8.0, 9.0]), (json!([7, 8]), [7.0, 8.0, 3.0])] {
-        let copy = whole(&client.call("prefab.spawn", json!({"path": "crate.json", "at": at}))["entity"]);
+        let copy =
+            whole(&client.call("prefab.spawn", json!({"path": "crate.json", "at": at}))["entity"]);
         let mut expected = client.entity(original);
         expected["Transform"]["position"] = json!(position);
         assert_eq!(client.entity(copy), expected);
@@ -125,12 +142,18 @@ fn a_prefab_is_spawned_where_it_is_asked_for() {
     client.refused_whole("prefab.spawn", json!({"path": "crate.json", "at": [1]}), "invalid", "at");
     client.refused("prefab.save", json!({"entity": 99, "path": "none.json"}), "not_found", "99");
     server.sandbox.write("assets/bad.json", "\u{feff}{\"components\":\r\n{\"Spehre\": {}}}");
-    client.refused_whole("prefab.spawn", json!({"path": "bad.json", "at": [0, 0]}), "invalid", "\"Sphere\"");
+    client.refused_whole(
+        "prefab.spawn",
+        json!({"path": "bad.json", "at": [0, 0]}),
+        "invalid",
+        "\"Sphere\"",
+    );
 }
 
 #[test]
 fn the_example_scenes_run_and_something_in_each_moves() {
-    let examples: Vec<_> = fs::read_dir(repository().join("scenes")).unwrap().map(|it| it.unwrap().path()).collect();
+    let examples: Vec<_> =
+        fs::read_dir(repository().join("scenes")).unwrap().map(|it| it.unwrap().path()).collect();
     assert!(examples.len() >= 3);
     for scene in examples {
         let (_server, mut client) = serving(&format!("{scene:?} --paused"));

@@ -40,8 +40,11 @@ fn tour() -> impl Iterator<Item = (&'static str, Value)> {
 fn the_generated_files_are_current() {
     let (_server, mut client) = paused();
     let schemas = client.get("schema");
-    let groups = ["methods", "components", "resources", "events"].map(|name| (name, &schemas[name]));
-    for (name, schema) in groups.into_iter().chain(["scene", "prefab"].map(|it| (it, &schemas["files"][it]))) {
+    let groups =
+        ["methods", "components", "resources", "events"].map(|name| (name, &schemas[name]));
+    for (name, schema) in
+        groups.into_iter().chain(["scene", "prefab"].map(|it| (it, &schemas["files"][it])))
+    {
         assert_current(&format!("schemas/{name}.json"), &format!("{schema:#}\n"));
     }
     assert_current("docs/methods.md", &reference_page::render(&client.get("methods"), &schemas));
@@ -50,21 +53,32 @@ fn the_generated_files_are_current() {
 #[test]
 fn real_requests_and_replies_fit_the_published_schemas() {
     let (_server, mut client) = serving("spinners --paused");
-    let [methods, components, resources, events] = ["methods", "components", "resources", "events"].map(published);
-    let mut untried: BTreeSet<_> = methods.as_object().unwrap().keys().map(String::as_str).collect();
+    let [methods, components, resources, events] =
+        ["methods", "components", "resources", "events"].map(published);
+    let mut untried: BTreeSet<_> =
+        methods.as_object().unwrap().keys().map(String::as_str).collect();
     for (method, params) in tour() {
         untried.remove(method);
         assert_eq!(complaint(&methods[method]["params"], &params), None);
         let result = client.call(method, params);
         let mut checks = vec![(&methods[method]["result"], &result)];
-        let members = result.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let members =
+            result.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         match method {
             "entity.get" => checks.extend(members.map(|(name, value)| (&components[name], value))),
-            "resources.list" => checks.extend(members.map(|(name, value)| (&resources[name], value))),
-            "events.take" => checks.extend(items(&result["events"]).iter().map(|it| (&events[it["type"].as_str().unwrap()], &it["data"]))),
+            "resources.list" => {
+                checks.extend(members.map(|(name, value)| (&resources[name], value)))
+            }
+            "events.take" => checks.extend(
+                items(&result["events"])
+                    .iter()
+                    .map(|it| (&events[it["type"].as_str().unwrap()], &it["data"])),
+            ),
             _ => {}
         }
-        checks.into_iter().for_each(|(schema, value)| assert_eq!(complaint(schema, value), None, "{method}"));
+        checks
+            .into_iter()
+            .for_each(|(schema, value)| assert_eq!(complaint(schema, value), None, "{method}"));
     }
     assert_eq!(untried, BTreeSet::new(), "add these to tests/tour.txt");
 }
@@ -78,7 +92,8 @@ fn no_read_only_method_changes_the_world_the_clock_or_the_feeds() {
         json!([client.get("world.hash"), info["paused"], info["speed"], client.get("events.list")])
     };
     for (method, params) in tour() {
-        let is_read_only = items(&methods).iter().any(|it| it["name"] == method && it["read_only"] == true);
+        let is_read_only =
+            items(&methods).iter().any(|it| it["name"] == method && it["read_only"] == true);
         let before = is_read_only.then(|| state(&mut client));
         client.call(method, params);
         before.inspect(|before| assert_eq!(state(&mut client), *before, "{method}"));
@@ -90,7 +105,10 @@ fn every_param_has_a_type_and_a_description_and_no_other_is_allowed() {
     let (_server, mut client) = paused();
     for (method, schemas) in published("methods").as_object().unwrap() {
         for (name, param) in schemas["params"]["properties"].as_object().into_iter().flatten() {
-            assert!(param.get("type").is_some() && param["description"].is_string(), "{method} {name}");
+            assert!(
+                param.get("type").is_some() && param["description"].is_string(),
+                "{method} {name}"
+            );
         }
         assert!(complaint(&schemas["params"], &json!({"stray": 1})).is_some(), "{method}");
         client.refused(method, json!({"stray": 1}), "invalid", "stray");
@@ -111,11 +129,16 @@ fn scenes_and_prefabs_fit_their_schemas_and_a_misspelt_one_does_not() {
     client.step(30);
     client.call("scene.save", json!({"path": "scene"}));
     client.call("prefab.save", json!({"entity": 1, "path": "prefab"}));
-    let examples = fs::read_dir(repository().join("scenes")).unwrap().map(|it| ("scene", it.unwrap().path()));
-    let written = ["scene", "prefab"].map(|kind| (kind, server.sandbox.path(&format!("assets/{kind}"))));
+    let examples =
+        fs::read_dir(repository().join("scenes")).unwrap().map(|it| ("scene", it.unwrap().path()));
+    let written =
+        ["scene", "prefab"].map(|kind| (kind, server.sandbox.path(&format!("assets/{kind}"))));
     for (kind, path) in examples.chain(written) {
         let (schema, file) = (published(kind), read_json(&path));
         assert_eq!(complaint(&schema, &file), None);
-        assert!(complaint(&schema, &file.to_string().replace("position", "place").parse().unwrap()).is_some());
+        assert!(
+            complaint(&schema, &file.to_string().replace("position", "place").parse().unwrap())
+                .is_some()
+        );
     }
 }

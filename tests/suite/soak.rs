@@ -20,7 +20,8 @@ struct Reading {
 /// Each stream gives every result once and in order, or counts it as missed.
 fn watch(server: &Server, until: Instant) {
     let mut client = server.client();
-    let query = json!({"fields": ["Unit", "Transform.position"], "where": "Unit.hp < 5", "every": 2});
+    let query =
+        json!({"fields": ["Unit", "Transform.position"], "where": "Unit.hp < 5", "every": 2});
     (0..STREAMS).for_each(|_| _ = client.send("entities.stats", query.clone()));
     let mut last_ticks = [None; STREAMS as usize];
     while Instant::now() < until {
@@ -37,7 +38,10 @@ fn churn(server: &Server, round: u64) {
     let mut client = server.client();
     let place = json!({"position": {"$uniform": [-10, 10]}});
     let tag = format!("churn {round}");
-    let ids = client.spawn_many(CHURN, json!({"Sphere": {}, "Collider": {}, "Motion": {}, "Transform": place, "Tag": tag}));
+    let ids = client.spawn_many(
+        CHURN,
+        json!({"Sphere": {}, "Collider": {}, "Motion": {}, "Transform": place, "Tag": tag}),
+    );
     client.call("entities.stats", json!({"every": 1, "count": 2, "entities": ids}));
     client.receive();
     client.call("entities.set", json!({"entities": ids, "component": "Transform", "value": place}));
@@ -52,16 +56,21 @@ fn memory_and_descriptors_stay_flat_and_the_last_autosave_loads() {
     let (seconds, count, autosave) = long.map_or((3.0, 5_000, 0.3), |it| (it, 1_000_000, 15.0));
     let (mut server, mut client) = serving(&format!("swarm --count {count} --autosave {autosave}"));
     client.get("events.subscribe");
-    let (descriptors, until) = (server.descriptors(), Instant::now() + Duration::from_secs_f64(seconds));
+    let (descriptors, until) =
+        (server.descriptors(), Instant::now() + Duration::from_secs_f64(seconds));
     let mut readings = Vec::new();
     let load = thread::scope(|scope| {
-        let load = format!("load --seconds {seconds} --connections 8 --mix set,set,get,spawn --json");
+        let load =
+            format!("load --seconds {seconds} --connections 8 --mix set,set,get,spawn --json");
         let sandbox = &server.sandbox;
         let load = scope.spawn(move || sandbox.run(&load).last_line());
         scope.spawn(|| watch(&server, until));
         for round in (0..).take_while(|round| *round < 8 || Instant::now() < until) {
             churn(&server, round);
-            readings.push(Reading { resident_bytes: server.resident_bytes(), descriptors: server.descriptors() });
+            readings.push(Reading {
+                resident_bytes: server.resident_bytes(),
+                descriptors: server.descriptors(),
+            });
         }
         load.join().unwrap()
     });
@@ -70,7 +79,8 @@ fn memory_and_descriptors_stay_flat_and_the_last_autosave_loads() {
 
     // The least of each quarter leaves out an autosave's copy. The first quarter warms up.
     let quarters = readings.chunks(readings.len().div_ceil(4));
-    let floors: Vec<_> = quarters.map(|it| it.iter().map(|it| it.resident_bytes).min().unwrap()).collect();
+    let floors: Vec<_> =
+        quarters.map(|it| it.iter().map(|it| it.resident_bytes).min().unwrap()).collect();
     let most_descriptors = readings.iter().map(|it| it.descriptors).max().unwrap();
     let tick = whole(&client.get("sim.pause")["tick"]);
     println!("{tick} ticks, {} rounds of churn, load {load}", readings.len());
@@ -83,5 +93,8 @@ fn memory_and_descriptors_stay_flat_and_the_last_autosave_loads() {
     let hash = client.hash();
     client.get("game.quit");
     assert_eq!(server.exit_code(), Some(0));
-    assert_eq!(server.sandbox.run("run autosave.throng --ticks 0 --json").last_line()["hash"], hash);
+    assert_eq!(
+        server.sandbox.run("run autosave.throng --ticks 0 --json").last_line()["hash"],
+        hash
+    );
 }

@@ -35,9 +35,12 @@ fn contacts_are_those_of_the_last_tick_and_come_in_pages() {
 fn a_ray_hits_a_box_within_its_reach_and_its_mask() {
     let (_server, mut client) = paused();
     let transform = json!({"position": [0, 0, -10]});
-    let wall = client.spawn(json!({"Box": {"size": [4, 4, 2]}, "Collider": {"layer": 2}, "Transform": transform}));
+    let wall = client.spawn(
+        json!({"Box": {"size": [4, 4, 2]}, "Collider": {"layer": 2}, "Transform": transform}),
+    );
     client.spawn(json!({"Sphere": {}, "Transform": {"position": [1, 0, -5]}}));
-    let ray = |key: &str, value: Value| json!({"origin": [1, 0, 0], "direction": [0, 0, -3], key: value});
+    let ray =
+        |key: &str, value: Value| json!({"origin": [1, 0, 0], "direction": [0, 0, -3], key: value});
     let hit = json!({"entity": wall, "distance": 9, "point": [1, 0, -9], "normal": [0, 0, 1]});
     assert_near(&client.call("space.raycast", ray("mask", json!(6))), hit, 1e-5);
     assert_eq!(client.call("space.raycast", ray("mask", json!(1))), json!(null));
@@ -65,8 +68,10 @@ fn a_ray_hits_the_sphere_that_trying_each_one_finds() {
                 (half_chord_squared >= 0.0).then(|| (along - half_chord_squared.sqrt(), entity))
             });
             let first = hits.min_by(|a, b| a.0.total_cmp(&b.0));
-            let expected = first.map(|(distance, entity)| json!({"entity": entity, "distance": distance}));
-            let hit = client.call("space.raycast", json!({"origin": origin, "direction": direction}));
+            let expected =
+                first.map(|(distance, entity)| json!({"entity": entity, "distance": distance}));
+            let hit =
+                client.call("space.raycast", json!({"origin": origin, "direction": direction}));
             assert_near(&hit, json!(expected), 1e-2);
         }
     }

@@ -29,7 +29,10 @@ struct Entity {
 
 #[derive(Debug)]
 enum Edit {
-    Spawn { count: usize, clicks: u64 },
+    Spawn {
+        count: usize,
+        clicks: u64,
+    },
     Despawn(u64),
     Tag(u64, String),
     RemoveCounter(u64),
@@ -63,14 +66,30 @@ impl Edit {
     fn request(&self) -> (&'static str, Value) {
         let from = |clicks| format!("Counter.clicks >= {clicks}");
         match self {
-            Self::Spawn { count, clicks } => ("entities.spawn", json!({"count": count, "components": {"Counter": {"clicks": clicks}}, "ids": true})),
+            Self::Spawn { count, clicks } => (
+                "entities.spawn",
+                json!({"count": count, "components": {"Counter": {"clicks": clicks}}, "ids": true}),
+            ),
             Self::Despawn(id) => ("entity.despawn", json!({"entity": id})),
-            Self::Tag(id, tag) => ("component.set", json!({"entity": id, "component": "Tag", "value": tag})),
-            Self::RemoveCounter(id) => ("component.remove", json!({"entity": id, "component": "Counter"})),
-            Self::ResetFrom(clicks) => ("entities.set", json!({"where": from(clicks), "component": "Counter", "value": {"clicks": 0}})),
+            Self::Tag(id, tag) => {
+                ("component.set", json!({"entity": id, "component": "Tag", "value": tag}))
+            }
+            Self::RemoveCounter(id) => {
+                ("component.remove", json!({"entity": id, "component": "Counter"}))
+            }
+            Self::ResetFrom(clicks) => (
+                "entities.set",
+                json!({"where": from(clicks), "component": "Counter", "value": {"clicks": 0}}),
+            ),
             Self::DespawnFrom(clicks) => ("entities.despawn", json!({"where": from(clicks)})),
-            Self::Write(ids) => ("entities.write", json!({"entities": ids, "field": "Counter.clicks", "values": [3, 4]})),
-            Self::Malformed(id) => ("component.set", json!({"entity": id, "component": "Counter", "value": {"clicks": 1, "value": "x"}})),
+            Self::Write(ids) => (
+                "entities.write",
+                json!({"entities": ids, "field": "Counter.clicks", "values": [3, 4]}),
+            ),
+            Self::Malformed(id) => (
+                "component.set",
+                json!({"entity": id, "component": "Counter", "value": {"clicks": 1, "value": "x"}}),
+            ),
         }
     }
 }
@@ -81,10 +100,13 @@ impl Model {
     fn apply(&mut self, edit: &Edit, new_ids: &Value) -> Result<Value, &'static str> {
         let has_from = |entity: &Entity, least: &u64| entity.clicks.is_some_and(|it| it >= *least);
         Ok(match edit {
-            Edit::Spawn { count, .. } if self.entities.len() + count > MAX_ENTITIES => return Err("limit"),
+            Edit::Spawn { count, .. } if self.entities.len() + count > MAX_ENTITIES => {
+                return Err("limit");
+            }
             Edit::Spawn { count, clicks } => {
                 for place in 0..*count {
-                    let id = new_ids[place].as_u64().unwrap_or(u64::MAX - self.used_ids.len() as u64);
+                    let id =
+                        new_ids[place].as_u64().unwrap_or(u64::MAX - self.used_ids.len() as u64);
                     assert!(self.used_ids.insert(id), "id {id} was given out twice");
                     self.entities.insert(id, Entity { clicks: Some(*clicks), tag: None });
                 }
@@ -97,7 +119,9 @@ impl Model {
                 let selected = self.entities.values_mut().filter(|it| has_from(it, least));
                 json!({"entities": selected.fold(0, |count, it| { it.clicks = Some(0); count + 1 })})
             }
-            Edit::DespawnFrom(least) => json!({"entities": self.entities.extract_if(.., |_, it| has_from(it, least)).count()}),
+            Edit::DespawnFrom(least) => {
+                json!({"entities": self.entities.extract_if(.., |_, it| has_from(it, least)).count()})
+            }
             Edit::Write(ids) => {
                 for (id, value) in ids.iter().zip(3..) {
                     *self.entity(id)?.clicks.as_mut().ok_or("invalid")? = value;
@@ -125,10 +149,18 @@ impl Model {
     }
 
     fn batch(&mut self, client: &mut Client, edits: &[Edit]) {
-        let requests = edits.iter().map(Edit::request).map(|(method, params)| json!({"method": method, "params": params}));
-        let (reply, mut after) = (client.reply_to("batch", json!({"requests": requests.collect::<Value>()})), self.clone());
+        let requests = edits
+            .iter()
+            .map(Edit::request)
+            .map(|(method, params)| json!({"method": method, "params": params}));
+        let (reply, mut after) = (
+            client.reply_to("batch", json!({"requests": requests.collect::<Value>()})),
+            self.clone(),
+        );
         let results = edits.iter().enumerate().map(|(index, edit)| {
-            after.apply(edit, &reply["result"][index]["ids"]).map_err(|code| json!({"code": code, "index": index}))
+            after
+                .apply(edit, &reply["result"][index]["ids"])
+                .map_err(|code| json!({"code": code, "index": index}))
         });
         match results.collect::<Result<Value, Value>>() {
             Ok(results) => {
@@ -145,7 +177,10 @@ impl Model {
         } else {
             client.step(ticks);
             self.tick += ticks;
-            self.entities.values_mut().filter_map(|it| it.clicks.as_mut()).for_each(|it| *it += ticks);
+            self.entities
+                .values_mut()
+                .filter_map(|it| it.clicks.as_mut())
+                .for_each(|it| *it += ticks);
         }
     }
 
@@ -155,7 +190,10 @@ impl Model {
         let (ids, (clicks, tags)): (Vec<u64>, (Vec<_>, Vec<_>)) =
             entities.into_iter().map(|(id, it)| (id, (it.clicks, it.tag.clone()))).unzip();
         let expected = json!({"tick": self.tick, "entities": ids, "fields": {"Counter.clicks": clicks, "Tag": tags}});
-        assert_holds(&client.call("entities.read", json!({"fields": ["Counter.clicks", "Tag"]})), expected);
+        assert_holds(
+            &client.call("entities.read", json!({"fields": ["Counter.clicks", "Tag"]})),
+            expected,
+        );
     }
 }
 
@@ -175,7 +213,8 @@ fn play(server: &Server, mut random: Rng) {
         match random.u8(..40) {
             0..18 => model.edit(client, &Edit::random(&model, &mut random)),
             18..26 => {
-                let edits: Vec<_> = (0..random.u8(..6)).map(|_| Edit::random(&model, &mut random)).collect();
+                let edits: Vec<_> =
+                    (0..random.u8(..6)).map(|_| Edit::random(&model, &mut random)).collect();
                 model.batch(client, &edits);
             }
             26..32 => model.step(client, random.u64(1..4)),
@@ -204,7 +243,8 @@ fn play(server: &Server, mut random: Rng) {
 #[test]
 fn random_requests_from_several_clients_agree_with_a_model() {
     for driver in drivers() {
-        let server = Sandbox::rigged().serve(&format!("--paused --max-entities {MAX_ENTITIES} --io {driver}"));
+        let server = Sandbox::rigged()
+            .serve(&format!("--paused --max-entities {MAX_ENTITIES} --io {driver}"));
         seeds(5).for_each(|random| play(&server, random));
     }
 }

@@ -10,8 +10,14 @@ const COMMANDS: [&str; 7] = ["run", "serve", "ctl", "instances", "load", "ncat",
 fn ctl_prints_the_result_or_fails_with_the_message() {
     let server = Server::start("--paused");
     let ctl = |arguments: &str| server.sandbox.run(&format!("ctl {arguments}"));
-    assert_eq!(ctl("entity.spawn '{\n  \"components\": {\"Unit\": {\"hp\": 0.1}}\n}'").text(), "{\"entity\":0}\n");
-    assert_eq!(ctl(r#"entity.get '{"entity": 0}'"#).text(), "{\"Unit\":{\"team\":\"Red\",\"hp\":0.1}}\n");
+    assert_eq!(
+        ctl("entity.spawn '{\n  \"components\": {\"Unit\": {\"hp\": 0.1}}\n}'").text(),
+        "{\"entity\":0}\n"
+    );
+    assert_eq!(
+        ctl(r#"entity.get '{"entity": 0}'"#).text(),
+        "{\"Unit\":{\"team\":\"Red\",\"hp\":0.1}}\n"
+    );
     assert_eq!(ctl(r#"resource.get '{"resource": "Bounds"}'"#).text(), "null\n");
     let refused = ctl(r#"entity.get '{"entity": 7}'"#);
     refused.failed(1, "entity 7 does not exist");
@@ -43,10 +49,14 @@ fn load_reports_its_rate_and_leaves_only_what_was_there() {
         let mut client = server.client();
         let everything = json!({"fields": ["Transform", "Motion", "Unit"]});
         let before = client.call("entities.read", everything.clone());
-        let load = "load --connections 3 --pipeline 8 --seconds 0.2 --mix set,get,stats,spawn --json";
+        let load =
+            "load --connections 3 --pipeline 8 --seconds 0.2 --mix set,get,stats,spawn --json";
         let report = server.sandbox.run(load).last_line();
         assert_holds(&report, json!({"errors": 0, "ticks_per_s": 0}));
-        assert!(number(&report["requests_per_s"]) > 0.0 && whole(&report["requests"]) >= 24, "{report}");
+        assert!(
+            number(&report["requests_per_s"]) > 0.0 && whole(&report["requests"]) >= 24,
+            "{report}"
+        );
         assert!(["p50", "p99", "max"].map(|key| number(&report["latency_ms"][key])).is_sorted());
         assert_eq!(client.call("entities.read", everything), before);
     });

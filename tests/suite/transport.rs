@@ -22,7 +22,8 @@ fn the_end_of_input_is_not_a_hang_up() {
         client.send("sim.step", json!({"ticks": 100}));
         client.send("info", json!({}));
         client.end_input();
-        let expected = json!([{"id": 1, "result": {"ran": 100}}, {"id": 2, "result": {"tick": 100}}]);
+        let expected =
+            json!([{"id": 1, "result": {"ran": 100}}, {"id": 2, "result": {"tick": 100}}]);
         assert_holds(&client.receive_rest().into(), expected);
     });
 }
@@ -34,7 +35,8 @@ fn pipelined_requests_take_effect_and_are_answered_in_order() {
         let entity = client.spawn(json!({"Counter": {}}));
         let mut lines = String::new();
         for clicks in 0..3_000 {
-            let set = json!({"entity": entity, "component": "Counter", "value": {"clicks": clicks}});
+            let set =
+                json!({"entity": entity, "component": "Counter", "value": {"clicks": clicks}});
             lines += &client.line("component.set", set);
             // These two are answered off the loop, and must still keep their places.
             lines += &client.line(if clicks % 2 == 0 { "nope" } else { "logs.get" }, json!({}));
@@ -78,7 +80,10 @@ fn sixty_four_clients_send_a_megabyte_each_during_a_stuck_tick() {
                 scope.spawn(move || writer.write_all(lines.as_bytes()).unwrap());
                 scope.spawn(move || {
                     for id in 1..=REQUESTS {
-                        assert_holds(&client.receive(), json!({"id": id, "result": {"entities": 0}}));
+                        assert_holds(
+                            &client.receive(),
+                            json!({"id": id, "result": {"entities": 0}}),
+                        );
                     }
                     client.end_input();
                     assert_eq!(client.receive_text(), None);
@@ -114,7 +119,8 @@ fn a_client_that_never_reads_is_not_read_from_and_delays_nobody() {
         let resident_before = whole(&other.get("info")["rss_bytes"]);
         let lines = deaf.line("entity.get", json!({"entity": entity})).repeat(1_000);
         deaf.stream().set_write_timeout(Some(Duration::from_millis(300))).unwrap();
-        let mut attempts = (0..SENT_BYTES_MAX / lines.len()).map(|_| deaf.stream().write_all(lines.as_bytes()));
+        let mut attempts =
+            (0..SENT_BYTES_MAX / lines.len()).map(|_| deaf.stream().write_all(lines.as_bytes()));
         assert_eq!(attempts.find_map(Result::err).map(|it| it.kind()), Some(ErrorKind::WouldBlock));
 
         let tick = other.tick();
@@ -149,7 +155,10 @@ fn thousands_of_reset_connections_leave_no_stray_reply_and_no_descriptor() {
         let descriptors = server.descriptors();
         for cycle in 0..5_000 {
             let mut fleeting = server.client();
-            fleeting.send("entities.stats", if cycle % 2 == 0 { json!({}) } else { json!({"every": 1}) });
+            fleeting.send(
+                "entities.stats",
+                if cycle % 2 == 0 { json!({}) } else { json!({"every": 1}) },
+            );
             socket2::SockRef::from(fleeting.stream()).set_linger(Some(Duration::ZERO)).unwrap();
             drop(fleeting);
             if cycle % 50 == 0 {

@@ -8,7 +8,8 @@ use crate::harness::*;
 fn an_id_comes_back_exactly_as_it_was_written() {
     on_each_driver("--paused", |server| {
         let mut client = server.client();
-        let ids = ["7", "0", "-3", "1.50", "1e2", "18446744073709551616", r#""a\u00e9""#, "[1, {}]"];
+        let ids =
+            ["7", "0", "-3", "1.50", "1e2", "18446744073709551616", r#""a\u00e9""#, "[1, {}]"];
         for id in ids.into_iter().chain(["null", "true"]) {
             let token = &client.token;
             client.write(format!("{{\"id\": {id}, \"token\": {token:?}, \"method\": \"info\"}}\n"));
@@ -98,11 +99,15 @@ fn a_misspelt_name_gets_the_nearest_real_one() {
 fn a_bad_number_is_refused_with_its_path_and_changes_nothing() {
     let (_server, mut client) = paused();
     let entity = client.spawn(json!({"Transform": {"position": [1, 2, 3]}}));
-    for position in [json!([5, {}, 0]), json!([5, 1e39, 0]), json!([5, "1", 0]), json!([5, null, 0])] {
-        let params = json!({"entity": entity, "component": "Transform", "value": {"position": position}});
+    for position in
+        [json!([5, {}, 0]), json!([5, 1e39, 0]), json!([5, "1", 0]), json!([5, null, 0])]
+    {
+        let params =
+            json!({"entity": entity, "component": "Transform", "value": {"position": position}});
         client.refused_whole("component.set", params, "invalid", "Transform.position.1");
     }
-    let beyond_f64 = r#"{"id": 9, "token": "TOKEN", "method": "sim.speed", "params": {"speed": 1e999}}"#;
+    let beyond_f64 =
+        r#"{"id": 9, "token": "TOKEN", "method": "sim.speed", "params": {"speed": 1e999}}"#;
     assert_holds(&client.exchange(beyond_f64), json!({"id": 9, "code": "invalid"}));
     assert_holds(&client.entity(entity), json!({"Transform": {"position": [1, 2, 3]}}));
 }

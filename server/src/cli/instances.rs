@@ -29,7 +29,11 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         eprintln!("no instance is running");
     } else {
         let width = listings.iter().map(|listing| listing.name.len()).fold(4, usize::max);
-        writeln!(stdout, "{:width$}  {:>7}  {:>5}  {:>12}  DIRECTORY", "NAME", "PID", "PORT", "UP")?;
+        writeln!(
+            stdout,
+            "{:width$}  {:>7}  {:>5}  {:>12}  DIRECTORY",
+            "NAME", "PID", "PORT", "UP"
+        )?;
         for Listing { name, pid, port, started, cwd, .. } in &listings {
             let seconds = UNIX_EPOCH.elapsed()?.as_secs().saturating_sub(*started);
             let up = humantime::format_duration(Duration::from_secs(seconds)).to_string();

@@ -94,7 +94,8 @@ impl Launch<'_> {
         let presence = presence.transpose()?;
         let entry_path = presence.as_ref().map(|it| it.registration.path.clone());
         forward_signals(signals, to_loop.clone(), entry_path)?;
-        let outbox = presence.as_ref().map_or_else(Outbox::unconnected, |it| it.endpoint.outbox.clone());
+        let outbox =
+            presence.as_ref().map_or_else(Outbox::unconnected, |it| it.endpoint.outbox.clone());
         Ok((Service::new(instance, (to_loop, inbox), outbox, self.autosave), presence))
     }
 

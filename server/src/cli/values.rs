@@ -26,7 +26,8 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// `PATH=VALUE`, where a value that is not JSON is a string.
 pub fn setting(text: &str) -> Result<(String, Value), &'static str> {
-    let (path, value) = text.split_once('=').ok_or("expected a setting such as Physics.substeps=8")?;
+    let (path, value) =
+        text.split_once('=').ok_or("expected a setting such as Physics.substeps=8")?;
     let value = value.trim();
     Ok((path.trim().into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
 }

@@ -49,7 +49,9 @@ pub struct Connection {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Stage {
     /// No valid token yet.
-    Unproven { until: Instant },
+    Unproven {
+        until: Instant,
+    },
     Serving,
     /// Takes no more requests, and answers those that it took.
     Answering,
@@ -57,7 +59,9 @@ enum Stage {
     Streaming,
     /// Nothing more will be added to the output.
     Flushing,
-    Lingering { until: Instant },
+    Lingering {
+        until: Instant,
+    },
     Closed,
 }
 
@@ -80,7 +84,8 @@ pub struct Decoder {
 impl Connection {
     pub fn new(id: ConnectionId, dialect: Dialect, now: Instant) -> Self {
         let peer = Peer::new(id);
-        let parcel = Parcel { peer: peer.clone(), requests: VecDeque::new(), started_streams: false };
+        let parcel =
+            Parcel { peer: peer.clone(), requests: VecDeque::new(), started_streams: false };
         Self {
             peer,
             dialect,
@@ -102,9 +107,10 @@ impl Connection {
         if self.deadline().is_some_and(|deadline| now >= deadline) {
             match self.stage {
                 Stage::Lingering { .. } => self.stage = Stage::Closed,
-                _ => self.turn_away(Refusal::new(Code::Unauthorized, format!(
-                    "no request with a valid token came within {ADMISSION_TIME:?}"
-                ))),
+                _ => self.turn_away(Refusal::new(
+                    Code::Unauthorized,
+                    format!("no request with a valid token came within {ADMISSION_TIME:?}"),
+                )),
             }
         }
         if let Some(parcel) = self.next_parcel(decoder) {
@@ -156,7 +162,9 @@ impl Connection {
             && self.parcel_text_bytes < READ_AHEAD_BYTES
         {
             let (admitted, request) = match self.frames.next() {
-                Some(Frame::Whole(frame)) if is_crowded && frame.len() > SHORT_REQUEST_BYTES_MAX => {
+                Some(Frame::Whole(frame))
+                    if is_crowded && frame.len() > SHORT_REQUEST_BYTES_MAX =>
+                {
                     decoder.turn_down(self.dialect, frame)
                 }
                 Some(Frame::Whole(frame)) => {
@@ -232,7 +240,9 @@ impl Connection {
                 self.started_streams = parcel.started_streams;
                 self.parcel = Some(parcel);
             }
-            Delivery::StreamsEnded if self.stage == Stage::Streaming => self.stage = Stage::Flushing,
+            Delivery::StreamsEnded if self.stage == Stage::Streaming => {
+                self.stage = Stage::Flushing
+            }
             Delivery::StreamsEnded => {}
         }
     }

@@ -87,7 +87,9 @@ impl<Tag> Ring<Tag> {
                 unsafe { buffer.set_len(buffer.len() + bytes) };
                 buffer
             })),
-            Operation::Send(_, buffer, offset) => Completion::Sent { buffer, offset, bytes: outcome },
+            Operation::Send(_, buffer, offset) => {
+                Completion::Sent { buffer, offset, bytes: outcome }
+            }
             Operation::AwaitEvent(..) => Completion::Event,
         };
         Some((tag, completion))
@@ -130,7 +132,9 @@ impl Operation {
 
 fn ignore_interruption(outcome: io::Result<usize>) -> io::Result<()> {
     match outcome {
-        Err(error) if !matches!(error.raw_os_error(), Some(libc::EINTR | libc::ETIME)) => Err(error),
+        Err(error) if !matches!(error.raw_os_error(), Some(libc::EINTR | libc::ETIME)) => {
+            Err(error)
+        }
         _ => Ok(()),
     }
 }

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use slab::Slab;
 
-use super::{Delivery, Message};
 use super::connection::{Connection, Decoder, SocketState};
 use super::mail::Deliveries;
+use super::{Delivery, Message};
 use crate::logs;
 use crate::protocol::{ConnectionId, Dialect, Tokens};
 use crate::refusal::Refusal;

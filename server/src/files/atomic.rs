@@ -26,7 +26,8 @@ impl Existing {
     pub fn check(self, path: &Path) -> Result<()> {
         match fs::metadata(path) {
             Ok(found) if !found.is_file() => {
-                Err(Refusal::new(Code::Conflict, "exists, and is not a regular file").at(path.display()))
+                Err(Refusal::new(Code::Conflict, "exists, and is not a regular file")
+                    .at(path.display()))
             }
             Ok(_) if self == Self::Keep => Err(conflict(path)),
             _ => Ok(()),

@@ -37,8 +37,9 @@ impl DataDir {
             return Err(Refusal::invalid(format!("path: {path:?} is not a file's name")));
         }
         let mut real = PathBuf::new();
-        follow(&mut real, &base.join(path), &mut 0)
-            .ok_or_else(|| Refusal::new(Code::Forbidden, format!("path: {path:?} is a loop of links")))?;
+        follow(&mut real, &base.join(path), &mut 0).ok_or_else(|| {
+            Refusal::new(Code::Forbidden, format!("path: {path:?} is a loop of links"))
+        })?;
         if !real.starts_with(&self.root) {
             let root = self.root.display();
             let cause = format!("path: {path:?} leads outside the data directory, {root}");

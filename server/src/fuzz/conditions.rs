@@ -9,7 +9,14 @@ const PATHS: &str = "Tag Unit Unit.hp Unit.team Transform.position Transform.pos
     Transform.rotation.2 Transform.quaternion.3 Motion.hold_input Motion.velocity.5 Collider.mask \
     Counter.clicks Material.color Button.target";
 const TESTS: [&str; 9] = [
-    " < 5", ">=-0.5", "!=1e3", " == Red", "=='wall'", " == \"#102030\"", " == true", " in [1, 2]",
+    " < 5",
+    ">=-0.5",
+    "!=1e3",
+    " == Red",
+    "=='wall'",
+    " == \"#102030\"",
+    " == true",
+    " in [1, 2]",
     " in [Blue, 'a b']",
 ];
 
@@ -18,15 +25,17 @@ fn a_condition_or_a_path_is_invalid_or_selects_alike_in_every_query() {
     let world = varied_world();
     fuzz(3_000, |random, tally| {
         let path = pick(PATHS.split(' '), random);
-        let [path, condition] = [path.into(), format!("{path}{}", pick(TESTS.iter(), random))].map(|text| {
-            let mut bytes = text.into_bytes();
-            if random.u8(..4) > 0 {
-                mutate_bytes(&mut bytes, random);
-            }
-            String::from_utf8_lossy(&bytes).into_owned()
-        });
+        let [path, condition] =
+            [path.into(), format!("{path}{}", pick(TESTS.iter(), random))].map(|text| {
+                let mut bytes = text.into_bytes();
+                if random.u8(..4) > 0 {
+                    mutate_bytes(&mut bytes, random);
+                }
+                String::from_utf8_lossy(&bytes).into_owned()
+            });
         let selector = Selector::matching(&condition);
-        let counted = world.stats(&StatsQuery::new(&[], selector.clone())).map(|it| it.entities as usize);
+        let counted =
+            world.stats(&StatsQuery::new(&[], selector.clone())).map(|it| it.entities as usize);
         assert_eq!(counted, world.read(&[], &selector, 0, None).map(|it| it.total), "{condition}");
 
         let summarised = world.stats(&StatsQuery::new(&[&path], Selector::default())).map(drop);

@@ -28,7 +28,8 @@ const ROBOSIM_REQUESTS: &str = r#"
 #[test]
 fn each_native_line_is_answered_once_however_the_bytes_arrive() {
     fuzz(60, |random, tally| {
-        let mut input = format!("{}\n", json!({"token": TOKEN, "method": "world.hash"})).into_bytes();
+        let mut input =
+            format!("{}\n", json!({"token": TOKEN, "method": "world.hash"})).into_bytes();
         for id in 0..REQUESTS {
             // The log is the whole process's, so two runs would differ.
             let (method, params) = pick(TOUR.iter().filter(|it| it.0 != "logs.get"), random);
@@ -37,12 +38,15 @@ fn each_native_line_is_answered_once_however_the_bytes_arrive() {
             input.push(b'\n');
         }
         let lines = input.split(|byte| *byte == b'\n');
-        let lines = lines.filter(|it| !it.strip_prefix(b"\xef\xbb\xbf").unwrap_or(it).trim_ascii().is_empty());
+        let lines = lines
+            .filter(|it| !it.strip_prefix(b"\xef\xbb\xbf").unwrap_or(it).trim_ascii().is_empty());
         let replies = converse_twice(Dialect::Native, &input, random, tally, |output| {
             // An id is echoed as it came, so it may be a number that no float can hold.
             let lines = str::from_utf8(output).unwrap().lines();
-            lines.inspect(|it| _ = serde_json::from_str::<&serde_json::value::RawValue>(it).unwrap())
-                .map(|line| line.parse().unwrap_or(json!({"error": line}))).collect()
+            lines
+                .inspect(|it| _ = serde_json::from_str::<&serde_json::value::RawValue>(it).unwrap())
+                .map(|line| line.parse().unwrap_or(json!({"error": line})))
+                .collect()
         });
         assert_eq!(replies, lines.count());
     });
@@ -55,27 +59,41 @@ fn each_robosim_frame_is_answered_once_however_the_bytes_arrive() {
     fuzz(60, |random, tally| {
         let mut input = Vec::new();
         for _ in 0..REQUESTS {
-            let body = mutated(pick(samples.iter(), random).clone(), |it| rmp_serde::to_vec(it).unwrap(), random);
+            let body = mutated(
+                pick(samples.iter(), random).clone(),
+                |it| rmp_serde::to_vec(it).unwrap(),
+                random,
+            );
             input.extend((body.len() as u32).to_be_bytes().into_iter().chain(body));
         }
         let mut tail = Vec::new();
         write_robosim_frame(&samples[0], &mut tail);
         mutate_bytes(&mut tail, random);
-        let replies = converse_twice(Dialect::Robosim, &[input, tail.clone()].concat(), random, tally, |mut output| {
-            let frames = std::iter::from_fn(|| {
-                let length = u32::from_be_bytes(output.split_off(..4)?.try_into().unwrap());
-                let mut reply: Value = rmp_serde::from_slice(output.split_off(..length as usize).unwrap()).unwrap();
-                assert!(reply["timestamp"].take().is_string());
-                Some(reply)
-            });
-            frames.collect()
-        });
+        let replies = converse_twice(
+            Dialect::Robosim,
+            &[input, tail.clone()].concat(),
+            random,
+            tally,
+            |mut output| {
+                let frames = std::iter::from_fn(|| {
+                    let length = u32::from_be_bytes(output.split_off(..4)?.try_into().unwrap());
+                    let mut reply: Value =
+                        rmp_serde::from_slice(output.split_off(..length as usize).unwrap())
+                            .unwrap();
+                    assert!(reply["timestamp"].take().is_string());
+                    Some(reply)
+                });
+                frames.collect()
+            },
+        );
         assert_eq!(replies, REQUESTS + frames_begun(&tail));
     });
 }
 
 fn frames_begun(bytes: &[u8]) -> usize {
-    let rest = bytes.split_first_chunk().and_then(|(length, rest)| rest.get(u32::from_be_bytes(*length) as usize..));
+    let rest = bytes
+        .split_first_chunk()
+        .and_then(|(length, rest)| rest.get(u32::from_be_bytes(*length) as usize..));
     usize::from(!bytes.is_empty()) + rest.map_or(0, frames_begun)
 }
 
@@ -102,7 +120,8 @@ fn converse_twice(
     tally: &mut Tally,
     decode: impl Fn(&[u8]) -> Vec<Value>,
 ) -> usize {
-    let [whole, split] = [usize::MAX, 200].map(|piece_max| decode(&converse(dialect, input, piece_max, random)));
+    let [whole, split] =
+        [usize::MAX, 200].map(|piece_max| decode(&converse(dialect, input, piece_max, random)));
     assert_eq!(whole, split);
     for reply in &whole {
         assert!(!reply["error"].as_str().is_some_and(|it| it.contains("panicked")), "{reply}");
@@ -120,7 +139,9 @@ fn converse(dialect: Dialect, mut input: &[u8], piece_max: usize, random: &mut R
     for _ in 0..1_000_000 {
         match random.u8(..3) {
             0 if connection.wants_input() => {
-                connection.receive(input.split_off(..input.len().min(random.usize(1..=piece_max))).unwrap());
+                connection.receive(
+                    input.split_off(..input.len().min(random.usize(1..=piece_max))).unwrap(),
+                );
             }
             1 => mail.pop_front().into_iter().for_each(|delivery| connection.deliver(delivery)),
             _ => {

@@ -71,8 +71,11 @@ fn empty_world() -> World {
 /// A few entities of every kind, some in contact.
 fn varied_world() -> World {
     let mut world = empty_world();
-    for (method, params) in TOUR.iter().filter(|(name, _)| name.ends_with("set") || name.ends_with("spawn")) {
-        let work = Json::with(params, |params| methods::find(method)?.prepare(params, Access::Full));
+    for (method, params) in
+        TOUR.iter().filter(|(name, _)| name.ends_with("set") || name.ends_with("spawn"))
+    {
+        let work =
+            Json::with(params, |params| methods::find(method)?.prepare(params, Access::Full));
         if let Work::OnWorld(edit) = work.unwrap() {
             edit(&mut world).unwrap();
         }

@@ -46,7 +46,13 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(world: World, origin: Origin, name: String, data_dir: DataDir, clock: Clock) -> Self {
+    pub fn new(
+        world: World,
+        origin: Origin,
+        name: String,
+        data_dir: DataDir,
+        clock: Clock,
+    ) -> Self {
         Self {
             world,
             origin,

@@ -71,7 +71,8 @@ impl Source {
             return Ok(Self::File(world.into()));
         }
         let names = catalog.scenario_names().collect::<Vec<_>>().join(", ");
-        let cause = format!("{world:?} is neither a file nor a scenario; the scenarios are {names}");
+        let cause =
+            format!("{world:?} is neither a file nor a scenario; the scenarios are {names}");
         Err(Refusal::new(Code::NotFound, cause))
     }
 

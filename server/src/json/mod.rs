@@ -122,11 +122,6 @@ impl<'a> Json<'a> {
     pub fn get(self, key: &str) -> Option<Self> {
         self.members()?.find_map(|(name, value)| (name == key).then_some(value))
     }
-
-    /// The member `key`, where absent and null both mean `{}`.
-    pub fn get_or_empty(self, key: &str) -> Self {
-        self.get(key).filter(|value| !value.is_null()).unwrap_or(Json::EMPTY_OBJECT)
-    }
 }
 
 pub struct Items<'a> {

@@ -32,7 +32,10 @@ impl<'de> de::Deserializer<'de> for Json<'de> {
                 let mut list = List { items: Items { nodes, left: len }, read: 0 };
                 let value = visitor.visit_seq(&mut list)?;
                 if list.read < len {
-                    return Err(Mismatch::new(format!("expected {} items, found {len}", list.read)));
+                    return Err(Mismatch::new(format!(
+                        "expected {} items, found {len}",
+                        list.read
+                    )));
                 }
                 Ok(value)
             }

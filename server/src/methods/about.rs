@@ -22,7 +22,8 @@ pub struct Listed {
 }
 
 pub fn methods(_: NoParams) -> Result<Job<Vec<Listed>>> {
-    let listed = all().iter().map(|it| Listed { name: it.name, about: it.about, read_only: it.read_only });
+    let listed =
+        all().iter().map(|it| Listed { name: it.name, about: it.about, read_only: it.read_only });
     Ok(Job::anywhere(|| Ok(listed.collect())))
 }
 
@@ -145,7 +146,9 @@ pub struct Hashed {
 }
 
 pub fn hash(_: NoParams) -> Result<Job<Hashed>> {
-    Ok(Job::on_world(|world| Ok(Hashed { tick: world.tick(), hash: format!("{:016x}", world.hash()) })))
+    Ok(Job::on_world(|world| {
+        Ok(Hashed { tick: world.tick(), hash: format!("{:016x}", world.hash()) })
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]

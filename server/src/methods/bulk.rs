@@ -30,7 +30,9 @@ pub struct Write {
 }
 
 pub fn write(Write { entities, field, values, teleport }: Write) -> Result<Job<Count>> {
-    Ok(Job::on_world(move |world| Ok(Count { entities: world.write(&entities, &field, &values, teleport)? })))
+    Ok(Job::on_world(move |world| {
+        Ok(Count { entities: world.write(&entities, &field, &values, teleport)? })
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -88,7 +90,9 @@ pub fn set(mut params: Set) -> Result<Job<Count>> {
     let mut options = EditOptions::default();
     (options.add, options.seed, options.teleport) = (params.add, params.seed, params.teleport);
     Ok(Job::on_world(move |world| {
-        Ok(Count { entities: world.set_selected(&selector, &params.component, &params.value, options)? })
+        Ok(Count {
+            entities: world.set_selected(&selector, &params.component, &params.value, options)?,
+        })
     }))
 }
 
@@ -108,7 +112,9 @@ pub fn despawn(mut params: Despawn) -> Result<Job<Count>> {
 /// A forgotten selector must not change the whole world.
 fn deliberate(selector: Selector, all: bool) -> Result<Selector> {
     if selector.is_empty() && !all {
-        return Err(Refusal::invalid("the selector is empty; pass `all: true` to mean every entity"));
+        return Err(Refusal::invalid(
+            "the selector is empty; pass `all: true` to mean every entity",
+        ));
     }
     Ok(selector)
 }

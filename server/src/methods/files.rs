@@ -99,7 +99,8 @@ pub fn save_scene(destination: Destination) -> Result<Job<SceneSaved>> {
         let existing = Existing::from_overwrite(destination.overwrite);
         existing.check(&path)?;
         let world = &instance.world;
-        let omitted_components = scene::components_beyond(world, &world.summary().reflected_components);
+        let omitted_components =
+            scene::components_beyond(world, &world.summary().reflected_components);
         let saved = SceneSaved { path: shown(&path), entities: world.len(), omitted_components };
         let draft = scene::Draft::of(world);
         Ok(Errand::new(move || draft.write(&path, existing).map(|()| saved)))
@@ -114,7 +115,8 @@ pub struct SceneLoaded {
 
 pub fn load_scene(source: Source) -> Result<Job<SceneLoaded>> {
     Ok(Job::errand(move |instance| {
-        let (path, origin) = (instance.data_dir.resolve_asset(&source.path)?, instance.origin.clone());
+        let (path, origin) =
+            (instance.data_dir.resolve_asset(&source.path)?, instance.origin.clone());
         let (shown, seed) = (shown(&path), instance.world.seed());
         Ok(Errand::then(
             move || scene::read(&path, origin.blank_world(seed)?),

@@ -24,7 +24,8 @@ with_selector! {
 }
 
 pub fn list(mut params: ListParams) -> Result<Job<Listing>> {
-    let (selector, page) = (params.take_selector(), Page { offset: params.offset, limit: params.limit });
+    let (selector, page) =
+        (params.take_selector(), Page { offset: params.offset, limit: params.limit });
     Ok(Job::on_world(move |world| Ok(world.list(&selector, page)?)))
 }
 
@@ -42,7 +43,9 @@ with_selector! {
 
 pub fn read(mut params: Read) -> Result<Job<Readout>> {
     let selector = params.take_selector();
-    Ok(Job::on_world(move |world| Ok(world.read(&params.fields.0, &selector, params.offset, params.limit)?)))
+    Ok(Job::on_world(move |world| {
+        Ok(world.read(&params.fields.0, &selector, params.offset, params.limit)?)
+    }))
 }
 
 with_selector! {
@@ -90,5 +93,7 @@ pub struct Stop {
 }
 
 pub fn stop_stream(Stop { stream }: Stop) -> Result<Job<bool>> {
-    Ok(Job::for_caller(move |instance, caller| instance.streams.stop(stream, caller).map(Progress::done)))
+    Ok(Job::for_caller(move |instance, caller| {
+        instance.streams.stop(stream, caller).map(Progress::done)
+    }))
 }

@@ -36,7 +36,7 @@ fn set_paused(paused: bool) -> Job<ClockState> {
 #[serde(deny_unknown_fields)]
 pub struct Step {
     /// How many ticks to run, after any that are already queued.
-    #[serde(default = "one")]
+    #[serde(default = "one::<u64>")]
     ticks: u64,
     /// Whether the reply waits until they have run.
     #[serde(default = "yes")]

@@ -40,7 +40,9 @@ pub struct Ray {
 
 pub fn raycast(ray: Ray) -> Result<Job<Option<Hit>>> {
     let (max_distance, mask) = (ray.max_distance.unwrap_or(f32::MAX), ray.mask.unwrap_or(u32::MAX));
-    Ok(Job::on_world(move |world| Ok(world.raycast(ray.origin.into(), ray.direction.into(), max_distance, mask)?)))
+    Ok(Job::on_world(move |world| {
+        Ok(world.raycast(ray.origin.into(), ray.direction.into(), max_distance, mask)?)
+    }))
 }
 
 with_selector! {
@@ -48,7 +50,7 @@ with_selector! {
         /// Where distances are measured from.
         point: [f32; 3],
         /// How many entities at most.
-        #[serde(default = "one")]
+        #[serde(default = "one::<usize>")]
         k: usize,
     }
 }

@@ -172,7 +172,8 @@ mod tests {
     #[test]
     fn a_line_over_the_limit_is_refused_once_and_the_next_is_read() {
         let longest = vec![b'x'; REQUEST_BYTES_MAX];
-        let pieces: [&[u8]; 8] = [&longest, b"\r", b"\n", &longest, b"xx", &longest, b"\nok", b"\n"];
+        let pieces: [&[u8]; 8] =
+            [&longest, b"\r", b"\n", &longest, b"xx", &longest, b"\nok", b"\n"];
         let found = frames_of(Dialect::Native, &pieces);
         assert!(found == [Some(longest), None, Some(b"ok".into())]);
     }

@@ -48,7 +48,8 @@ impl Reply {
     /// Appends the reply to `output`.
     pub fn encode(&self, to: &ReplyTo, output: &mut Vec<u8>) {
         if !self.try_encode(to, output, usize::MAX) {
-            Self::Refused(Refusal::new(Code::Fault, "the result has no JSON form")).encode(to, output);
+            Self::Refused(Refusal::new(Code::Fault, "the result has no JSON form"))
+                .encode(to, output);
         }
     }
 
@@ -66,7 +67,9 @@ impl Reply {
     fn write_line(&self, id: &RequestId, line: &mut Capped) -> io::Result<()> {
         line.write_all(br#"{"id":"#)?;
         id.encode(line)?;
-        if let Self::StreamResult(StreamId(stream), _) | Self::StreamRefused(StreamId(stream), _) = self {
+        if let Self::StreamResult(StreamId(stream), _) | Self::StreamRefused(StreamId(stream), _) =
+            self
+        {
             write!(line, r#","stream":{stream}"#)?;
         }
         match self {

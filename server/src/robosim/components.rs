@@ -7,7 +7,8 @@ use throng_engine::{Collider, ColliderKind, EntityId, Model, Motion, Tag, Transf
 use super::pose::{self, Pose};
 use crate::refusal::{Refusal, Result, unknown};
 
-pub const COMPONENT_NAMES: [&str; 5] = ["HasTag", "HasPose", "HasModel", "HasCollision", "HasMotion"];
+pub const COMPONENT_NAMES: [&str; 5] =
+    ["HasTag", "HasPose", "HasModel", "HasCollision", "HasMotion"];
 const AABB: &str = "AABB";
 
 pub type Data = Map<String, Value>;
@@ -63,19 +64,25 @@ impl Component {
     fn translate(self, data: &Data) -> Result<Option<Value>> {
         match self {
             Self::Tag => Ok(data.get("tag").cloned()),
-            Self::Pose => data.get("pose").map(pose::to_transform).transpose().map_err(|it| it.at("data.pose")),
+            Self::Pose => data
+                .get("pose")
+                .map(pose::to_transform)
+                .transpose()
+                .map_err(|it| it.at("data.pose")),
             Self::Collision => match data.get("collider_kind") {
-                Some(kind) if kind != AABB => {
-                    Err(Refusal::invalid(format!("data.collider_kind: expected {AABB:?}, found {kind}")))
-                }
+                Some(kind) if kind != AABB => Err(Refusal::invalid(format!(
+                    "data.collider_kind: expected {AABB:?}, found {kind}"
+                ))),
                 _ => Ok(Some(json!({"kind": "aabb"}))),
             },
             Self::Model | Self::Motion => {
-                let given = data.iter().filter(|(field, _)| self.fields().contains(&field.as_str()));
-                let fields = given.map(|(field, value)| match value.as_array().map(Vec::as_slice) {
-                    Some([scale]) if field == "scale" => (field.clone(), scale.clone()),
-                    _ => (field.clone(), value.clone()),
-                });
+                let given =
+                    data.iter().filter(|(field, _)| self.fields().contains(&field.as_str()));
+                let fields =
+                    given.map(|(field, value)| match value.as_array().map(Vec::as_slice) {
+                        Some([scale]) if field == "scale" => (field.clone(), scale.clone()),
+                        _ => (field.clone(), value.clone()),
+                    });
                 Ok(Some(fields.collect()))
             }
         }
@@ -97,8 +104,12 @@ fn check_fields(components: &[Component], data: &Data) -> Result<()> {
     for field in data.keys() {
         let cause = match Component::ALL.iter().find(|it| it.fields().contains(&field.as_str())) {
             Some(owner) if components.contains(owner) => continue,
-            Some(owner) => format!("{field:?} belongs to {}, which the request does not name", owner.name()),
-            None => unknown("field", field, Component::ALL.iter().flat_map(|it| it.fields()).copied()),
+            Some(owner) => {
+                format!("{field:?} belongs to {}, which the request does not name", owner.name())
+            }
+            None => {
+                unknown("field", field, Component::ALL.iter().flat_map(|it| it.fields()).copied())
+            }
         };
         return Err(Refusal::invalid(cause).at("data"));
     }
@@ -175,7 +186,10 @@ mod motion_fields {
         drag_coefficient: f32,
     }
 
-    pub fn serialize<S: Serializer>(motion: &Option<Motion>, serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: Serializer>(
+        motion: &Option<Motion>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         match motion {
             Some(motion) => Fields::serialize(motion, serializer),
             None => serializer.serialize_none(),
@@ -206,7 +220,8 @@ impl Described {
     }
 
     pub fn text_bytes(&self) -> usize {
-        let paths = self.data.model.as_ref().map_or(0, |it| it.model_path.len() + it.texture_path.len());
+        let paths =
+            self.data.model.as_ref().map_or(0, |it| it.model_path.len() + it.texture_path.len());
         paths + self.data.tag.as_ref().map_or(0, String::len)
     }
 }

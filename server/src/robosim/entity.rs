@@ -35,9 +35,13 @@ pub fn add_component(Edit { entity_id, component, data }: Edit) -> Result<Job<St
     Ok(Job::on_world(move |world| {
         let name = component.name();
         // A collider of another kind is not shown, but it takes the same place.
-        let is_taken = component == Component::Collision && world.component::<Collider>(entity_id).is_ok();
+        let is_taken =
+            component == Component::Collision && world.component::<Collider>(entity_id).is_ok();
         if is_taken || component.is_on(entity_id, world) {
-            return Err(Refusal::new(Code::Conflict, format!("entity {entity_id} already has {name}")));
+            return Err(Refusal::new(
+                Code::Conflict,
+                format!("entity {entity_id} already has {name}"),
+            ));
         }
         world.set(entity_id, component.our_name(), &value, false)?;
         Ok(Status { status: format!("Added component {name} to entity {entity_id}") })
@@ -51,7 +55,9 @@ pub fn set_data(Edit { entity_id, component, data }: Edit) -> Result<Job<Status>
         if let Some(value) = value {
             world.set(entity_id, component.our_name(), &value, false)?;
         }
-        Ok(Status { status: format!("Updated component {} of entity {entity_id}", component.name()) })
+        Ok(Status {
+            status: format!("Updated component {} of entity {entity_id}", component.name()),
+        })
     }))
 }
 
@@ -66,7 +72,9 @@ pub fn remove_component(Removal { entity_id, component }: Removal) -> Job<Status
     Job::on_world(move |world| {
         require(world, entity_id, component)?;
         world.remove(entity_id, component.our_name())?;
-        Ok(Status { status: format!("Component {} removed from entity {entity_id}", component.name()) })
+        Ok(Status {
+            status: format!("Component {} removed from entity {entity_id}", component.name()),
+        })
     })
 }
 
@@ -88,7 +96,10 @@ fn require(world: &World, entity: EntityId, component: Component) -> Result<()> 
         return Err(no_entity(entity));
     }
     if !component.is_on(entity, world) {
-        return Err(Refusal::new(Code::NotFound, format!("entity {entity} has no {}", component.name())));
+        return Err(Refusal::new(
+            Code::NotFound,
+            format!("entity {entity} has no {}", component.name()),
+        ));
     }
     Ok(())
 }

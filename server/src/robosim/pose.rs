@@ -24,12 +24,17 @@ pub fn to_transform(pose: &Value) -> Result<Value> {
     let matrix = DMat4::from_cols_array_2d(&rows.map(|row| row.map(f64::from))).transpose();
     let rotation = DMat3::from_mat4(matrix);
     if !matrix.row(3).abs_diff_eq(DVec4::W, TOLERANCE) {
-        return Err(Refusal::invalid("its last row must be [0, 0, 0, 1]; the translation is its last column"));
+        return Err(Refusal::invalid(
+            "its last row must be [0, 0, 0, 1]; the translation is its last column",
+        ));
     }
-    let keeps_lengths = (rotation.transpose() * rotation).abs_diff_eq(DMat3::IDENTITY, 2.0 * TOLERANCE);
+    let keeps_lengths =
+        (rotation.transpose() * rotation).abs_diff_eq(DMat3::IDENTITY, 2.0 * TOLERANCE);
     if !keeps_lengths || rotation.determinant() < 0.0 {
         return Err(Refusal::invalid("not rigid: it scales, shears or mirrors"));
     }
     let quaternion = DQuat::from_mat3(&rotation).normalize();
-    Ok(json!({"position": matrix.w_axis.truncate().to_array(), "quaternion": quaternion.to_array()}))
+    Ok(
+        json!({"position": matrix.w_axis.truncate().to_array(), "quaternion": quaternion.to_array()}),
+    )
 }

@@ -66,9 +66,12 @@ pub fn save(Save { path, overwrite }: Save) -> Job<Saved> {
         let lost = scene::components_beyond(world, &Component::ALL.map(Component::our_name));
         if !lost.is_empty() {
             let lost = lost.join(", ");
-            return Err(Refusal::invalid(format!("a state would lose {lost}; use scene.save or world.save")));
+            return Err(Refusal::invalid(format!(
+                "a state would lose {lost}; use scene.save or world.save"
+            )));
         }
-        let fresh_name = || format!("state-{}.json", UNIX_EPOCH.elapsed().unwrap_or_default().as_micros());
+        let fresh_name =
+            || format!("state-{}.json", UNIX_EPOCH.elapsed().unwrap_or_default().as_micros());
         let path = instance.data_dir.resolve_asset(&path.unwrap_or_else(fresh_name))?;
         let draft = scene::Draft::of(world);
         Ok(Errand::new(move || {
@@ -113,7 +116,11 @@ pub struct Info {
 
 pub fn info(_: NoParams) -> Job<Info> {
     Job::on_world(|world| {
-        Ok(Info { control_loop_rate_hz: TICKS_PER_SECOND, tick: world.tick(), entities: world.len() })
+        Ok(Info {
+            control_loop_rate_hz: TICKS_PER_SECOND,
+            tick: world.tick(),
+            entities: world.len(),
+        })
     })
 }
 

@@ -35,7 +35,10 @@ impl Client {
     pub fn refused(&mut self, method: &str, params: Value, code: &str, cause: &str) -> Value {
         let reply = self.reply_to(method, params);
         let has_cause = reply["error"].as_str().is_some_and(|message| message.contains(cause));
-        assert!(reply["code"] == code && has_cause, "expected {code}, {cause:?}; {method} gave {reply}");
+        assert!(
+            reply["code"] == code && has_cause,
+            "expected {code}, {cause:?}; {method} gave {reply}"
+        );
         reply
     }
 
@@ -66,7 +69,10 @@ impl Client {
 
     #[track_caller]
     pub fn set(&mut self, entity: u64, component: &str, value: Value) -> Value {
-        self.call("component.set", json!({"entity": entity, "component": component, "value": value}))
+        self.call(
+            "component.set",
+            json!({"entity": entity, "component": component, "value": value}),
+        )
     }
 
     /// One field of every entity, by ascending slot.
@@ -152,6 +158,8 @@ impl Client {
 
     /// Every line up to the end of the connection.
     pub fn receive_rest(&mut self) -> Vec<Value> {
-        std::iter::from_fn(|| self.receive_text()).map(|it| serde_json::from_str(&it).unwrap()).collect()
+        std::iter::from_fn(|| self.receive_text())
+            .map(|it| serde_json::from_str(&it).unwrap())
+            .collect()
     }
 }

@@ -36,7 +36,9 @@ impl Sandbox {
         server.entry_path = eventually("the instance to register", || {
             assert!(server.process.try_wait().unwrap().is_none(), "it exited: {}", server.output());
             let mut files = fs::read_dir(self.registry()).ok()?.flatten();
-            files.find(|it| it.file_name().to_string_lossy().starts_with(&prefix)).map(|it| it.path())
+            files
+                .find(|it| it.file_name().to_string_lossy().starts_with(&prefix))
+                .map(|it| it.path())
         });
         server.entry = read_json(&server.entry_path);
         server

@@ -43,7 +43,8 @@ pub fn drive(
     interrupted: &AtomicBool,
 ) -> Result<Tally> {
     let mut poll = Poll::new()?;
-    let lanes = streams.into_iter().enumerate().map(|(index, stream)| Lane::new(stream, &poll, index));
+    let lanes =
+        streams.into_iter().enumerate().map(|(index, stream)| Lane::new(stream, &poll, index));
     let mut lanes = lanes.collect::<io::Result<Vec<_>>>()?;
     let mut tally = Tally { latency_us: Histogram::new(SIGNIFICANT_DIGITS)?, errors: 0 };
     let mut events = Events::with_capacity(lanes.len());
@@ -95,7 +96,12 @@ impl Lane {
         Ok(())
     }
 
-    fn receive(&mut self, input: &mut [u8], workload: &mut Workload, tally: &mut Tally) -> Result<()> {
+    fn receive(
+        &mut self,
+        input: &mut [u8],
+        workload: &mut Workload,
+        tally: &mut Tally,
+    ) -> Result<()> {
         while self.awaited > 0 {
             match self.stream.read(input) {
                 Ok(0) => bail!("the instance closed a connection"),

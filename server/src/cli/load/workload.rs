@@ -51,7 +51,9 @@ impl Workload {
             line("component.set", json!({"entity": id, "component": "Transform", "value": value}))
         };
         let lines = |kind| match kind {
-            Kind::Set => ids.iter().cycle().take(TARGETS * POSITIONS).enumerate().map(set).collect(),
+            Kind::Set => {
+                ids.iter().cycle().take(TARGETS * POSITIONS).enumerate().map(set).collect()
+            }
             Kind::Get => ids.iter().map(|id| line("entity.get", json!({"entity": id}))).collect(),
             Kind::Stats => vec![line("entities.stats", json!({"fields": "Transform.position"}))],
             Kind::Spawn => vec![line("entity.spawn", json!({"components": components}))],

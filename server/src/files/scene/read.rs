@@ -37,7 +37,9 @@ struct Entry {
 /// Fills `world`, which has no entities yet.
 pub fn read(path: &Path, world: World) -> Result<Scene> {
     let text = read_text(path, FILE_BYTES_MAX)?;
-    Reader { text: &text, parser: Parser::default() }.build(world).map_err(|refusal| refusal.in_file(path))
+    Reader { text: &text, parser: Parser::default() }
+        .build(world)
+        .map_err(|refusal| refusal.in_file(path))
 }
 
 struct Reader<'a> {
@@ -47,12 +49,14 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn build(mut self, mut world: World) -> Result<Scene> {
-        let Members(members) = serde_json::from_str(self.text).map_err(|error| malformed(&error))?;
+        let Members(members) =
+            serde_json::from_str(self.text).map_err(|error| malformed(&error))?;
         self.check_header(&members)?;
         let mut named_resources = Vec::new();
         if let Some(resources) = members.get("resources") {
             self.parse("resources", resources, |json| {
-                for (name, value) in json.read::<Option<Map<String, Value>>>()?.unwrap_or_default() {
+                for (name, value) in json.read::<Option<Map<String, Value>>>()?.unwrap_or_default()
+                {
                     world.set_resource(&name, &value)?;
                     named_resources.push(name);
                 }
@@ -78,7 +82,9 @@ impl<'a> Reader<'a> {
         let Some(version) = members.get("version") else { return Ok(()) };
         self.parse("version", version, |json| match json.read()? {
             VERSION => Ok(()),
-            other => Err(Refusal::invalid(format!("this release reads version {VERSION}, not {other}"))),
+            other => {
+                Err(Refusal::invalid(format!("this release reads version {VERSION}, not {other}")))
+            }
         })
     }
 

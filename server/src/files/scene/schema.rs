@@ -27,7 +27,8 @@ pub fn schemas(catalog: &Catalog) -> Map<String, Value> {
 fn scene(catalog: &Catalog) -> Value {
     let id = EntityId::json_schema(&mut SchemaGenerator::default()).to_value();
     let natural = json!({"type": "integer", "minimum": 0});
-    let components = catalog.component_schemas().into_iter().map(|(name, it)| (name, or_generator(it)));
+    let components =
+        catalog.component_schemas().into_iter().map(|(name, it)| (name, or_generator(it)));
     let native = object([
         ("components", object(components)),
         ("entity", id.clone()),
@@ -41,7 +42,8 @@ fn scene(catalog: &Catalog) -> Value {
         ("entity_id", id),
     ]);
     let resources = catalog.resource_schemas().into_iter();
-    let resources = resources.map(|(name, schema)| (name, json!({"anyOf": [schema, {"type": "null"}]})));
+    let resources =
+        resources.map(|(name, schema)| (name, json!({"anyOf": [schema, {"type": "null"}]})));
     let entry = json!({"anyOf": [native, robosim], "required": ["components"]});
     let mut scene = object([
         ("$schema", json!({"type": "string"})),
@@ -68,7 +70,10 @@ fn generator() -> Value {
 /// Lets a generator stand for the value, or for any part of it.
 fn or_generator(mut schema: Value) -> Value {
     let fields = schema.get_mut("properties").and_then(Value::as_object_mut);
-    fields.into_iter().flat_map(Map::values_mut).for_each(|field| *field = or_generator(field.take()));
+    fields
+        .into_iter()
+        .flat_map(Map::values_mut)
+        .for_each(|field| *field = or_generator(field.take()));
     if let Some(item) = schema.get_mut("items") {
         *item = or_generator(item.take());
     }
@@ -76,6 +81,7 @@ fn or_generator(mut schema: Value) -> Value {
 }
 
 fn object(properties: impl IntoIterator<Item = (impl Into<String>, Value)>) -> Value {
-    let properties: Map<_, _> = properties.into_iter().map(|(name, it)| (name.into(), it)).collect();
+    let properties: Map<_, _> =
+        properties.into_iter().map(|(name, it)| (name.into(), it)).collect();
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
