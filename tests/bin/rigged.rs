@@ -28,7 +28,7 @@ struct Secret {
 
 fn main() -> ExitCode {
     let mut catalog = Catalog::builtin();
-    catalog.resource::<Rig>().component::<Secret>();
+    catalog.optional_resource::<Rig>().component::<Secret>();
     catalog.scenario("secrets", 1, |world, count| {
         world.create_many(count, |_, _| (Tag("spy".into()), Secret { number: 7 })).map(drop)
     });

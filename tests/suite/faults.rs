@@ -27,7 +27,10 @@ fn a_failed_tick_is_undone_pauses_the_instance_and_shows_until_one_succeeds() {
         client.rig("Calm");
         client.step(15);
         assert_eq!(client.get("info")["fault"], json!(null));
-        let untried = server.sandbox.run("run swarm --count 500 --ticks 20 --json").last_line();
+        let untried = server
+            .sandbox
+            .run("run swarm --count 500 --ticks 20 --set Rig.mode=Calm --json")
+            .last_line();
         assert_eq!(client.hash(), untried["hash"]);
     }
 }

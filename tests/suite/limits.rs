@@ -144,6 +144,7 @@ fn a_request_that_asks_for_too_much_is_refused() {
         ("space.nearest", json!({"point": [0, 0, 0], "k": 10_001}), "10000"),
         ("contacts.list", json!({"limit": u64::MAX}), "limit"),
         ("events.subscribe", json!({"capacity": 1_000_001}), "1000000"),
+        ("entity.spawn", json!({"components": {"Tag": "t".repeat(65_537)}}), "65536"),
         ("events.subscribe", json!({"feed": "f".repeat(257)}), "256"),
         ("batch", repeated("entity.despawn", json!({"entity": 0}), 100_001), "100000"),
         ("batch", repeated("entities.stats", json!({}), 1_001), "1000"),
@@ -156,7 +157,7 @@ fn a_request_that_asks_for_too_much_is_refused() {
 #[test]
 fn one_long_string_that_many_entities_share_cannot_make_a_huge_reply() {
     let (server, mut client) = capped("--robosim-port 0");
-    client.spawn_many(10_000, json!({"Tag": "t".repeat(1 << 20)}));
+    client.spawn_many(10_000, json!({"Tag": "t".repeat(65_536)}));
     client.refused("entities.read", json!({"fields": "Tag"}), "limit", "MiB");
     server.robosim().refused("sim_get_state", json!({}), "limit");
 }

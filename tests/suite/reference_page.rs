@@ -101,7 +101,9 @@ fn outline_as(kind: &str, schema: &Value) -> String {
         }
         "object" if schema["properties"].is_object() => {
             let each = members(schema).map(|(name, member)| match outline(member) {
-                inner if inner.contains('{') => format!("{}: {inner}", marked(schema, name)),
+                inner if inner.contains('{') => {
+                    format!("{}: {}", marked(schema, name), inner.trim_end_matches(" or null"))
+                }
                 _ => marked(schema, name),
             });
             format!("{{{}}}", each.collect::<Vec<_>>().join(", "))

@@ -84,7 +84,7 @@ fn a_damaged_or_foreign_save_says_which_and_leaves_the_world_alone() {
         (altered(good.len() / 2), "checksum"),
         (altered(throng::Snapshot::MAGIC.len()), "version"),
         (br#"{"format": "throng-scene", "entities": []}"#.to_vec(), "not a"),
-        (rigged.read("foreign"), "Secret"),
+        (rigged.read("foreign"), "unknown component \"Secret\""),
     ] {
         sandbox.write("bad.throng", bytes);
         let refusal =

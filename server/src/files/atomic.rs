@@ -51,7 +51,10 @@ pub fn write_atomically(
     existing.check(path)?;
     write_and_rename(path, existing, write).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists if path.exists() => conflict(path),
-        io::ErrorKind::FileTooLarge => Refusal::limit(error.to_string()).in_file(path),
+        // One of our own limits, and not the system's.
+        io::ErrorKind::FileTooLarge if error.raw_os_error().is_none() => {
+            Refusal::limit(error.to_string()).in_file(path)
+        }
         _ => Refusal::new(Code::Io, error.to_string()).at(path.display()),
     })
 }

@@ -82,10 +82,10 @@ impl Service {
     /// Takes the requests that are waiting, and then others until a tick is due.
     fn apply_phase(&mut self) -> Option<Stop> {
         let opened = Instant::now();
-        self.read_mail();
+        self.trade_mail();
         // These stay at the front of the queue, taking turns, until each is done.
         let mut waiting = self.ready.len();
-        let stop = loop {
+        loop {
             if let Some(stop) = self.stop.take() {
                 break Some(stop);
             }
@@ -108,12 +108,8 @@ impl Service {
                 },
                 None => self.sleep(tick_at, now),
             }
-            self.read_mail();
-            self.release_drained();
-            self.send_owed();
-        };
-        self.send_owed();
-        stop
+            self.trade_mail();
+        }
     }
 
     fn sleep(&mut self, tick_at: Option<Instant>, now: Instant) {
@@ -129,10 +125,13 @@ impl Service {
         }
     }
 
-    fn read_mail(&mut self) {
+    /// Reads all that has come, and sends what that made due, so that the loop may then sleep.
+    fn trade_mail(&mut self) {
         while let Ok(message) = self.inbox.try_recv() {
             self.read(message);
         }
+        self.release_drained();
+        self.send_owed();
     }
 
     fn read(&mut self, message: Message) {
