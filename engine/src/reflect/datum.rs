@@ -69,14 +69,18 @@ impl Shape {
         match self {
             Self::Scalar(scalar) => scalar.datum(words, texts),
             Self::Array(item, len) => {
-                let items = words.chunks(item.words()).take(*len);
-                Datum::List(items.map(|words| item.datum(words, texts)).collect())
+                let width = item.words();
+                Datum::List(
+                    (0..*len).map(|index| item.datum(&words[index * width..], texts)).collect(),
+                )
             }
             Self::Struct(fields) => {
                 let shown = fields.iter().filter(|field| !field.is_alias);
-                Datum::Object(
-                    shown.map(|it| (it.name, it.shape.datum(&words[it.offset..], texts))).collect(),
-                )
+                // At its exact size, so that boxing it does not move it.
+                let mut members = Vec::with_capacity(shown.clone().count());
+                members
+                    .extend(shown.map(|it| (it.name, it.shape.datum(&words[it.offset..], texts))));
+                Datum::Object(members.into())
             }
             Self::Rotation => Datum::List(euler::from_words(words).map(Datum::F32).into()),
             Self::Quaternion => Datum::List(floats::<4>(words).map(Datum::F32).into()),

@@ -23,6 +23,9 @@ pub fn from_words(words: &[u32]) -> [f32; 3] {
 
 /// The equivalent triple nearest zero. Angles that were typed with a few decimals read back as typed.
 pub fn from_quaternion(quaternion: Quat) -> [f32; 3] {
+    if quaternion == Quat::IDENTITY {
+        return [0.0; 3];
+    }
     let exact = nearest_triple(quaternion.to_array().map(f64::from));
     let tidy = exact.map(|angle| (angle * 1e4).round() / 1e4);
     let is_near = exact.iter().zip(tidy).all(|(exact, tidy)| (exact - tidy).abs() < 1e-5);

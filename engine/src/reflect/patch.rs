@@ -48,7 +48,7 @@ impl Patch {
         texts: &Texts,
         generators: Generators,
     ) -> Result<Self> {
-        let mut compiler = Compiler { steps: Vec::new(), texts, generators };
+        let mut compiler = Compiler { steps: Vec::with_capacity(8), texts, generators };
         compiler.value(shape, word, json, &Trail::Root(name))?;
         Ok(Self(compiler.steps))
     }

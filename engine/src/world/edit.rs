@@ -11,6 +11,7 @@ use crate::store::{ComponentId, ComponentSet, Location};
 use crate::{Datum, EntityId, Error, Result, Selector, World};
 use rayon::prelude::*;
 use serde_json::Value as Json;
+use smallvec::SmallVec;
 
 /// The choices that come with an edit of many entities.
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,7 +54,7 @@ impl World {
         let location = self.locate(entity)?;
         let description = self.catalog.description(component);
         let patch = description.patch(value, &self.texts, Generators::Refused)?;
-        let mut record = vec![0; description.words()];
+        let mut record = SmallVec::<[u32; 32]>::from_elem(0, description.words());
         let change = Change::Patch(&patch, Draw::default());
         self.stage(location, component, change, teleport, &mut record)?;
         let datum = description.datum(&record, &self.texts);

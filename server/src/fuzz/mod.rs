@@ -77,7 +77,7 @@ fn varied_world() -> World {
         let work =
             Json::with(params, |params| methods::find(method)?.prepare(params, Access::Full));
         if let Work::OnWorld(edit) = work.unwrap() {
-            edit(&mut world).unwrap();
+            edit.run(&mut world).unwrap();
         }
     }
     world.step().unwrap();

@@ -1,11 +1,14 @@
 //! JSON text to typed Rust values, by way of simd-json's tape.
 
+mod packed;
 mod typed;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use simd_json::{Buffers, ErrorType, Node, StaticNode, Tape};
+
+pub use packed::Packed;
 
 use crate::refusal::{Code, Refusal, Result};
 

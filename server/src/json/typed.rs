@@ -158,6 +158,10 @@ impl<'de> de::MapAccess<'de> for Object<'de> {
         let (key, value) = self.current;
         seed.deserialize(value).map_err(|mismatch| mismatch.inside(key))
     }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.members.0.left / 2)
+    }
 }
 
 /// A value that does not fit its type.

@@ -51,7 +51,7 @@ pub fn batch(Batch { requests }: Batch) -> Result<Job<Results>> {
             let mut list = Vec::from("[");
             for (index, edit) in edits.into_iter().enumerate() {
                 list.extend((index > 0).then_some(b','));
-                let result = edit(world).map_err(blame(index))?;
+                let result = edit.run(world).map_err(blame(index))?;
                 encode_within(&result, &mut list, RESULT_BYTES_MAX).map_err(|_| {
                     let cause = format!("the results are over {} MiB", RESULT_BYTES_MAX >> 20);
                     blame(index)(Refusal::limit(cause))

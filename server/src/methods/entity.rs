@@ -1,12 +1,13 @@
 //! One entity at a time.
 
+use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use throng_engine::{Control, Datum, EntityId};
 
 use super::Job;
 use super::params::{Members, NoParams, any_json};
+use crate::json::Packed;
 use crate::refusal::Result;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -41,17 +42,18 @@ pub struct Set {
     /// The entity's id.
     entity: EntityId,
     /// A component's name.
-    component: String,
+    #[schemars(with = "String")]
+    component: CompactString,
     /// The fields to change.
     #[schemars(schema_with = "any_json")]
-    value: Value,
+    value: Packed,
     /// Allows a dynamic body to be moved.
     #[serde(default)]
     teleport: bool,
 }
 
 pub fn set(Set { entity, component, value, teleport }: Set) -> Result<Job<Datum>> {
-    Ok(Job::on_world(move |world| Ok(world.set(entity, &component, &value, teleport)?)))
+    Ok(Job::on_world(move |world| Ok(world.set(entity, &component, &value.unpack(), teleport)?)))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -23,6 +23,7 @@ use schemars::generate::{Contract, SchemaSettings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use smallbox::{SmallBox, smallbox};
 use throng_engine::World;
 
 pub use files::autosave;
@@ -58,9 +59,26 @@ pub enum Work {
     Errand(ErrandWork),
 }
 
-type WorldWork = Box<dyn FnOnce(&mut World) -> Result<Payload> + Send>;
 type InstanceWork = Box<dyn FnOnce(&mut Instance, &Caller) -> Result<Progress> + Send>;
 type ErrandWork = Box<dyn FnOnce(&mut Instance) -> Result<Outing> + Send>;
+
+/// The commonest work. It lies in the parcel itself if it is small, which spares each request an
+/// allocation on one thread that another has to free.
+pub struct WorldWork(SmallBox<OnWorld, [usize; 16]>);
+
+type OnWorld = dyn FnMut(&mut World) -> Result<Payload> + Send;
+
+impl WorldWork {
+    fn new(act: impl FnOnce(&mut World) -> Result<Payload> + Send + 'static) -> Self {
+        // Only a `Box` can call an `FnOnce` whose size it does not know.
+        let mut act = Some(act);
+        Self(smallbox!(move |world: &mut World| act.take().expect("`run` consumes it")(world)))
+    }
+
+    pub fn run(mut self, world: &mut World) -> Result<Payload> {
+        self.0(world)
+    }
+}
 
 pub enum Progress {
     Replied(Reply),
@@ -121,7 +139,7 @@ impl<R: Serialize + Send + 'static> Job<R> {
     }
 
     pub fn on_world(act: impl FnOnce(&mut World) -> Result<R> + Send + 'static) -> Self {
-        Self::of(Work::OnWorld(Box::new(|world| act(world).map(Payload::new))))
+        Self::of(Work::OnWorld(WorldWork::new(|world| act(world).map(Payload::new))))
     }
 
     pub fn on_instance(act: impl FnOnce(&mut Instance) -> Result<R> + Send + 'static) -> Self {

@@ -58,7 +58,7 @@ impl Service {
         let reply = match work {
             Work::Refuse(refusal) => Reply::Refused(refusal),
             Work::Anywhere(answer) => unless_it_panics(answer).into(),
-            Work::OnWorld(edit) => unless_it_panics(|| edit(&mut instance.world)).into(),
+            Work::OnWorld(edit) => unless_it_panics(|| edit.run(&mut instance.world)).into(),
             Work::OnInstance(act) => {
                 let caller = Caller { peer, reply_to: &reply_to, access };
                 match unless_it_panics(|| act(instance, &caller)) {
