@@ -45,7 +45,8 @@ pub use components::{
 pub use entity::EntityId;
 pub use error::{Error, ErrorCode, Fault, Result};
 pub use glam::{EulerRot, Quat, Vec2, Vec3};
-pub use models::{Team, Unit};
+pub use lanes::Lanes;
+pub use models::{Alive, Boid, Counter, Fallen, Flocking, Score, Spinner, Team, Unit};
 pub use physics::{Contact, ContactEnded, ContactStarted, Contacts, Hit};
 pub use query::{
     Extra, Group, Histogram, Listed, Listing, Neighbour, Page, Readout, Region, Selector, Stat,
@@ -54,8 +55,9 @@ pub use query::{
 pub use random::Random;
 pub use reflect::{Color, Datum, Reflect, Value};
 pub use save::Snapshot;
+pub use space::{Near, NearLanes, Neighbourhood};
 pub use throng_derive::Reflect;
-pub use tick::{DT, Tick, Timing};
+pub use tick::{Access, DT, Entity, Tick, Timing, Without};
 pub use world::{
     Archetype, Bundle, Control, ControlKind, EditOptions, Event, EventType, Setup, Subscription,
     Summary, TakenEvents, World,

@@ -18,6 +18,20 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// Where something that has moved to `position` ends up. When it wraps, that is below `max`.
+    #[inline]
+    pub fn hold(&self, position: Vec3) -> Vec3 {
+        Vec3::from(std::array::from_fn(|axis| {
+            let (at, min, max) = (position[axis], self.min[axis], self.max[axis]);
+            match self.mode {
+                BoundsMode::Wrap if min < max && !(min..max).contains(&at) => wrap(at, min, max),
+                _ if at < min => min,
+                _ if at > max => max,
+                _ => at,
+            }
+        }))
+    }
+
     fn check(&self) -> Result<(), String> {
         if self.min.cmpgt(self.max).any() {
             return Err(format!("min {} is above max {} on some axis", self.min, self.max));
@@ -27,6 +41,14 @@ impl Bounds {
         }
         Ok(())
     }
+}
+
+#[cold]
+fn wrap(at: f32, min: f32, max: f32) -> f32 {
+    let (start, period) = (f64::from(min), f64::from(max) - f64::from(min));
+    let wrapped = (start + (f64::from(at) - start).rem_euclid(period)) as f32;
+    // A hair below `min` rounds to `max`, which is outside.
+    if wrapped >= max { max.next_down() } else { wrapped }
 }
 
 /// What happens at the edge of the [`Bounds`].

@@ -12,6 +12,8 @@ pub const GEOMETRY: ComponentSet = ComponentSet::of(&[Sphere::ID, Cuboid::ID]);
 pub const COLLIDING: ComponentSet = ComponentSet::of(&[Collider::ID, RigidBody::ID]);
 const COMES_WITH_GEOMETRY: ComponentSet = ComponentSet::of(&[Transform::ID, Material::ID]);
 
+pub const TELEPORTED: &str = "Transform: a dynamic body's position and rotation belong to physics; changing them needs teleport";
+
 /// `components`, and those that they bring with them.
 pub fn completed(components: ComponentSet) -> ComponentSet {
     if components.has_any(GEOMETRY) { components.union(COMES_WITH_GEOMETRY) } else { components }
@@ -79,11 +81,7 @@ impl Subject<'_> {
             return Ok(());
         }
         let pose = |it: Transform| (it.position, it.rotation);
-        require(
-            self.get().map(pose) == Some(pose(Transform::load(before, self.texts))),
-            "Transform: a dynamic body's position and rotation belong to physics; \
-             changing them needs teleport",
-        )
+        require(self.get().map(pose) == Some(pose(Transform::load(before, self.texts))), TELEPORTED)
     }
 
     fn get<T: Builtin>(&self) -> Option<T> {

@@ -1,8 +1,15 @@
 //! The built-in scenarios. They use nothing that a model outside this crate could not.
 
+mod battle;
+mod boids;
+mod jump;
+mod spinners;
 mod swarm;
 mod unit;
 
+pub use battle::{Alive, Fallen, Score};
+pub use boids::{Boid, Flocking};
+pub use spinners::{Counter, Spinner};
 pub use unit::{Team, Unit};
 
 use crate::Catalog;
@@ -10,4 +17,8 @@ use crate::Catalog;
 pub fn register(catalog: &mut Catalog) {
     catalog.component::<Unit>().scenario("empty", 0, |_, _| Ok(()));
     swarm::register(catalog);
+    boids::register(catalog);
+    battle::register(catalog);
+    spinners::register(catalog);
+    jump::register(catalog);
 }

@@ -6,6 +6,7 @@
 
 mod colliders;
 mod contacts;
+mod movers;
 mod obstacles;
 mod raycast;
 
@@ -16,6 +17,7 @@ use crate::store::Store;
 use crate::tick::Timings;
 use crate::{Bounds, Catalog, Fault, Physics};
 use contacts::SavedContact;
+use movers::Movers;
 use obstacles::Obstacles;
 use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
@@ -35,6 +37,7 @@ pub struct Conditions {
 #[derive(Default)]
 pub struct Simulation {
     obstacles: Obstacles,
+    movers: Movers,
     /// The last tick's contacts of movers, in no order, as each worker found them.
     mover_contacts: Vec<Vec<Contact>>,
     mover_contacts_dropped: u64,
@@ -55,8 +58,15 @@ impl Simulation {
         conditions: Conditions,
         timings: &mut Timings,
     ) -> Result<(), Fault> {
-        let _ = conditions;
-        timings.time("obstacles", || self.obstacles.refresh_statics(store));
+        let Self { obstacles, movers, mover_contacts, mover_contacts_dropped, .. } = self;
+        if Movers::exist(store) {
+            timings.time("motion", || movers.rehearse(store, obstacles, conditions.bounds))?;
+            timings.time("detect", || movers.detect(store, conditions.bounds));
+            *mover_contacts_dropped =
+                timings.time("resolve", || movers.commit(store, obstacles, mover_contacts));
+        } else {
+            (*movers, *mover_contacts, *mover_contacts_dropped) = Default::default();
+        }
         self.sorted_contacts.take();
         Ok(())
     }

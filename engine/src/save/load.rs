@@ -65,8 +65,7 @@ impl World {
 
     fn intern_all(&self, texts: &[Arc<str>]) -> Result<Arc<[u32]>> {
         let intern = |text: &Arc<str>| {
-            let fits =
-                text.len() <= Texts::TEXT_BYTES_MAX && self.texts.bytes() <= Texts::TOTAL_BYTES_MAX;
+            let fits = self.texts.bytes() <= Texts::TOTAL_BYTES_MAX;
             fits.then(|| self.texts.intern(text))
                 .ok_or_else(|| Error::limit("the save holds too much text"))
         };

@@ -1,17 +1,21 @@
 //! Geometry: solids, the distances between them, and structures that find near ones quickly.
-//! Nothing here knows of entities or components.
 
 mod aabb;
+mod neighbourhood;
 mod ray;
 mod separation;
 mod solid;
+mod spread;
+mod torus;
 mod tree;
 mod wrap;
 
 pub use aabb::{Aabb, AabbLanes};
+pub use neighbourhood::{Near, NearLanes, Neighbourhood, Point};
 pub use ray::Ray;
 pub use separation::Separation;
 pub use solid::{Form, Solid};
+pub use spread::{Sampler, Spread};
 pub use tree::Tree;
 pub use wrap::Wrap;
 

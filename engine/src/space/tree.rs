@@ -17,6 +17,10 @@ pub struct Tree {
     wrap: Wrap,
 }
 
+/// Where in a tree an item is.
+#[derive(Clone, Copy)]
+pub struct Leaf(usize);
+
 #[derive(Clone, Copy, Default)]
 struct Node {
     bounds: Aabb,
@@ -56,16 +60,46 @@ impl Tree {
         self.nodes.is_empty()
     }
 
+    /// Each item's leaf and its place, with neighbours in space mostly one after another.
+    pub fn leaves(&self) -> impl Iterator<Item = (Leaf, usize)> {
+        self.nodes.iter().enumerate().filter_map(|(index, node)| Some((Leaf(index), node.item()?)))
+    }
+
     /// Visits the items that overlap `region` and are in one of `layers`, until `visit` breaks.
     #[inline]
     pub fn search(
         &self,
         region: &Aabb,
         layers: u32,
+        visit: impl FnMut(usize) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.search_in(&self.nodes, region, layers, visit)
+    }
+
+    /// Like [`Self::search`], but starts at a leaf, and comes round to those before it last.
+    pub fn search_from(
+        &self,
+        Leaf(start): Leaf,
+        region: &Aabb,
+        layers: u32,
+        mut visit: impl FnMut(usize) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (before, after) = self.nodes.split_at(start);
+        [after, before]
+            .into_iter()
+            .try_for_each(|nodes| self.search_in(nodes, region, layers, &mut visit))
+    }
+
+    #[inline]
+    fn search_in(
+        &self,
+        nodes: &[Node],
+        region: &Aabb,
+        layers: u32,
         mut visit: impl FnMut(usize) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let mut next = 0;
-        while let Some(node) = self.nodes.get(next) {
+        while let Some(node) = nodes.get(next) {
             let is_near = node.layers & layers != 0 && region.overlaps(&node.bounds, &self.wrap);
             if let Some(item) = node.item().filter(|_| is_near) {
                 visit(item)?;

@@ -21,6 +21,17 @@ impl Wrap {
         Self { period: only_wrapping(period), inverse: only_wrapping(period.recip()) }
     }
 
+    /// Periods of at least `extent` that the world can be folded by without tearing it. On an axis
+    /// that wraps, that is a whole fraction of its own period, or all of it if that is shorter.
+    pub fn fold(&self, extent: Vec3) -> Vec3 {
+        let folds = (self.period.as_dvec3() / extent.as_dvec3()).floor().max(glam::DVec3::ONE);
+        Vec3::select(
+            self.period.cmpgt(Vec3::ZERO),
+            (self.period.as_dvec3() / folds).as_vec3(),
+            extent,
+        )
+    }
+
     /// The shortest offset that leads to the same place.
     #[inline(always)]
     pub fn shortest(&self, offset: Vec3) -> Vec3 {

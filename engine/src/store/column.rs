@@ -6,6 +6,7 @@
 use super::archetypes::Cells;
 use super::{BLOCK_GROUPS, BLOCK_ROWS};
 use crate::lanes::{self, Cell, LANES};
+use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -68,10 +69,16 @@ impl Column {
         &mut self.cells[block * BLOCK_GROUPS * self.width..self.len.div_ceil(LANES) * self.width]
     }
 
+    pub fn block_cells_mut(&mut self, block: usize) -> &mut [Cell] {
+        let (start, len) = (block * BLOCK_GROUPS * self.width, self.block_cells(block).len());
+        self.touch(block * BLOCK_ROWS..block * BLOCK_ROWS + 1);
+        &mut self.cells[start..][..len]
+    }
+
     /// The groups of each block, for kernels that write in parallel.
-    pub fn blocks_mut<const WIDTH: usize>(&mut self) -> std::slice::ChunksMut<'_, [Cell; WIDTH]> {
+    pub fn blocks_mut<const WIDTH: usize>(&mut self) -> rayon::slice::ChunksMut<'_, [Cell; WIDTH]> {
         assert_eq!(WIDTH, self.width);
-        self.cells_mut().as_chunks_mut().0.chunks_mut(BLOCK_GROUPS)
+        self.cells_mut().as_chunks_mut().0.par_chunks_mut(BLOCK_GROUPS)
     }
 
     #[inline]

@@ -14,7 +14,7 @@ pub use archetypes::ColumnType;
 pub use column::{Column, SharedBlock};
 pub use layout::{ColumnKey, ComponentId, ComponentSet, Layout};
 pub use slots::{Location, Slots};
-pub use table::{Table, TableId, View};
+pub use table::{Table, TableId};
 
 use crate::EntityId;
 use crate::lanes::{Cell, LANES};

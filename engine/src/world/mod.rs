@@ -25,7 +25,7 @@ pub use transaction::catch_panic;
 use crate::physics::Simulation;
 use crate::reflect::Texts;
 use crate::store::{Location, Slots, Store};
-use crate::tick::Timings;
+use crate::tick::{Buffers, Timings};
 use crate::{Catalog, EntityId, Error, Result};
 use std::sync::Arc;
 
@@ -46,6 +46,7 @@ pub struct World {
     pub(crate) physics: Simulation,
     pub(crate) feeds: Feeds,
     pub(crate) timings: Timings,
+    pub(crate) spare_buffers: Buffers,
     max_entities: usize,
 }
 
@@ -67,6 +68,7 @@ impl World {
             physics: Simulation::default(),
             feeds: Feeds::default(),
             timings: Timings::default(),
+            spare_buffers: Buffers::default(),
             max_entities: max_entities.min(Self::ENTITIES_MAX),
             catalog,
         }

@@ -1,0 +1,168 @@
+//! Files each mover under the pencils that it lies in.
+
+use super::plan::{Fold, Plan};
+use crate::lanes::{self, Cell, LaneBits, Lanes, Vec3Lanes, splat};
+use crate::physics::movers::recycle;
+use crate::physics::movers::roster::Number;
+use bytemuck::{Pod, Zeroable, cast};
+use glam::Vec3;
+use wide::u32x8;
+
+/// All that most contacts need of a mover, in half a cache line.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub struct Entry {
+    pub position: Vec3,
+    /// Of a ball round it.
+    pub radius: f32,
+    /// In the world's frame.
+    pub velocity: Vec3,
+    /// Its [`Number`], under three flags.
+    tag: u32,
+}
+
+impl Entry {
+    const PLAIN: u32 = 1 << Number::BITS;
+    /// For each axis across: this is a copy, and the mover's home is one cell lower.
+    const GUEST: [u32; 2] = [2 << Number::BITS, 4 << Number::BITS];
+
+    #[inline(always)]
+    pub fn number(&self) -> Number {
+        Number(self.tag % Self::PLAIN)
+    }
+
+    /// It is exactly its ball, is not idle, and pushes every other plain mover.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.tag & Self::PLAIN != 0
+    }
+
+    /// Whether a lower pencil has both too. A pair belongs to the lowest pencil that it shares.
+    #[inline(always)]
+    pub fn are_both_guests(&self, other: &Self) -> bool {
+        self.tag & other.tag & (Self::GUEST[0] | Self::GUEST[1]) != 0
+    }
+
+    #[inline(always)]
+    fn flagged(self, flags: u32) -> Self {
+        cast(cast::<_, u32x8>(self) | u32x8::from_array([0, 0, 0, 0, 0, 0, 0, flags]))
+    }
+}
+
+/// Eight movers, where their rehearsal took them.
+#[derive(Clone, Copy)]
+pub struct Sightings {
+    pub position: Vec3Lanes,
+    pub radius: Lanes,
+    pub velocity: Vec3Lanes,
+    /// Of the first lane. The others follow.
+    pub first: Number,
+    pub plain: LaneBits,
+    pub live: LaneBits,
+}
+
+/// One worker's share of every pencil.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Bins {
+    pub pencils: Vec<Vec<Entry>>,
+    /// Those that fit no pencil.
+    pub giants: Vec<Entry>,
+    dividers: [Divider; 2],
+}
+
+impl Bins {
+    pub fn reset(&mut self, plan: &Plan) {
+        // The plan wavers from tick to tick, so buffers are kept for a few more pencils than it has.
+        self.pencils
+            .resize_with(self.pencils.len().clamp(plan.pencils(), 2 * plan.pencils()), Vec::new);
+        self.pencils.iter_mut().chain([&mut self.giants]).for_each(recycle);
+        self.dividers =
+            [Divider::new(plan.across[0], 1), Divider::new(plan.across[1], plan.across[0].cells)];
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, plan: &Plan, seen: &Sightings) {
+        let ([_, first, second], reach) = plan.place(seen.position, seen.radius);
+        let fits = lanes::to_bits(reach.simd_le(splat(plan.reach_max)));
+        let (first, second) =
+            (self.dividers[0].divide(first, reach), self.dividers[1].divide(second, reach));
+        let entries = seen.entries();
+        let mut file = |lanes: LaneBits, first: Lanes, second: Lanes, flags: u32| {
+            let pencils: Cell = cast((first + second).fast_trunc_int());
+            let mut file = |lane: usize| {
+                self.pencils[pencils[lane] as usize].push(entries[lane].flagged(flags))
+            };
+            if lanes == !0 {
+                (0..lanes::LANES).for_each(&mut file)
+            } else {
+                lanes::set_lanes(lanes).for_each(file)
+            }
+        };
+        let (filed, [guest_first, guest_second]) = (seen.live & fits, Entry::GUEST);
+        file(filed, first.home, second.home, 0);
+        file(filed & first.straddles, first.next, second.home, guest_first);
+        file(filed & second.straddles, first.home, second.next, guest_second);
+        file(
+            filed & first.straddles & second.straddles,
+            first.next,
+            second.next,
+            guest_first | guest_second,
+        );
+        lanes::set_lanes(seen.live & !fits).for_each(|lane| self.giants.push(entries[lane]));
+    }
+}
+
+impl Sightings {
+    #[inline(always)]
+    fn entries(&self) -> [Entry; lanes::LANES] {
+        let numbers = u32x8::splat(self.first.0) + u32x8::from_array([0, 1, 2, 3, 4, 5, 6, 7]);
+        let tags =
+            numbers | cast::<_, u32x8>(lanes::from_bits(self.plain)) & u32x8::splat(Entry::PLAIN);
+        let (Self { position, radius, velocity, .. }, tags) = (*self, cast(tags));
+        cast(Lanes::transpose([
+            position.x, position.y, position.z, radius, velocity.x, velocity.y, velocity.z, tags,
+        ]))
+    }
+}
+
+/// Finds cells along one axis across the pencils. The origin is in the middle of cell 0.
+#[derive(Clone, Copy, Default)]
+struct Divider {
+    cells_a_metre: f32,
+    cells: f32,
+    inverse_cells: f32,
+    /// What one cell adds to the index of a pencil.
+    stride: f32,
+}
+
+/// Where eight movers lie on one axis, as parts of a pencil's index.
+struct Span {
+    home: Lanes,
+    next: Lanes,
+    /// Those that reach into `next`.
+    straddles: LaneBits,
+}
+
+impl Divider {
+    fn new(fold: Fold, stride: usize) -> Self {
+        let (cells, cells_a_metre) =
+            (fold.cells as f32, if fold.cells > 1 { fold.width().recip() } else { 0.0 });
+        Self { cells_a_metre, cells, inverse_cells: cells.recip(), stride: stride as f32 }
+    }
+
+    #[inline(always)]
+    fn divide(&self, offset: Lanes, reach: Lanes) -> Span {
+        let cell = |offset: Lanes| (offset * splat(self.cells_a_metre) + splat(0.5)).floor();
+        let (low, high) = (cell(offset - reach), cell(offset + reach));
+        let home =
+            low - splat(self.cells) * ((low + splat(0.5)) * splat(self.inverse_cells)).floor();
+        let next = (home + Lanes::ONE) & home.simd_lt(splat(self.cells - 1.0));
+        let stride = splat(self.stride);
+        Span {
+            home: home * stride,
+            next: next * stride,
+            straddles: lanes::to_bits(high.simd_gt(low)),
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! How space is cut up for one tick.
+//!
+//! All of space is folded onto a torus about as large as the movers' own spread, so empty space
+//! and far outliers cost nothing, and a wrapping world is no special case. Movers that only the
+//! folding brings together are told apart by the narrow phase.
+
+use crate::lanes::{self, Lanes, Vec3Lanes, splat};
+use crate::physics::colliders::Colliders;
+use crate::physics::contacts::CONTACT_DISTANCE;
+use crate::physics::movers::roster::Roster;
+use crate::space::{ROUNDING, Sampler, Spread, Wrap};
+use crate::store::Store;
+use crate::{Bounds, Transform};
+use glam::Vec3;
+use rayon::prelude::*;
+
+/// How many others a mover should have to be tested against. Thinner pencils would mean fewer
+/// tests, but more movers that straddle two.
+const CANDIDATES: f32 = 6.0;
+/// Keeps what is sorted at once in the L2 cache.
+const PENCIL_MOVERS_MAX: f32 = 2048.0;
+const PENCILS_ACROSS_MAX: f32 = 512.0;
+/// In diameters. Further round, a float would be too coarse for the movers on it.
+const PERIOD_MAX: f32 = 65536.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Plan {
+    origin: Vec3,
+    /// The axis that pencils run along.
+    pub along: Fold,
+    pub across: [Fold; 2],
+    /// A mover that reaches further than this fits no pencil.
+    pub reach_max: f32,
+    /// The part of a mover's reach that is the same for all.
+    margin: f32,
+}
+
+/// One axis of the torus.
+#[derive(Clone, Copy, Default)]
+pub struct Fold {
+    pub axis: usize,
+    pub period: f32,
+    /// Across, there is one cell or there are at least three. With one, the axis is ignored.
+    pub cells: usize,
+}
+
+impl Plan {
+    /// Depends on the movers' state alone, because what a crowd drops depends on the plan.
+    pub fn new(store: &Store, roster: &Roster, bounds: Option<Bounds>) -> Self {
+        let (positions, mut radii) = sample(store, roster);
+        radii.sort_unstable_by(f32::total_cmp);
+        // The largest few in a hundred may be giants, and are better off in a tree.
+        let diameter = 2.0 * radii.get(radii.len() * 97 / 100).unwrap_or(&0.0) + CONTACT_DISTANCE;
+        let Spread { center: origin, extent } = Spread::of(&positions, diameter);
+        let extent = extent.min(Vec3::splat(PERIOD_MAX * diameter));
+        let period = Wrap::new(bounds).fold(extent.max(Vec3::splat(4.0 * diameter)));
+
+        let mut axes = [0, 2, 1];
+        axes.sort_by(|a, b| extent[*b].total_cmp(&extent[*a]));
+        let ([length, wide, narrow], movers) =
+            (axes.map(|axis| extent[axis]), roster.movers as f32);
+        let pencils = (movers * diameter / (CANDIDATES * length)).max(movers / PENCIL_MOVERS_MAX);
+        // Square pencils, unless the movers lie in a sheet thinner than that.
+        let edge = (wide / pencils * narrow).sqrt().max(wide / pencils).max(1.5 * diameter);
+        let across = [axes[1], axes[2]].map(|axis| {
+            let is_thin = extent[axis].min(period[axis]) < 4.0 * diameter;
+            let cells =
+                if is_thin { 1.0 } else { (period[axis] / edge).clamp(3.0, PENCILS_ACROSS_MAX) };
+            Fold { axis, period: period[axis], cells: cells as usize }
+        });
+        let along = Fold { axis: axes[0], period: period[axes[0]], cells: 1 };
+
+        // A mover may lie in two cells across, and no two may meet both ways round the length.
+        let widths = across.iter().filter(|fold| fold.cells > 1).map(|fold| 0.45 * fold.width());
+        let reach_max = widths.fold(0.2 * along.period, f32::min);
+        let margin = 0.5 * CONTACT_DISTANCE + period.max_element() * ROUNDING;
+        Self { origin, along, across, reach_max, margin }
+    }
+
+    pub fn pencils(&self) -> usize {
+        self.across[0].cells * self.across[1].cells
+    }
+
+    /// Offsets from the origin, along and then across; and radii widened so that any two movers in
+    /// contact overlap by them, however their offsets are rounded.
+    #[inline(always)]
+    pub fn place(&self, positions: Vec3Lanes, radii: Lanes) -> ([Lanes; 3], Lanes) {
+        let offsets = positions - Vec3Lanes::splat(self.origin);
+        let reach = radii + splat(self.margin) + (offsets.max_abs() + radii) * splat(ROUNDING);
+        let offsets = offsets.axes();
+        (
+            [offsets[self.along.axis], offsets[self.across[0].axis], offsets[self.across[1].axis]],
+            reach,
+        )
+    }
+}
+
+impl Fold {
+    #[inline(always)]
+    pub fn width(&self) -> f32 {
+        self.period / self.cells as f32
+    }
+}
+
+/// The positions and radii of a few hundred movers, in no particular order.
+fn sample(store: &Store, roster: &Roster) -> (Vec<Vec3>, Vec<f32>) {
+    let sampler = Sampler::among(roster.movers);
+    let samples = roster.pages.par_iter().with_min_len(64).flat_map_iter(|page| {
+        let table = store.table(page.table);
+        let (ids, rows) = (table.ids().block::<2>(page.block), table.rows_in(page.block));
+        let chosen = ids.iter().enumerate().flat_map(move |(group, [slots, _])| {
+            lanes::set_lanes(sampler.picks(slots) & lanes::live_lanes(rows, group))
+                .map(move |lane| (group, lane))
+        });
+        chosen.filter_map(|(group, lane)| {
+            let positions =
+                Vec3Lanes::load(&table[Transform::POSITION].block::<3>(page.block)[group]);
+            let outlines = Colliders::of(table)?.block(page.block).outlines(group);
+            Some((positions.lane(lane), outlines.radius.as_array()[lane]))
+        })
+    });
+    samples.unzip()
+}

@@ -1,0 +1,226 @@
+//! The motion laws, and the exact step on SE(3) that follows from them.
+
+use crate::DT;
+use crate::components::{Motion, Transform};
+use crate::lanes::{self, Cell, Lanes, QuatLanes, Vec3Lanes, splat};
+use crate::store::{SharedBlock, Table};
+
+/// Metres or radians a second. Drag takes a velocity below this to zero, rather than on into the
+/// subnormal numbers, which some CPUs take a hundred times longer over.
+const SPEED_MIN: f32 = 1e-30;
+
+/// The words of [`Motion::SETTINGS`].
+pub type Settings = [Cell; 15];
+const LEVEL: usize = 0;
+const HOLD_INPUT: usize = 1;
+const MAX_VELOCITIES: usize = 2;
+const MAX_ACCELERATIONS: usize = 8;
+const DRAG: usize = 14;
+
+/// Eight movers, as they are stored.
+#[derive(Clone, Copy)]
+pub struct Group<'a> {
+    pub position: &'a [Cell; 3],
+    pub rotation: &'a [Cell; 4],
+    pub velocity: &'a [Cell; 6],
+    pub input: &'a [Cell; 6],
+    pub settings: &'a Settings,
+}
+
+/// Eight movers after a tick in which nothing is in their way.
+#[derive(Clone, Copy)]
+pub struct Stride {
+    pub position: Vec3Lanes,
+    pub rotation: QuatLanes,
+    /// In the mover's own frame. Zero for one that idles, whatever it has stored.
+    pub linear: Vec3Lanes,
+    pub angular: Vec3Lanes,
+    /// Those that do not idle.
+    pub is_active: Lanes,
+}
+
+impl Group<'_> {
+    #[inline(always)]
+    pub fn stride(self) -> Stride {
+        let (linear, angular, is_active) = self.velocities();
+        let (start, facing) = (Vec3Lanes::load(self.position), QuatLanes::load(self.rotation));
+        let (shift, turn, is_turning) = exp(linear * splat(DT), angular * splat(DT));
+        Stride {
+            position: Vec3Lanes::select(is_active, start + facing.rotate(shift), start),
+            rotation: QuatLanes::select(is_turning, (facing * turn).renormalized(), facing),
+            linear,
+            angular,
+            is_active,
+        }
+    }
+
+    #[inline(always)]
+    fn velocities(self) -> (Vec3Lanes, Vec3Lanes, Lanes) {
+        let setting = |word: usize| lanes::load(&self.settings[word]);
+        let input =
+            |axis: usize| lanes::load(&self.input[axis]).fast_max(splat(-1.0)).fast_min(splat(1.0));
+        let accelerated = |axis: usize| {
+            let old = lanes::load(&self.velocity[axis]);
+            let new = old
+                + splat(DT)
+                    * (input(axis) * setting(MAX_ACCELERATIONS + axis) - old * setting(DRAG));
+            new & !new.abs().simd_lt(splat(SPEED_MIN))
+        };
+        let [is_steered, is_accelerated] =
+            [1, 2].map(|level| lanes::equals(&self.settings[LEVEL], level));
+        let mut linear = Vec3Lanes::from_fn(accelerated);
+        let mut angular = Vec3Lanes::from_fn(|axis| accelerated(axis + 3));
+        if !is_accelerated.all() {
+            let steered =
+                |axis| (input(axis) * setting(MAX_VELOCITIES + axis) + Lanes::ZERO) & is_steered;
+            linear = Vec3Lanes::select(is_accelerated, linear, Vec3Lanes::from_fn(steered));
+            angular = Vec3Lanes::select(
+                is_accelerated,
+                angular,
+                Vec3Lanes::from_fn(|axis| steered(axis + 3)),
+            );
+        }
+        (linear, angular, is_steered | is_accelerated)
+    }
+
+    /// Whether every number is so small that no tick can overflow from them.
+    #[inline(always)]
+    pub fn is_tame(self) -> Lanes {
+        const MAGNITUDE_MAX: f32 = 1e30;
+        let cells =
+            self.position.iter().chain(self.velocity).chain(&self.settings[MAX_VELOCITIES..DRAG]);
+        let largest =
+            cells.fold(Lanes::ZERO, |largest, cell| largest.fast_max(lanes::load(cell).abs()));
+        largest.simd_le(splat(MAGNITUDE_MAX))
+    }
+}
+
+impl Stride {
+    /// A velocity that is not finite leaves no position finite, so one test covers the stride.
+    #[inline(always)]
+    pub fn is_finite(&self) -> Lanes {
+        self.position.is_finite()
+    }
+
+    /// What is wrong in a lane that is not finite.
+    pub fn complaint(&self, lane: usize) -> &'static str {
+        match self.linear.lane(lane).is_finite() && self.angular.lane(lane).is_finite() {
+            true => "Transform.position would stop being finite",
+            false => "Motion.velocity would stop being finite",
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(
+        &self,
+        position: &mut [Cell; 3],
+        rotation: &mut [Cell; 4],
+        velocity: &mut [Cell; 6],
+    ) {
+        self.position.store(position);
+        self.rotation.store(rotation);
+        let (linear, angular) = velocity.split_at_mut(3);
+        Vec3Lanes::select(self.is_active, self.linear, Vec3Lanes::load(linear)).store(linear);
+        Vec3Lanes::select(self.is_active, self.angular, Vec3Lanes::load(angular)).store(angular);
+    }
+}
+
+/// Zeroes the input that is not held. Where all of it is held, memory is left clean.
+#[inline(always)]
+pub fn consume_input(input: &mut [Cell; 6], settings: &Settings) {
+    let is_held = lanes::equals(&settings[HOLD_INPUT], 1);
+    if !is_held.all() {
+        input.iter_mut().for_each(|cell| *cell = bytemuck::cast(lanes::load(cell) & is_held));
+    }
+}
+
+/// The exponential of a twist: how far a body moves in its own starting frame, how it turns, and
+/// whether it turns at all.
+#[inline(always)]
+fn exp(advance: Vec3Lanes, spin: Vec3Lanes) -> (Vec3Lanes, QuatLanes, Lanes) {
+    // With θ = |spin|, each series is good to a 32-bit float for θ up to 1.
+    let angle_squared = spin.length_squared();
+    let series = |terms: &[f32]| {
+        let (last, rest) = (terms[terms.len() - 1], &terms[..terms.len() - 1]);
+        rest.iter().rfold(splat(last), |sum, term| splat(*term) + sum * angle_squared)
+    };
+    // sin(θ/2) / θ, cos(θ/2), and (θ − sin θ) / θ³.
+    let sine = series(&[1.0 / 2.0, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645_120.0]);
+    let cosine = series(&[1.0, -1.0 / 8.0, 1.0 / 384.0, -1.0 / 46_080.0, 1.0 / 10_321_920.0]);
+    let lag = series(&[1.0 / 6.0, -1.0 / 120.0, 1.0 / 5040.0, -1.0 / 362_880.0]);
+
+    let aside = spin.cross(advance);
+    let mut shift = advance + aside * ((sine + sine) * sine) + spin.cross(aside) * lag;
+    let mut turn = QuatLanes { xyz: spin * sine, w: cosine };
+    let is_fast = !angle_squared.simd_le(splat(1.0));
+    if is_fast.any() {
+        (shift, turn) = with_fast_turns(is_fast, advance, spin, shift, turn);
+    }
+    (shift, turn, angle_squared.simd_ne(Lanes::ZERO))
+}
+
+/// Replaces the lanes that turn by more than a radian in a tick, where the series no longer hold.
+#[cold]
+#[inline(never)]
+fn with_fast_turns(
+    is_fast: Lanes,
+    advance: Vec3Lanes,
+    spin: Vec3Lanes,
+    mut shift: Vec3Lanes,
+    mut turn: QuatLanes,
+) -> (Vec3Lanes, QuatLanes) {
+    for lane in lanes::set_lanes(lanes::to_bits(is_fast)) {
+        let (advance, spin) = (advance.lane(lane).as_dvec3(), spin.lane(lane).as_dvec3());
+        let angle = spin.length();
+        let (axis, (sine, cosine)) = (spin / angle, libm::sincos(angle / 2.0));
+        let aside = axis.cross(advance);
+        let bend = aside * (2.0 * sine * sine / angle)
+            + axis.cross(aside) * (1.0 - 2.0 * sine * cosine / angle);
+        shift.set_lane(lane, (advance + bend).as_vec3());
+        turn.xyz.set_lane(lane, (axis * sine).as_vec3());
+        turn.w.as_mut_array()[lane] = cosine as f32;
+    }
+    (shift, turn)
+}
+
+/// One block of a table of movers, to read.
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    position: &'a [[Cell; 3]],
+    rotation: &'a [[Cell; 4]],
+    velocity: &'a [[Cell; 6]],
+    input: &'a [[Cell; 6]],
+    settings: SharedBlock<'a, 15>,
+}
+
+impl<'a> Block<'a> {
+    pub fn new(table: &'a Table, block: usize) -> Self {
+        Self {
+            position: table[Transform::POSITION].block(block),
+            rotation: table[Transform::ROTATION].block(block),
+            velocity: table[Motion::VELOCITY].block(block),
+            input: table[Motion::INPUT].block(block),
+            settings: table[Motion::SETTINGS].shared_block(block),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.position.len()
+    }
+
+    #[inline(always)]
+    pub fn group(&self, index: usize) -> Group<'a> {
+        Group {
+            position: &self.position[index],
+            rotation: &self.rotation[index],
+            velocity: &self.velocity[index],
+            input: &self.input[index],
+            settings: self.settings.group(index),
+        }
+    }
+}
+
+/// Whether the mover in a row stays as it is.
+pub fn idles(table: &Table, row: usize) -> bool {
+    !matches!(table[Motion::SETTINGS].word(row, LEVEL), 1 | 2)
+}

@@ -1,0 +1,183 @@
+//! Takes the movers through the tick without writing to them: the laws, then obstacles and bounds.
+
+use super::confines::Confines;
+use super::grid::{Bins, Plan, Sightings};
+use super::law::{Block, Stride};
+use super::roster::{Number, Page, Stop};
+use super::slide::{CONTACT_EFFORT, Slider};
+use crate::EntityId;
+use crate::lanes::{self, LANES, LaneBits, Vec3Lanes, splat};
+use crate::physics::colliders::{Colliders, Outlines};
+use crate::physics::contacts::{CONTACT_DISTANCE, Contact, TOUCHES_MAX};
+use crate::physics::obstacles::Obstacles;
+use crate::store::{BLOCK_ROWS, Store, Table};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// A mover whose tick would not be finite, and why.
+pub type Overflow = (EntityId, &'static str);
+
+/// Of two overflows, the one that every order of work agrees to report.
+pub fn earlier(a: Option<Overflow>, b: Option<Overflow>) -> Option<Overflow> {
+    a.into_iter().chain(b).min_by_key(|(entity, _)| entity.slot())
+}
+
+/// For movers that do not collide, whose rehearsal can only find an overflow.
+pub fn find_overflow(table: &Table, block: usize) -> Option<Overflow> {
+    let (movers, rows) = (Block::new(table, block), table.rows_in(block));
+    let is_wild = |group: &usize| {
+        lanes::live_lanes(rows, *group) & !lanes::to_bits(movers.group(*group).is_tame()) != 0
+    };
+    let overflows = (0..movers.len()).filter(is_wild).map(|group| {
+        let first_row = block * BLOCK_ROWS + group * LANES;
+        overflow_in(&movers.group(group).stride(), lanes::live_lanes(rows, group), table, first_row)
+    });
+    overflows.fold(None, earlier)
+}
+
+#[cold]
+fn overflow_in(
+    stride: &Stride,
+    live: LaneBits,
+    table: &Table,
+    first_row: usize,
+) -> Option<Overflow> {
+    let lanes = lanes::set_lanes(live & !lanes::to_bits(stride.is_finite()));
+    lanes.map(|lane| Some((table.id(first_row + lane), stride.complaint(lane)))).fold(None, earlier)
+}
+
+pub struct Rehearsal<'a> {
+    store: &'a Store,
+    obstacles: &'a Obstacles,
+    confines: Confines,
+    plan: &'a Plan,
+    /// Contacts with obstacles are never dropped. So that piles of movers on piles of obstacles
+    /// cannot take quadratic time and memory, a tick that uses all of this fails instead.
+    effort: AtomicUsize,
+}
+
+impl<'a> Rehearsal<'a> {
+    pub fn new(
+        store: &'a Store,
+        obstacles: &'a Obstacles,
+        confines: Confines,
+        plan: &'a Plan,
+        movers: usize,
+    ) -> Self {
+        let contacts_max = 8 * movers + TOUCHES_MAX * obstacles.len() + (1 << 20);
+        Self {
+            store,
+            obstacles,
+            confines,
+            plan,
+            effort: AtomicUsize::new(contacts_max * CONTACT_EFFORT),
+        }
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.effort.load(Relaxed) == 0
+    }
+
+    /// Rehearses the block that is at `place` in the roster, and puts its movers in `bins`.
+    pub fn run(
+        &self,
+        place: usize,
+        page: &mut Page,
+        bins: &mut Bins,
+        contacts: &mut Vec<Contact>,
+    ) -> Option<Overflow> {
+        let table = self.store.table(page.table);
+        let colliders = Colliders::of(table)?;
+        let (movers, shapes, rows) =
+            (Block::new(table, page.block), colliders.block(page.block), table.rows_in(page.block));
+        let mut overflow = None;
+        page.stops.clear();
+        page.rotations.clear();
+        for index in 0..movers.len() {
+            let (group, live) = (movers.group(index), lanes::live_lanes(rows, index));
+            let (stride, outlines) = (group.stride(), shapes.outlines(index));
+            if live & !lanes::to_bits(stride.is_finite()) != 0 {
+                let first_row = page.block * BLOCK_ROWS + index * LANES;
+                overflow = earlier(overflow, overflow_in(&{ stride }, live, table, first_row));
+                continue;
+            }
+            let mut seen = Sightings {
+                position: self.confines.hold_lanes(stride.position, stride.is_active),
+                radius: outlines.radius,
+                velocity: stride.rotation.rotate(stride.linear),
+                first: Number::new(place, index * LANES),
+                plain: outlines.plain & lanes::to_bits(stride.is_active),
+                live,
+            };
+            if !self.obstacles.is_empty() {
+                let moving = Moving {
+                    table,
+                    colliders,
+                    start: Vec3Lanes::load(group.position),
+                    stride,
+                    outlines,
+                };
+                seen = self.meet_obstacles(moving, seen, page, contacts);
+            }
+            if !shapes.has_spheres() {
+                page.rotations.push(stride.rotation);
+            }
+            bins.add(self.plan, &seen);
+        }
+        overflow
+    }
+
+    #[inline(never)]
+    fn meet_obstacles(
+        &self,
+        moving: Moving,
+        mut seen: Sightings,
+        page: &mut Page,
+        contacts: &mut Vec<Contact>,
+    ) -> Sightings {
+        let Moving { table, colliders, start, stride, outlines } = moving;
+        let from_start = |end: Vec3Lanes| (end - start).length_squared().sqrt();
+        let reach = outlines.radius
+            + splat(CONTACT_DISTANCE)
+            + from_start(stride.position)
+            + from_start(seen.position);
+        for lane in lanes::set_lanes(self.obstacles.lanes_near(
+            seen.position,
+            reach,
+            &outlines.masks,
+            seen.live,
+        )) {
+            let (row, effort) = (seen.first.row() + lane, self.effort.load(Relaxed));
+            let (table_row, velocity) = (page.block * BLOCK_ROWS + row, seen.velocity.lane(lane));
+            let solid = colliders.solid(table_row, start.lane(lane), stride.rotation.lane(lane));
+            let filter = colliders.filter(table_row);
+            let mut slider = Slider { obstacles: self.obstacles, filter, solid, velocity, effort };
+            let is_active = lanes::to_bits(stride.is_active) >> lane & 1 == 1;
+            if is_active {
+                slider.slide_to(self.confines.within_walls(stride.position.lane(lane)));
+                slider.solid.center = self.confines.hold(slider.solid.center);
+            }
+            let is_embedded = slider.report(table.id(table_row), contacts) && is_active;
+            self.effort
+                .update(Relaxed, Relaxed, |left| left.saturating_sub(effort - slider.effort));
+
+            let (position, kick) = (slider.solid.center, slider.velocity - velocity);
+            let is_changed =
+                is_embedded || position != seen.position.lane(lane) || slider.velocity != velocity;
+            if is_changed && position.is_finite() {
+                page.stops.push(Stop { row, position, kick, is_embedded });
+                seen.position.set_lane(lane, position);
+                seen.velocity.set_lane(lane, slider.velocity);
+            }
+        }
+        seen
+    }
+}
+
+/// Eight colliding movers, from where they start to where the laws would take them.
+struct Moving<'a> {
+    table: &'a Table,
+    colliders: Colliders<'a>,
+    start: Vec3Lanes,
+    stride: Stride,
+    outlines: Outlines,
+}

@@ -1,0 +1,156 @@
+//! One mover against the obstacles round it: it stops at them, and slides along them.
+
+use crate::EntityId;
+use crate::physics::colliders::Filter;
+use crate::physics::contacts::{CONTACT_DISTANCE, Contact};
+use crate::physics::obstacles::{Obstacle, Obstacles};
+use crate::space::{Aabb, Separation, Solid};
+use glam::Vec3;
+use std::ops::ControlFlow;
+
+/// Metres. A mover hits only what it would sink this far into, so that it glides over the seams of
+/// a floor made of tiles. It is then put back on the surface.
+const SLOP: f32 = 1e-3;
+/// Three planes make a corner, and the fourth round finds that there is no way on.
+const SLIDES_MAX: usize = 4;
+/// A graze takes the most rounds to settle, and even that converges in about ten.
+const ADVANCES_MAX: usize = 24;
+const ESCAPES_MAX: usize = 8;
+/// What keeping a contact counts for, in looks at an obstacle.
+pub const CONTACT_EFFORT: usize = 16;
+
+pub struct Slider<'a> {
+    pub obstacles: &'a Obstacles,
+    pub filter: Filter,
+    pub solid: Solid,
+    /// In the world's frame.
+    pub velocity: Vec3,
+    /// How many more looks at an obstacle it may take.
+    pub effort: usize,
+}
+
+impl Slider<'_> {
+    /// Moves in a straight line to `target`, or as near as the obstacles allow.
+    pub fn slide_to(&mut self, mut target: Vec3) {
+        let mut planes = [Vec3::ZERO; SLIDES_MAX];
+        for round in 0..SLIDES_MAX {
+            let path = target - self.solid.center;
+            let Some((share, Separation { gap, normal })) = self.first_hit(path) else {
+                self.solid.center = target;
+                return;
+            };
+            // An overlap that the mover started with is left for `escape`.
+            let back_out = if share > 0.0 { normal * gap.min(0.0) } else { Vec3::ZERO };
+            self.solid.center += path * share + back_out;
+            planes[round] = normal;
+            self.velocity = along(self.velocity, &planes[..=round]);
+            target = self.solid.center + along(path * (1.0 - share), &planes[..=round]);
+        }
+    }
+
+    /// Leaves the obstacles that it overlaps, the deepest first.
+    pub fn escape(&mut self) {
+        for _ in 0..ESCAPES_MAX {
+            let (solid, filter) = (self.solid, self.filter);
+            let mut deepest = Separation { gap: -self.depth_ignored(), normal: Vec3::ZERO };
+            self.look(solid.bounds(), |obstacle| match Separation::of(&solid, &obstacle.solid) {
+                apart if apart.gap < deepest.gap && filter.pushes(obstacle.filter) => {
+                    deepest = apart
+                }
+                _ => {}
+            });
+            if deepest.normal == Vec3::ZERO {
+                return;
+            }
+            self.solid.center += deepest.normal * deepest.gap;
+            self.velocity = along(self.velocity, &[deepest.normal]);
+        }
+    }
+
+    /// Adds its contacts where it stands. Says whether it has anything to [escape](Self::escape).
+    pub fn report(&mut self, id: EntityId, contacts: &mut Vec<Contact>) -> bool {
+        let (solid, filter, ignored) = (self.solid, self.filter, self.depth_ignored());
+        let (before, mut is_embedded) = (contacts.len(), false);
+        self.look(solid.bounds().grown(CONTACT_DISTANCE), |obstacle| {
+            let (apart, offset) =
+                (Separation::of(&solid, &obstacle.solid), obstacle.solid.center - solid.center);
+            is_embedded |= apart.gap < -ignored && filter.pushes(obstacle.filter);
+            contacts.extend(Contact::between(
+                [id, obstacle.id],
+                &solid,
+                obstacle.solid.form,
+                offset,
+                apart,
+            ));
+        });
+        self.effort = self.effort.saturating_sub((contacts.len() - before) * CONTACT_EFFORT);
+        is_embedded
+    }
+
+    /// The share of `path` after which the mover first hits something, and how they then lie.
+    fn first_hit(&mut self, path: Vec3) -> Option<(f32, Separation)> {
+        let (solid, filter, slop) = (self.solid, self.filter, self.slop());
+        let mut first: Option<(f32, Separation)> = None;
+        if path != Vec3::ZERO && !filter.is_sensor {
+            self.look(solid.bounds().swept(path), |obstacle| {
+                let hit = filter
+                    .pushes(obstacle.filter)
+                    .then(|| cast(&solid, path, &obstacle.solid, slop));
+                first = hit.flatten().filter(|hit| first.is_none_or(|it| hit.0 < it.0)).or(first);
+            });
+        }
+        first
+    }
+
+    fn look(&mut self, region: Aabb, mut visit: impl FnMut(&Obstacle)) {
+        let _ = self.obstacles.search(&region, self.filter, |obstacle| {
+            let Some(left) = self.effort.checked_sub(1) else { return ControlFlow::Break(()) };
+            self.effort = left;
+            visit(obstacle);
+            ControlFlow::Continue(())
+        });
+    }
+
+    fn slop(&self) -> f32 {
+        SLOP.min(0.1 * self.solid.inner_radius())
+    }
+
+    /// An overlap this small is rounding.
+    fn depth_ignored(&self) -> f32 {
+        0.01 * self.slop()
+    }
+}
+
+/// Conservative advancement: two convex solids cannot meet before the slab between them is
+/// crossed, so the mover is taken that far, again and again, until it is `slop` deep.
+fn cast(mover: &Solid, path: Vec3, obstacle: &Solid, slop: f32) -> Option<(f32, Separation)> {
+    let (mut share, mut advances) = (0.0, 0);
+    loop {
+        let apart = Separation::of(&mover.at(mover.center + path * share), obstacle);
+        let (room, closing) = (apart.gap + slop, path.dot(apart.normal));
+        // A path that was just turned along this surface closes on it only by rounding.
+        if !(closing > room.max(0.01 * slop) / (1.0 - share) && closing.is_finite()) {
+            return None;
+        }
+        if room <= 0.25 * slop || advances == ADVANCES_MAX {
+            return Some((share, apart));
+        }
+        share += room / closing;
+        advances += 1;
+    }
+}
+
+/// The nearest motion that goes into none of the planes with these normals.
+fn along(motion: Vec3, normals: &[Vec3]) -> Vec3 {
+    let tolerance = 1e-5 * motion.abs().max_element();
+    let is_free = |motion: &Vec3| normals.iter().all(|normal| motion.dot(*normal) <= tolerance);
+    let on_planes =
+        normals.iter().rev().map(|normal| motion - *normal * motion.dot(*normal).max(0.0));
+    let pairs = normals
+        .iter()
+        .enumerate()
+        .flat_map(|(index, a)| normals[..index].iter().map(move |b| (a, b)));
+    let on_creases =
+        pairs.filter_map(|(a, b)| a.cross(*b).try_normalize()).map(|it| it * motion.dot(it));
+    on_planes.chain(on_creases).find(is_free).unwrap_or(Vec3::ZERO)
+}

@@ -1,0 +1,131 @@
+//! A uniform grid that repeats in every direction, so that it covers all of space.
+
+use super::{Spread, Wrap};
+use glam::Vec3;
+use std::ops::Range;
+
+/// Above this many points round each, smaller cells save more tests than they cost.
+const DENSE_NEIGHBOURS: f64 = 200.0;
+
+/// Cells that follow each other along the first axis have consecutive indices.
+pub struct Torus([Axis; 3]);
+
+#[derive(Clone, Copy)]
+struct Axis {
+    index: usize,
+    origin: f64,
+    width: f64,
+    cells_a_metre: f64,
+    cells: usize,
+}
+
+impl Torus {
+    /// For searches within `range` among `count` points, of which these are a `sample`.
+    pub fn new(sample: &[Vec3], count: usize, range: f32, wrap: &Wrap) -> Self {
+        let size = range.clamp(1e-6, 1e30);
+        let Spread { center, extent } = Spread::of(sample, size);
+        let (period, range) = (wrap.fold(extent).as_dvec3(), f64::from(size));
+        let mut order = [0, 2, 1];
+        order.sort_by(|a, b| extent[*b].total_cmp(&extent[*a]));
+
+        let neighbours = count as f64
+            * (2.0 * range / extent.as_dvec3()).min(glam::DVec3::ONE).element_product();
+        let mut edge = if neighbours > DENSE_NEIGHBOURS { range / 2.0 } else { range };
+        // A finer cut of the first axis only trims runs, and adds none.
+        let cells = |edge: f64| {
+            [0, 1, 2]
+                .map(|rank| (period[order[rank]] / edge * [3.0, 1.0, 1.0][rank]).floor().max(1.0))
+        };
+        while cells(edge).iter().product::<f64>() > (4 * count + 64) as f64 {
+            edge *= 1.25;
+        }
+        Self([0, 1, 2].map(|rank| {
+            let (index, cells) = (order[rank], cells(edge)[rank]);
+            let width = period[index] / cells;
+            Axis {
+                index,
+                origin: center[index].into(),
+                width,
+                cells_a_metre: width.recip(),
+                cells: cells as usize,
+            }
+        }))
+    }
+
+    pub fn cells(&self) -> usize {
+        self.0.iter().map(|axis| axis.cells).product()
+    }
+
+    #[inline]
+    pub fn cell_of(&self, point: Vec3) -> usize {
+        self.0
+            .iter()
+            .rfold(0, |cell, axis| cell * axis.cells + axis.fold(axis.cell(axis.offset(point))))
+    }
+
+    /// Visits runs of cells that between them cover a ball, and no cell twice.
+    #[inline(always)]
+    pub fn cover(&self, center: Vec3, radius: f64, mut visit: impl FnMut(Range<usize>)) {
+        let [along, second, third] = &self.0;
+        for (layer, depth) in third.crossing(center, radius) {
+            for (row, height) in second.crossing(center, radius) {
+                let chord_squared = radius * radius - depth * depth - height * height;
+                if chord_squared < 0.0 {
+                    continue;
+                }
+                let start = (layer * second.cells + row) * along.cells;
+                let (first, count) = along.window(along.offset(center), chord_squared.sqrt());
+                let (first, mut left) = (along.fold(first), count);
+                let mut run = first..(first + count).min(along.cells);
+                while left > 0 {
+                    left -= run.len();
+                    visit(start + run.start..start + run.end);
+                    run = 0..left;
+                }
+            }
+        }
+    }
+}
+
+impl Axis {
+    #[inline(always)]
+    fn offset(&self, point: Vec3) -> f64 {
+        f64::from(point[self.index]) - self.origin
+    }
+
+    /// Counted from the origin, before folding. Far beyond where floats are any use, it saturates.
+    #[inline(always)]
+    fn cell(&self, offset: f64) -> i64 {
+        (offset * self.cells_a_metre).floor().clamp(-1e15, 1e15) as i64
+    }
+
+    #[inline(always)]
+    fn fold(&self, cell: i64) -> usize {
+        let cells = self.cells as i64;
+        // Nearly always so, and it spares a division.
+        let is_within_a_turn = (-cells..cells).contains(&cell);
+        (if is_within_a_turn { cell + cells * i64::from(cell < 0) } else { cell.rem_euclid(cells) })
+            as usize
+    }
+
+    /// The first of the cells within `reach`, and how many different ones there are.
+    #[inline(always)]
+    fn window(&self, offset: f64, reach: f64) -> (i64, usize) {
+        let reach = reach + offset.abs() * 1e-14;
+        let (first, last) = (self.cell(offset - reach), self.cell(offset + reach));
+        (first, ((last - first + 1) as usize).min(self.cells))
+    }
+
+    /// Each cell within `reach`, and no more than its distance.
+    #[inline(always)]
+    fn crossing(&self, center: Vec3, reach: f64) -> impl Iterator<Item = (usize, f64)> {
+        let offset = self.offset(center);
+        let (first, count) = if self.cells == 1 { (0, 1) } else { self.window(offset, reach) };
+        // Where the window meets itself, a cell may also be near the other way round.
+        let is_open = count < self.cells && offset.abs() < 1e9 * self.width;
+        (first..first + count as i64).map(move |cell| {
+            let beyond = (offset - (cell as f64 + 0.5) * self.width).abs() - 0.500_001 * self.width;
+            (self.fold(cell), if is_open { beyond.max(0.0) } else { 0.0 })
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! The types by which a system says what it reads and writes.
+
+use super::pass::{Block, Declaration};
+use crate::lanes::{Cell, LANES};
+use crate::reflect::{Texts, load_with, record_of};
+use crate::{Reflect, Result};
+use std::marker::PhantomData;
+
+/// What a system needs of an entity: `&T`, `&mut T`, [`Without<T>`], or a tuple of up to eight of
+/// those. It runs for every entity that fits.
+pub trait Access {
+    /// What the system is handed.
+    type Item<'a>;
+    /// Eight entities' words, held apart from the columns so that they can live in registers.
+    #[doc(hidden)]
+    type Group;
+    #[doc(hidden)]
+    type Value;
+
+    #[doc(hidden)]
+    fn declare(declaration: &mut Declaration) -> Result<()>;
+    #[doc(hidden)]
+    fn fetch(block: &Block, cursor: &mut Cursor) -> Self::Group;
+    #[doc(hidden)]
+    fn load(group: &Self::Group, lane: usize, texts: &Texts) -> Self::Value;
+    #[doc(hidden)]
+    fn lend(value: &mut Self::Value) -> Self::Item<'_>;
+    #[doc(hidden)]
+    fn store(_: &Self::Value, _: &mut Self::Group, _lane: usize, _: &Texts) {}
+    #[doc(hidden)]
+    fn put(_: &Self::Group, _: &mut Block, _: &mut Cursor) {}
+}
+
+/// A group of a block, and the next of its columns of either kind, in the order declared.
+pub struct Cursor {
+    group: usize,
+    read: usize,
+    written: usize,
+}
+
+impl Cursor {
+    #[inline(always)]
+    pub fn at(group: usize) -> Self {
+        Self { group, read: 0, written: 0 }
+    }
+}
+
+/// As many cells as a record has words.
+type Cells<T> = [<T as Reflect>::Words; LANES];
+
+#[inline(always)]
+fn gather<'a, T: Reflect>(
+    group: usize,
+    next: &mut usize,
+    column: impl Fn(usize) -> &'a [Cell],
+) -> Cells<T> {
+    let mut gathered: Cells<T> = bytemuck::Zeroable::zeroed();
+    let (cells, mut start): (&mut [Cell], _) = (bytemuck::cast_slice_mut(&mut gathered), 0);
+    for width in T::COLUMNS.iter().map(|it| it.width()) {
+        cells[start..][..width].copy_from_slice(&column(*next)[group * width..][..width]);
+        (start, *next) = (start + width, *next + 1);
+    }
+    gathered
+}
+
+#[inline(always)]
+fn load_lane<T: Reflect>(group: &Cells<T>, lane: usize, texts: &Texts) -> T {
+    let cells: &[Cell] = bytemuck::cast_slice(group);
+    load_with(texts, |words| (0..T::WORDS).for_each(|word| words[word] = cells[word][lane]))
+}
+
+impl<T: Reflect> Access for &T {
+    type Item<'a> = &'a T;
+    type Group = Cells<T>;
+    type Value = T;
+
+    fn declare(declaration: &mut Declaration) -> Result<()> {
+        declaration.columns_of::<T>()?.try_for_each(|column| declaration.read(column).map(drop))
+    }
+
+    #[inline(always)]
+    fn fetch(block: &Block, cursor: &mut Cursor) -> Cells<T> {
+        gather::<T>(cursor.group, &mut cursor.read, |index| block.read[index])
+    }
+
+    #[inline(always)]
+    fn load(group: &Cells<T>, lane: usize, texts: &Texts) -> T {
+        load_lane(group, lane, texts)
+    }
+
+    #[inline(always)]
+    fn lend(value: &mut T) -> &T {
+        value
+    }
+}
+
+impl<T: Reflect> Access for &mut T {
+    type Item<'a> = &'a mut T;
+    type Group = Cells<T>;
+    type Value = T;
+
+    fn declare(declaration: &mut Declaration) -> Result<()> {
+        declaration.columns_of::<T>()?.try_for_each(|column| declaration.write(column).map(drop))
+    }
+
+    #[inline(always)]
+    fn fetch(block: &Block, cursor: &mut Cursor) -> Cells<T> {
+        gather::<T>(cursor.group, &mut cursor.written, |index| &*block.written[index])
+    }
+
+    #[inline(always)]
+    fn load(group: &Cells<T>, lane: usize, texts: &Texts) -> T {
+        load_lane(group, lane, texts)
+    }
+
+    #[inline(always)]
+    fn lend(value: &mut T) -> &mut T {
+        value
+    }
+
+    #[inline(always)]
+    fn store(value: &T, group: &mut Cells<T>, lane: usize, texts: &Texts) {
+        let (cells, words): (&mut [Cell], _) =
+            (bytemuck::cast_slice_mut(group), record_of(value, texts));
+        (0..T::WORDS).for_each(|word| cells[word][lane] = words.as_ref()[word]);
+    }
+
+    #[inline(always)]
+    fn put(group: &Cells<T>, block: &mut Block, cursor: &mut Cursor) {
+        let (cells, mut start): (&[Cell], _) = (bytemuck::cast_slice(group), 0);
+        for width in T::COLUMNS.iter().map(|it| it.width()) {
+            block.written[cursor.written][cursor.group * width..][..width]
+                .copy_from_slice(&cells[start..][..width]);
+            (start, cursor.written) = (start + width, cursor.written + 1);
+        }
+    }
+}
+
+/// In an [`Access`], leaves out the entities that have `T`. The system is handed `()` for it.
+pub struct Without<T>(PhantomData<T>);
+
+impl<T: Reflect> Access for Without<T> {
+    type Item<'a> = ();
+    type Group = ();
+    type Value = ();
+
+    fn declare(declaration: &mut Declaration) -> Result<()> {
+        declaration.exclude::<T>()
+    }
+
+    fn fetch(_: &Block, _: &mut Cursor) {}
+
+    fn load((): &(), _: usize, _: &Texts) {}
+
+    fn lend((): &mut ()) {}
+}
+
+macro_rules! tuple {
+    ($($part:ident $index:tt)*) => {
+        impl<$($part: Access),*> Access for ($($part,)*) {
+            type Item<'a> = ($($part::Item<'a>,)*);
+            type Group = ($($part::Group,)*);
+            type Value = ($($part::Value,)*);
+
+            fn declare(declaration: &mut Declaration) -> Result<()> {
+                $($part::declare(declaration)?;)*
+                Ok(())
+            }
+
+            #[inline(always)]
+            fn fetch(block: &Block, cursor: &mut Cursor) -> Self::Group {
+                ($($part::fetch(block, cursor),)*)
+            }
+
+            #[inline(always)]
+            fn load(group: &Self::Group, lane: usize, texts: &Texts) -> Self::Value {
+                ($($part::load(&group.$index, lane, texts),)*)
+            }
+
+            #[inline(always)]
+            fn lend(value: &mut Self::Value) -> Self::Item<'_> {
+                ($($part::lend(&mut value.$index),)*)
+            }
+
+            #[inline(always)]
+            fn store(value: &Self::Value, group: &mut Self::Group, lane: usize, texts: &Texts) {
+                $($part::store(&value.$index, &mut group.$index, lane, texts);)*
+            }
+
+            #[inline(always)]
+            fn put(group: &Self::Group, block: &mut Block, cursor: &mut Cursor) {
+                $($part::put(&group.$index, block, cursor);)*
+            }
+        }
+    };
+}
+
+tuple!(A 0);
+tuple!(A 0 B 1);
+tuple!(A 0 B 1 C 2);
+tuple!(A 0 B 1 C 2 D 3);
+tuple!(A 0 B 1 C 2 D 3 E 4);
+tuple!(A 0 B 1 C 2 D 3 E 4 F 5);
+tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6);
+tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7);

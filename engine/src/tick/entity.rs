@@ -1,0 +1,89 @@
+//! What a system can do for the entity in hand, besides changing its components.
+
+use crate::{Bundle, EntityId, Error, Random, Reflect, Result, World};
+
+type Edit = dyn FnOnce(&mut World) -> Result<()> + Send;
+
+/// An edit that waits until every system has run.
+pub struct Deferred {
+    pub system: &'static str,
+    pub entity: Option<EntityId>,
+    pub edit: Box<Edit>,
+}
+
+/// What the entities of one block asked for.
+pub struct Outbox {
+    pub system: &'static str,
+    /// Stands for the world's seed, the tick, the system and the pass.
+    pub seed: u64,
+    pub deferred: Vec<Deferred>,
+    pub failure: Option<(Option<EntityId>, Error)>,
+    /// The entity in hand, to blame for a panic.
+    pub current: Option<EntityId>,
+}
+
+/// The entity that a system is looking at.
+///
+/// Its deferred edits run after the last system and before physics, by ascending slot. If one
+/// fails, so does the tick.
+pub struct Entity<'a> {
+    id: EntityId,
+    draws: u64,
+    outbox: &'a mut Outbox,
+}
+
+impl<'a> Entity<'a> {
+    #[inline(always)]
+    pub(super) fn new(id: EntityId, outbox: &'a mut Outbox) -> Self {
+        outbox.current = Some(id);
+        Self { id, draws: 0, outbox }
+    }
+
+    /// Its id.
+    #[inline(always)]
+    pub fn id(&self) -> EntityId {
+        self.id
+    }
+
+    /// A new stream of random numbers. It depends on the world's seed, the tick, the system and
+    /// this entity's id, and on no other entity.
+    #[inline]
+    pub fn random(&mut self) -> Random {
+        self.draws += 1;
+        Random::keyed(&[self.outbox.seed.wrapping_add(self.draws), self.id.to_bits()])
+    }
+
+    /// Defers any edit of the world.
+    pub fn defer(&mut self, edit: impl FnOnce(&mut World) -> Result<()> + Send + 'static) {
+        self.outbox.deferred.push(Deferred {
+            system: self.outbox.system,
+            entity: Some(self.id),
+            edit: Box::new(edit),
+        });
+    }
+
+    /// Defers making another entity.
+    pub fn spawn(&mut self, components: impl Bundle) {
+        self.defer(|world| world.create(components).map(drop));
+    }
+
+    /// Defers removing this entity.
+    pub fn despawn(&mut self) {
+        let id = self.id;
+        self.defer(move |world| {
+            world.despawn(id);
+            Ok(())
+        });
+    }
+
+    /// Defers sending an event.
+    pub fn send(&mut self, event: impl Reflect) {
+        self.defer(|world| world.send(event));
+    }
+
+    /// Fails the tick, and blames this entity.
+    #[cold]
+    pub fn fail(&mut self, message: impl Into<String>) {
+        self.outbox.failure.get_or_insert_with(|| (Some(self.id), Error::invalid(message)));
+    }
+}

@@ -1,0 +1,10 @@
+//! The engine, through its public API.
+
+// The derive names `::throng`, as a model's crate does.
+extern crate throng_engine as throng;
+
+mod contacts;
+mod determinism;
+mod laws;
+mod sliding;
+mod support;

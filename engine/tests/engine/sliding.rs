@@ -1,0 +1,164 @@
+//! Movers against what they cannot push.
+
+use crate::support::*;
+use throng::*;
+
+fn slab(world: &mut World, center: Vec3, size: Vec3) -> EntityId {
+    world.create((Transform::at(center), Cuboid { size }, Collider::default())).unwrap()
+}
+
+/// A sphere, an oriented box or an aabb, each `size` across.
+fn mover(world: &mut World, shape: usize, size: f32, at: Vec3, motion: Motion) -> EntityId {
+    let entity = world
+        .create((Transform { scale: Vec3::splat(size), ..Transform::at(at) }, motion))
+        .unwrap();
+    match shape {
+        0 => world.insert(entity, Sphere::default()).unwrap(),
+        1 => world.insert(entity, Cuboid::default()).unwrap(),
+        _ => {}
+    }
+    let kind = if shape < 2 { ColliderKind::Shape } else { ColliderKind::Aabb };
+    world.insert(entity, Collider { kind, ..Collider::default() }).unwrap();
+    entity
+}
+
+fn linear(world: &World, entity: EntityId) -> Vec3 {
+    Vec3::from_slice(&world.component::<Motion>(entity).unwrap().velocity)
+}
+
+fn steered(velocity: Vec3) -> Motion {
+    let max_velocities = coasting(velocity).velocity;
+    Motion {
+        physics_level: 1,
+        max_velocities,
+        motion_input: [1.0; 6],
+        hold_input: true,
+        ..Motion::default()
+    }
+}
+
+#[test]
+fn a_mover_stops_at_a_wall_and_slides_along_it() {
+    for shape in 0..3 {
+        let mut world = empty();
+        let wall = slab(&mut world, Vec3::X * 2.5, Vec3::new(1.0, 100.0, 100.0));
+        let entity = mover(&mut world, shape, 1.0, Vec3::ZERO, coasting(Vec3::new(3.0, 0.0, 1.0)));
+        run(&mut world, 120);
+        assert_near(position(&world, entity), Vec3::new(1.5, 0.0, 2.0), 2e-3);
+        assert_near(linear(&world, entity), Vec3::Z, 1e-5);
+        assert_eq!(
+            contacts(&world).iter().map(|it| (it.a, it.b)).collect::<Vec<_>>(),
+            [(wall, entity)]
+        );
+    }
+}
+
+#[test]
+fn a_mover_pressed_on_tiles_catches_on_no_seam() {
+    for (shape, pressure) in
+        [0, 1, 2].into_iter().flat_map(|shape| [0.01, 1.0, 20.0].map(|it| (shape, it)))
+    {
+        let mut world = empty();
+        (0..30).for_each(|tile| _ = slab(&mut world, Vec3::new(tile as f32, -0.5, 0.0), Vec3::ONE));
+        let entity =
+            mover(&mut world, shape, 1.0, Vec3::Y * 0.5, steered(Vec3::new(2.03, -pressure, 0.0)));
+        run(&mut world, 600);
+        assert_near(position(&world, entity), Vec3::new(20.3, 0.5, 0.0), 0.01);
+    }
+}
+
+#[test]
+fn a_corner_holds_a_mover_still() {
+    for shape in 0..3 {
+        let mut world = empty();
+        for axis in Vec3::AXES {
+            slab(&mut world, axis * 2.5, Vec3::splat(20.0) - axis * 19.0);
+        }
+        let entity = mover(&mut world, shape, 1.0, Vec3::ZERO, steered(Vec3::new(9.0, 2.0, 30.0)));
+        run(&mut world, 90);
+        assert_near(position(&world, entity), Vec3::splat(1.5), 2e-3);
+        assert_near(linear(&world, entity), Vec3::ZERO, 1e-4);
+    }
+}
+
+#[test]
+fn nothing_small_and_fast_leaves_a_thin_tilted_room() {
+    for seed in 0..40 {
+        let mut random = Random::keyed(&[seed]);
+        let (mut world, center) = (empty(), point_in(&mut random, 570.0));
+        let rotation = Quat::from_scaled_axis(point_in(&mut random, 2.0));
+        for (axis, side) in Vec3::AXES.into_iter().flat_map(|axis| [(axis, -2.0), (axis, 2.0)]) {
+            let wall =
+                slab(&mut world, center + rotation * axis * side, Vec3::splat(5.0) - axis * 4.999);
+            world.update(wall, |it: &mut Transform| it.rotation = rotation).unwrap();
+        }
+        let movers = (0..9).map(|index| {
+            let mut motion = steered(point_in(&mut random, 115.0));
+            motion.max_velocities[3..].copy_from_slice(&point_in(&mut random, 8.0).to_array());
+            mover(&mut world, index % 3, 0.01, center + point_in(&mut random, 1.0), motion)
+        });
+        let movers: Vec<EntityId> = movers.collect();
+        for tick in 0..120 {
+            run(&mut world, 1);
+            for entity in &movers {
+                let inside = rotation.inverse() * (position(&world, *entity) - center);
+                assert!(
+                    inside.abs().max_element() < 2.0,
+                    "seed {seed}, tick {tick}: {entity} is at {inside}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_queue_of_movers_presses_none_into_the_wall() {
+    let mut world = empty();
+    slab(&mut world, Vec3::X * -0.01, Vec3::new(0.02, 100.0, 100.0));
+    let queue = (0..40).map(|place| {
+        mover(&mut world, 0, 1.0, Vec3::X * (1.0 + place as f32), steered(Vec3::X * -10.0))
+    });
+    let queue: Vec<EntityId> = queue.collect();
+    for _ in 0..240 {
+        run(&mut world, 1);
+        assert!(queue.iter().all(|entity| position(&world, *entity).x > 0.49));
+    }
+}
+
+#[test]
+fn a_mover_that_starts_inside_a_static_leaves_by_the_nearest_face() {
+    let mut world = empty();
+    slab(&mut world, Vec3::ZERO, Vec3::splat(4.0));
+    let entity = mover(&mut world, 0, 1.0, Vec3::new(0.2, 0.1, -1.5), Motion::default());
+    run(&mut world, 1);
+    assert_near(position(&world, entity), Vec3::new(0.2, 0.1, -2.5), 1e-4);
+}
+
+#[test]
+fn a_static_that_is_moved_or_unmasked_stops_nothing() {
+    let edits: [fn(&mut World, EntityId); 3] = [
+        |world, wall| world.update(wall, |it: &mut Transform| it.position.y = 9.0).unwrap(),
+        |world, wall| world.update(wall, |it: &mut Collider| it.mask = 2).unwrap(),
+        |world, wall| assert!(world.despawn(wall)),
+    ];
+    for edit in edits {
+        let mut world = empty();
+        let wall = slab(&mut world, Vec3::X * 2.0, Vec3::ONE);
+        let entity = mover(&mut world, 0, 1.0, Vec3::ZERO, steered(Vec3::X * 2.0));
+        run(&mut world, 60);
+        edit(&mut world, wall);
+        run(&mut world, 60);
+        assert_near(position(&world, entity), Vec3::X * 3.0, 2e-3);
+    }
+}
+
+#[test]
+fn a_mover_without_its_motion_is_static() {
+    let mut world = empty();
+    let frozen = mover(&mut world, 0, 1.0, Vec3::X * 2.0, steered(Vec3::X));
+    let entity = mover(&mut world, 0, 1.0, Vec3::ZERO, steered(Vec3::X));
+    assert!(world.remove(frozen, "Motion").unwrap());
+    run(&mut world, 120);
+    assert_eq!(position(&world, frozen), Vec3::X * 2.0);
+    assert_near(position(&world, entity), Vec3::X, 2e-3);
+}

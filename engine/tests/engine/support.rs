@@ -1,0 +1,59 @@
+//! What several groups of tests need.
+
+use throng::*;
+
+pub fn empty() -> World {
+    scenario("empty", 0)
+}
+
+pub fn scenario(name: &str, count: usize) -> World {
+    World::new(Catalog::builtin(), &Setup::new(name).count(count)).unwrap()
+}
+
+pub fn run(world: &mut World, ticks: usize) {
+    (0..ticks).for_each(|_| world.step().unwrap());
+}
+
+pub fn position(world: &World, entity: EntityId) -> Vec3 {
+    world.component::<Transform>(entity).unwrap().position
+}
+
+pub fn contacts(world: &World) -> Vec<Contact> {
+    world.contacts(None, Page { offset: 0, limit: 1_000_000 }).unwrap().contacts
+}
+
+pub fn save(world: &World) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    world.snapshot().write_to(&mut bytes).unwrap();
+    bytes
+}
+
+/// The same state, with none of the caches.
+pub fn reloaded(world: &World) -> World {
+    World::load(world.catalog().clone(), &save(world), world.max_entities()).unwrap()
+}
+
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+/// A mover that keeps this velocity until something is in its way.
+pub fn coasting(linear: Vec3) -> Motion {
+    Motion {
+        velocity: [linear.x, linear.y, linear.z, 0.0, 0.0, 0.0],
+        drag_coefficient: 0.0,
+        ..Motion::default()
+    }
+}
+
+pub fn point_in(random: &mut Random, half_edge: f32) -> Vec3 {
+    Vec3::from(std::array::from_fn(|_| random.uniform(-half_edge..half_edge)))
+}
+
+#[track_caller]
+pub fn assert_near(actual: Vec3, expected: Vec3, tolerance: f32) {
+    assert!(
+        actual.abs_diff_eq(expected, tolerance),
+        "{actual} is not within {tolerance} of {expected}"
+    );
+}
