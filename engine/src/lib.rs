@@ -32,6 +32,8 @@ mod random;
 mod reflect;
 mod save;
 mod space;
+#[doc(hidden)]
+pub mod spans;
 mod store;
 mod tick;
 mod world;

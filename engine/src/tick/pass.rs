@@ -159,6 +159,7 @@ impl Pass<'_> {
             .enumerate()
             .filter(|(index, _)| *index < first_panic.load(Relaxed));
         let outcomes = blocks.map(|(index, mut block)| {
+            let _span = crate::spans::work(system);
             let old: Vec<Vec<Cell>> =
                 block.written.iter().map(|cells| spare_buffers.copy_of(cells)).collect();
             let mut outbox =

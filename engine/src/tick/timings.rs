@@ -25,6 +25,7 @@ pub struct Timings(Vec<(Timing, u32)>);
 
 impl Timings {
     pub fn time<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let _span = crate::spans::stage(name);
         let start = Instant::now();
         let result = work();
         self.record(name, start.elapsed().as_secs_f64() * 1e3);

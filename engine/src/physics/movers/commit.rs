@@ -50,6 +50,7 @@ impl Commit<'_> {
         )
             .into_par_iter();
         all.enumerate().for_each(|(block, (position, rotation, velocity, input))| {
+            let _span = crate::spans::work("commit");
             let settings = rest[Motion::SETTINGS].shared_block(block);
             let movers = BlockMut { position, rotation, velocity, input, settings };
             match colliding {

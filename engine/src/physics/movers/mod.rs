@@ -135,6 +135,7 @@ impl Movers {
         let shares =
             (roster.pages.par_chunks_mut(share), bins, findings).into_par_iter().enumerate();
         let overflows = shares.map(|(worker, (pages, bins, findings))| {
+            let _span = crate::spans::work("rehearse");
             bins.reset(plan);
             recycle(&mut findings.contacts);
             let pages = (worker * share..).zip(pages);

@@ -23,6 +23,7 @@ pub fn earlier(a: Option<Overflow>, b: Option<Overflow>) -> Option<Overflow> {
 
 /// For movers that do not collide, whose rehearsal can only find an overflow.
 pub fn find_overflow(table: &Table, block: usize) -> Option<Overflow> {
+    let _span = crate::spans::work("rehearse");
     let (movers, rows) = (Block::new(table, block), table.rows_in(block));
     let is_wild = |group: &usize| {
         lanes::live_lanes(rows, *group) & !lanes::to_bits(movers.group(*group).is_tame()) != 0

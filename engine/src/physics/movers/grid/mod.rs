@@ -100,6 +100,7 @@ impl Grid {
         let next = AtomicUsize::new(0);
         let workers = (sweepers, findings, known).into_par_iter().flat_map_iter(
             |(sweeper, findings, known)| {
+                let _span = crate::spans::work("sweep");
                 findings.reset(narrow.pages(), *known);
                 let pencils = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
                     .take_while(|it| *it < plan.pencils());
