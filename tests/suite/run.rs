@@ -1,6 +1,10 @@
 //! `throng run`, and the flags that it shares with `throng serve`.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
 use rustix::process::Signal;
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -26,6 +30,20 @@ fn the_last_line_of_json_sums_up_the_run() {
     assert_eq!(for_people.stderr, "", "there is no progress bar off a terminal");
     assert!(for_people.text().contains(hash));
     assert!(!sandbox.registry().exists(), "no endpoint was opened");
+}
+
+#[test]
+fn a_terminal_shows_a_progress_bar() {
+    let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
+    let terminal = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.after_shell(&format!("exec 2> {terminal}"), "run empty --ticks 1e9");
+    let mut running = command.env("TERM", "xterm").spawn().unwrap();
+    let mut frames = BufReader::new(File::from(screen)).split(b'\r').map_while(Result::ok).take(100);
+    let has_bar = frames.any(|frame| String::from_utf8_lossy(&frame).contains("/1000000000, "));
+    running.kill().and_then(|()| running.wait()).unwrap();
+    assert!(has_bar);
 }
 
 #[test]
