@@ -40,7 +40,8 @@ fn a_terminal_shows_a_progress_bar() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.after_shell(&format!("exec 2> {terminal}"), "run empty --ticks 1e9");
     let mut running = command.env("TERM", "xterm").spawn().unwrap();
-    let mut frames = BufReader::new(File::from(screen)).split(b'\r').map_while(Result::ok).take(100);
+    let mut frames =
+        BufReader::new(File::from(screen)).split(b'\r').map_while(Result::ok).take(100);
     let has_bar = frames.any(|frame| String::from_utf8_lossy(&frame).contains("/1000000000, "));
     running.kill().and_then(|()| running.wait()).unwrap();
     assert!(has_bar);

@@ -31,8 +31,9 @@ fn each_native_line_is_answered_once_however_the_bytes_arrive() {
         let mut input =
             format!("{}\n", json!({"token": TOKEN, "method": "world.hash"})).into_bytes();
         for id in 0..REQUESTS {
-            // The log is the whole process's, so two runs would differ.
-            let (method, params) = pick(TOUR.iter().filter(|it| it.0 != "logs.get"), random);
+            // These two differ from run to run.
+            let is_repeatable = |it: &&(_, _)| !["logs.get", "systems.timings"].contains(&it.0);
+            let (method, params) = pick(TOUR.iter().filter(is_repeatable), random);
             let request = json!({"id": id, "token": TOKEN, "method": method, "params": params});
             input.extend(mutated(request, |it| serde_json::to_vec(it).unwrap(), random));
             input.push(b'\n');
