@@ -3,6 +3,8 @@
 mod battle;
 mod boids;
 mod jump;
+mod pile;
+mod pyramid;
 mod spinners;
 mod swarm;
 mod unit;
@@ -19,6 +21,8 @@ pub fn register(catalog: &mut Catalog) {
     swarm::register(catalog);
     boids::register(catalog);
     battle::register(catalog);
+    pile::register(catalog);
+    pyramid::register(catalog);
     spinners::register(catalog);
     jump::register(catalog);
 }

@@ -79,6 +79,12 @@ impl<'a> Colliders<'a> {
         Filter { layer, mask, is_sensor: sensor != 0 }
     }
 
+    /// Whether a row's solid turns with its entity.
+    #[inline]
+    pub fn turns(&self, row: usize) -> bool {
+        self.collider_words(row)[0] == ColliderKind::Shape as u32
+    }
+
     /// The solid of a row's entity, were it in this pose.
     #[inline]
     pub fn solid(&self, row: usize, center: Vec3, rotation: Quat) -> Solid {
@@ -90,7 +96,7 @@ impl<'a> Colliders<'a> {
             Geometry::Model(models) => scale * number(models, Model::SCALE_WORD) * 0.5,
             Geometry::UnitCube => scale * 0.5,
         };
-        let is_shape = self.collider_words(row)[0] == ColliderKind::Shape as u32;
+        let is_shape = self.turns(row);
         let form = match self.geometry {
             Geometry::Sphere(_) if is_shape => Form::Ball { radius: half.x },
             _ => Form::Brick { half, rotation: if is_shape { rotation } else { Quat::IDENTITY } },

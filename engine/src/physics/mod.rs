@@ -4,6 +4,7 @@
 //! happen, and is where a tick can fail. The second writes that down, and cannot fail. So physics
 //! never has anything to undo.
 
+mod bodies;
 mod colliders;
 mod contacts;
 mod movers;
@@ -16,6 +17,7 @@ pub use raycast::Hit;
 use crate::store::Store;
 use crate::tick::Timings;
 use crate::{Bounds, Catalog, Fault, Physics};
+use bodies::{Bodies, FindMovers, SavedBodies};
 use contacts::SavedContact;
 use movers::Movers;
 use obstacles::Obstacles;
@@ -38,6 +40,7 @@ pub struct Conditions {
 pub struct Simulation {
     obstacles: Obstacles,
     movers: Movers,
+    bodies: Bodies,
     /// The last tick's contacts of movers, in no order, as each worker found them.
     mover_contacts: Vec<Vec<Contact>>,
     mover_contacts_dropped: u64,
@@ -49,6 +52,7 @@ pub struct Simulation {
 pub struct Memory {
     mover_contacts: Vec<SavedContact>,
     mover_contacts_dropped: u64,
+    bodies: SavedBodies,
 }
 
 impl Simulation {
@@ -58,14 +62,28 @@ impl Simulation {
         conditions: Conditions,
         timings: &mut Timings,
     ) -> Result<(), Fault> {
-        let Self { obstacles, movers, mover_contacts, mover_contacts_dropped, .. } = self;
-        if Movers::exist(store) {
+        let Self { obstacles, movers, bodies, mover_contacts, mover_contacts_dropped, .. } = self;
+        let (has_movers, has_bodies) = (Movers::exist(store), Bodies::exist(store));
+        if has_movers {
             timings.time("motion", || movers.rehearse(store, obstacles, conditions.bounds))?;
+        }
+        if has_bodies {
+            let pushers: FindMovers = &|near| movers.pushers(store, near);
+            let pushers = has_movers.then_some(pushers);
+            bodies.stage(store, obstacles, pushers, conditions.physics, timings)?;
+        }
+
+        if has_movers {
             timings.time("detect", || movers.detect(store, conditions.bounds));
             *mover_contacts_dropped =
                 timings.time("resolve", || movers.commit(store, obstacles, mover_contacts));
         } else {
             (*movers, *mover_contacts, *mover_contacts_dropped) = Default::default();
+        }
+        if has_bodies {
+            timings.time("body commit", || bodies.commit(store));
+        } else {
+            *bodies = Bodies::default();
         }
         self.sorted_contacts.take();
         Ok(())
@@ -81,6 +99,7 @@ impl Simulation {
                 .map(SavedContact::new)
                 .collect(),
             mover_contacts_dropped: self.mover_contacts_dropped,
+            bodies: self.bodies.saved(),
         }
     }
 
@@ -90,12 +109,13 @@ impl Simulation {
         Some(Self {
             mover_contacts: vec![contacts.collect::<Option<_>>()?],
             mover_contacts_dropped: memory.mover_contacts_dropped,
+            bodies: Bodies::restored(memory.bodies)?,
             ..Self::default()
         })
     }
 
     fn contacts(&self) -> impl Iterator<Item = Contact> {
-        self.mover_contacts.iter().flatten().copied()
+        self.mover_contacts.iter().flatten().copied().chain(self.bodies.contacts())
     }
 
     fn sorted_contacts(&self) -> &[Contact] {
@@ -103,10 +123,10 @@ impl Simulation {
     }
 
     fn contact_count(&self) -> usize {
-        self.mover_contacts.iter().map(Vec::len).sum()
+        self.mover_contacts.iter().map(Vec::len).sum::<usize>() + self.bodies.contact_count()
     }
 
     fn contacts_dropped(&self) -> u64 {
-        self.mover_contacts_dropped
+        self.mover_contacts_dropped.saturating_add(self.bodies.contacts_dropped())
     }
 }

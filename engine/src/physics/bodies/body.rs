@@ -1,0 +1,163 @@
+//! Rigid bodies, read from their columns.
+
+use super::anchors::Driven;
+use super::party::{Party, Role};
+use crate::components::Builtin;
+use crate::physics::colliders::Colliders;
+use crate::physics::obstacles::Obstacle;
+use crate::reflect::floats;
+use crate::space::Form;
+use crate::store::{Column, ColumnKey, Location, Store, Table};
+use crate::{BodyKind, DT, Force, Impulse, RigidBody, Transform};
+use glam::{Quat, Vec3};
+
+pub const RIGID_BODY: ColumnKey = RigidBody::ID.column(0);
+pub const FORCE: ColumnKey = Force::ID.column(0);
+pub const IMPULSE: ColumnKey = Impulse::ID.column(0);
+
+/// A body at the start of a tick, just after its `Impulse`.
+#[derive(Clone, Copy, Debug)]
+pub struct Body {
+    /// As if it were still. See [`Self::in_motion`].
+    pub party: Party,
+    pub rotation: Quat,
+    pub linear: Vec3,
+    pub angular: Vec3,
+    /// By gravity and its `Force`.
+    pub acceleration: Vec3,
+    pub mass: f32,
+    /// Metres. About each of its axes, its inertia is its mass times the square of this.
+    pub gyration: Vec3,
+    pub linear_damping: f32,
+    pub angular_damping: f32,
+    /// A collider of kind "aabb" does not.
+    pub turns: bool,
+    pub has_force: bool,
+    pub has_impulse: bool,
+}
+
+impl Body {
+    /// As a dynamic body with this place among the awake ones.
+    #[inline]
+    pub fn in_motion(&self, place: usize) -> Party {
+        let linear = self.linear + self.acceleration * DT;
+        self.party.moving(Role::Dynamic(place as u32), linear, self.angular)
+    }
+
+    /// As a kinematic body.
+    pub fn driven(&self) -> Driven {
+        Driven { party: self.party, linear: self.linear, angular: self.angular }
+    }
+
+    /// Whether it turns as easily about one axis as another.
+    #[inline]
+    pub fn is_isotropic(&self) -> bool {
+        self.gyration == Vec3::splat(self.gyration.x)
+    }
+}
+
+/// The tables that have rigid bodies.
+pub struct Reader<'a> {
+    /// By table id.
+    tables: Vec<Option<Columns<'a>>>,
+    gravity: Vec3,
+}
+
+#[derive(Clone, Copy)]
+struct Columns<'a> {
+    ids: &'a Column,
+    positions: &'a Column,
+    rotations: &'a Column,
+    records: &'a Column,
+    forces: Option<&'a Column>,
+    impulses: Option<&'a Column>,
+    colliders: Colliders<'a>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(store: &'a Store, gravity: Vec3) -> Self {
+        let mut tables = Vec::new();
+        for (id, columns) in store.tables().filter_map(|(id, it)| Some((id, Columns::of(it)?))) {
+            tables.resize(id.index(), None);
+            tables.push(Some(columns));
+        }
+        Self { tables, gravity }
+    }
+
+    /// `None` if the entity there is no rigid body.
+    #[inline]
+    pub fn kind(&self, location: Location) -> Option<BodyKind> {
+        let columns = self.tables.get(location.table.index())?.as_ref()?;
+        let word = columns.records.word(location.row(), 0);
+        let kinds = [BodyKind::Dynamic, BodyKind::Fixed, BodyKind::Kinematic];
+        kinds.into_iter().find(|kind| *kind as u32 == word)
+    }
+
+    /// The entity there must be a rigid body.
+    #[inline]
+    pub fn body(&self, location: Location) -> Body {
+        let columns = self.tables[location.table.index()].as_ref().expect("the table has bodies");
+        let row = location.row();
+        let vector = |column: &Column| Vec3::from(floats(&column.words::<3>(row)));
+        let [force, impulse] =
+            [columns.forces, columns.impulses].map(|it| it.map_or(Vec3::ZERO, vector));
+        let record: [f32; 13] = floats(&columns.records.words::<13>(row));
+        let [
+            _,
+            velocities @ ..,
+            mass,
+            friction,
+            restitution,
+            linear_damping,
+            angular_damping,
+            weight,
+        ] = record;
+        let rotation = Quat::from_array(floats(&columns.rotations.words::<4>(row)));
+        let solid = columns.colliders.solid(row, vector(columns.positions), rotation);
+        let obstacle =
+            Obstacle { id: columns.ids.id(row), solid, filter: columns.colliders.filter(row) };
+        let (turns, has_force, has_impulse) =
+            (columns.colliders.turns(row), force != Vec3::ZERO, impulse != Vec3::ZERO);
+        let (linear, gravity) = (Vec3::from_slice(&velocities), self.gravity * weight);
+        Body {
+            party: Party { friction, restitution, ..Party::still(&obstacle) },
+            rotation,
+            linear: if has_impulse { linear + impulse / mass } else { linear },
+            angular: if turns { Vec3::from_slice(&velocities[3..]) } else { Vec3::ZERO },
+            acceleration: if has_force { gravity + force / mass } else { gravity },
+            mass,
+            gyration: gyration(solid.form),
+            linear_damping,
+            angular_damping,
+            turns,
+            has_force,
+            has_impulse,
+        }
+    }
+}
+
+impl<'a> Columns<'a> {
+    fn of(table: &'a Table) -> Option<Self> {
+        Some(Self {
+            records: table.column(RIGID_BODY)?,
+            ids: table.ids(),
+            positions: table.column(Transform::POSITION)?,
+            rotations: table.column(Transform::ROTATION)?,
+            forces: table.column(FORCE),
+            impulses: table.column(IMPULSE),
+            colliders: Colliders::of(table)?,
+        })
+    }
+}
+
+/// Of a solid of even density.
+#[inline]
+fn gyration(form: Form) -> Vec3 {
+    match form {
+        Form::Ball { radius } => Vec3::splat(radius * 0.4f32.sqrt()),
+        Form::Brick { half, .. } => {
+            let Vec3 { x, y, z } = half * half;
+            (Vec3::new(y + z, z + x, x + y) * (1.0 / 3.0)).map(f32::sqrt)
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Who takes part in a tick: the awake bodies, and the anchors. Nothing here is state.
+
+use super::anchors::{AnchorSet, Anchors, Driven};
+use super::body::{Body, Reader};
+use super::outcome::Outcome;
+use super::party::{MARGIN, Party};
+use super::roster::{Roster, Stamp};
+use super::sleep::{Island, Sleepers};
+use super::{FindMovers, kinematic, not_finite};
+use crate::physics::obstacles::ObstacleSet;
+use crate::space::{Tree, Wrap};
+use crate::store::{Location, Store};
+use crate::{Fault, Physics};
+use glam::Vec3;
+use rayon::prelude::*;
+
+/// Metres, or radians, a second. Drag slows a mover for ever, so below this it counts as parked.
+const PARKED_SPEED_MAX: f32 = 1e-5;
+const BODIES_PER_JOB_MIN: usize = 256;
+
+#[derive(Default)]
+pub struct Cast {
+    pub roster: Roster,
+    /// Whether a body or a static may have changed since the last tick.
+    pub is_edited: bool,
+    /// For each island, whether it wakes.
+    pub wakes: Vec<bool>,
+    /// The awake dynamic bodies, by slot. So are the next two.
+    pub awake: Vec<Location>,
+    pub bodies: Vec<Body>,
+    pub parties: Vec<Party>,
+    /// The kinematic bodies that move, and then the movers that do.
+    pub driven: Vec<Driven>,
+    /// Of those kinematic bodies.
+    pub driven_outcomes: Vec<Outcome>,
+    moving: AnchorSet,
+    parked: AnchorSet,
+    sleepers: Sleepers,
+    /// What the roster was made from.
+    listed: Option<Stamp>,
+    /// The gravity that `sleepers` was made with, if it still fits the roster and the islands.
+    sleepers_gravity: Option<Vec3>,
+    /// The world as the last tick left it, in which every island was undisturbed.
+    left: Option<Left>,
+    physics: Physics,
+}
+
+struct Left {
+    stamps: [Stamp; 2],
+    physics: Physics,
+    parked: Vec<Party>,
+}
+
+impl Cast {
+    pub fn call(
+        &mut self,
+        store: &Store,
+        reader: &Reader,
+        islands: &[Island],
+        statics: &ObstacleSet,
+        movers: Option<FindMovers>,
+        physics: Physics,
+    ) -> Result<(), Fault> {
+        self.physics = physics;
+        self.refresh(store, reader, islands);
+        self.wakes = vec![false; islands.len()];
+        self.read_awake(reader);
+        self.read_driven(store, reader)?;
+        self.add_movers(movers);
+
+        let is_as_left =
+            |left: &Left| left.physics == physics && left.parked == self.parked.parties();
+        if self.is_edited || !self.left.as_ref().is_some_and(is_as_left) {
+            let anchors = self.anchors(statics);
+            let wakes = |it: &Island| !physics.sleep || !it.is_undisturbed(store, reader, anchors);
+            self.wakes = islands.par_iter().map(wakes).collect();
+            if self.wakes.contains(&true) {
+                self.read_awake(reader);
+            }
+        }
+        self.wake_touched(reader);
+        Ok(())
+    }
+
+    pub fn anchors<'a>(&'a self, statics: &'a ObstacleSet) -> Anchors<'a> {
+        Anchors { statics, fixed: &self.roster.fixed, parked: &self.parked, moving: &self.moving }
+    }
+
+    /// After the commit, whose own writes are no edit.
+    pub fn close(&mut self, store: &Store, have_islands_changed: bool) {
+        let stamps = [Stamp::of_bodies(store), Stamp::of_statics(store)];
+        self.listed = Some(stamps[0].clone());
+        self.left =
+            Some(Left { stamps, physics: self.physics, parked: self.parked.parties().to_vec() });
+        self.sleepers_gravity.take_if(|_| have_islands_changed);
+    }
+
+    fn refresh(&mut self, store: &Store, reader: &Reader, islands: &[Island]) {
+        let stamps = [Stamp::of_bodies(store), Stamp::of_statics(store)];
+        self.is_edited = self.left.as_ref().is_none_or(|left| left.stamps != stamps);
+        let [bodies, _] = stamps;
+        if self.listed.as_ref() != Some(&bodies) {
+            self.roster.refresh(store, reader);
+            (self.listed, self.sleepers_gravity) = (Some(bodies), None);
+        }
+        if self.sleepers_gravity.replace(self.physics.gravity) != Some(self.physics.gravity) {
+            self.sleepers.refresh(islands, &self.roster, reader);
+        }
+    }
+
+    fn read_awake(&mut self, reader: &Reader) {
+        self.sleepers.list_awake(&self.roster, &self.wakes, &mut self.awake);
+        let awake = self.awake.par_iter().enumerate().with_min_len(BODIES_PER_JOB_MIN);
+        let read = awake.map(|(place, location)| {
+            let body = reader.body(*location);
+            (body, body.in_motion(place))
+        });
+        read.unzip_into_vecs(&mut self.bodies, &mut self.parties);
+    }
+
+    fn read_driven(&mut self, store: &Store, reader: &Reader) -> Result<(), Fault> {
+        let driven = self.roster.driven.par_iter().with_min_len(BODIES_PER_JOB_MIN);
+        let read = driven.map(|&it| (reader.body(it).driven(), kinematic::outcome(store, it)));
+        read.unzip_into_vecs(&mut self.driven, &mut self.driven_outcomes);
+        match self.driven_outcomes.iter().position(|outcome| !outcome.is_finite()) {
+            Some(place) => Err(not_finite("body waking", self.driven[place].party.id)),
+            None => Ok(()),
+        }
+    }
+
+    fn add_movers(&mut self, find: Option<FindMovers>) {
+        let mut movers = Vec::new();
+        if let Some(find) = find {
+            let reaches = self.parties.iter().map(|it| (it.reach().grown(MARGIN), it.filter.layer));
+            let trees = [&Tree::new(reaches, Wrap::default()), &self.sleepers.tree];
+            movers.extend(
+                trees.into_iter().filter(|tree| !tree.is_empty()).flat_map(find).map(Driven::from),
+            );
+            movers.sort_by_key(|mover| mover.party.id.slot());
+            movers.dedup_by_key(|mover| mover.party.id);
+        }
+        let is_parked =
+            |it: &Driven| it.linear.abs().max(it.angular.abs()).max_element() < PARKED_SPEED_MAX;
+        self.parked.replace(movers.iter().filter(|it| is_parked(it)).map(|it| it.party).collect());
+        self.driven.extend(movers.iter().filter(|it| !is_parked(it)));
+        let has_targets = !self.roster.dynamic.is_empty();
+        self.moving = AnchorSet::of_moving(if has_targets { &self.driven } else { &[] });
+    }
+
+    fn wake_touched(&mut self, reader: &Reader) {
+        let touched = [&self.parties, self.moving.parties()]
+            .map(|parties| self.sleepers.touched_by(parties, reader, &self.wakes))
+            .concat();
+        if !touched.is_empty() {
+            touched.into_iter().for_each(|island| self.wakes[island as usize] = true);
+            self.read_awake(reader);
+        }
+    }
+}

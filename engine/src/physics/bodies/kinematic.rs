@@ -1,0 +1,66 @@
+//! Kinematic bodies: they follow their velocities, and report what they touch on the way.
+
+use super::body::Reader;
+use super::budget::Budget;
+use super::crowd::{MEASURED_MAX, stop_if};
+use super::outcome::Outcome;
+use super::roster::{self, Roster};
+use super::state::Reported;
+use crate::physics::Contact;
+use crate::physics::colliders::stored_pose;
+use crate::physics::contacts::{CONTACT_DISTANCE, TOUCHES_MAX};
+use crate::physics::obstacles::{Obstacles, coasted};
+use crate::space::Separation;
+use crate::store::{Location, Store};
+use crate::{EntityId, Fault};
+use rayon::prelude::*;
+use std::ops::ControlFlow;
+
+pub fn outcome(store: &Store, location: Location) -> Outcome {
+    let [linear, angular] = roster::velocities(store, location);
+    let pose = stored_pose(store.table(location.table), location.row());
+    let (center, rotation) = coasted(pose, linear, angular);
+    Outcome { center, rotation, linear, angular }
+}
+
+/// Their contacts with statics, fixed bodies and each other, where the tick leaves them.
+pub fn contacts(
+    store: &Store,
+    reader: &Reader,
+    roster: &Roster,
+    obstacles: &mut Obstacles,
+) -> Result<Reported, Fault> {
+    if !roster.kinematic.is_empty() {
+        obstacles.refresh_bodies(store);
+    }
+    let budget = Budget::for_bodies(roster.kinematic.len());
+    let of_body = |(mut found, dropped): (Vec<_>, u64), &(id, location): &(EntityId, Location)| {
+        if budget.is_exceeded() {
+            return (found, dropped);
+        }
+        let party = outcome(store, location).applied_to(&reader.body(location)).party;
+        let (solid, mut fixed_seen, mut moving_seen, mut touches) = (party.solid, 0, 0, 0);
+        let all =
+            obstacles.search(&solid.bounds().grown(CONTACT_DISTANCE), party.filter, |other| {
+                let (offset, apart) =
+                    (other.solid.center - solid.center, Separation::of(&solid, &other.solid));
+                let contact =
+                    Contact::between([id, other.id], &solid, other.solid.form, offset, apart);
+                if roster::find(&roster.kinematic, other.id).is_none() {
+                    fixed_seen += 1;
+                    found.extend(contact);
+                    return ControlFlow::Continue(());
+                }
+                moving_seen += 1;
+                touches += usize::from(contact.is_some() && other.id != id);
+                found.extend(contact.filter(|_| other.id > id));
+                stop_if(touches > TOUCHES_MAX || moving_seen == MEASURED_MAX)
+            });
+        budget.spend(fixed_seen);
+        (found, dropped + u64::from(all.is_break()))
+    };
+    let bodies = roster.kinematic.par_iter().with_min_len(256);
+    let (found, dropped): (Vec<_>, Vec<_>) = bodies.fold(Default::default, of_body).unzip();
+    budget.check("kinematic")?;
+    Ok(Reported { contacts: found.concat(), dropped: dropped.iter().sum() })
+}

@@ -1,0 +1,102 @@
+//! The pairs of awake bodies that may touch in this tick.
+
+use super::crowd::{self, Neighbourhood};
+use super::hierarchy::{Hierarchy, Item, Region};
+use super::party::{Party, outer_radius, shortened};
+use rayon::prelude::*;
+use std::ops::{ControlFlow, Range};
+
+/// Bodies that search in one unit of parallel work.
+const SEARCHES_PER_JOB: usize = 512;
+
+#[derive(Default)]
+pub struct Pairs {
+    items: Vec<Item>,
+    hierarchy: Hierarchy,
+    /// Where each body's partners start, and where the last one's end.
+    starts: Vec<u32>,
+    partners: Vec<u32>,
+}
+
+impl Pairs {
+    /// Returns at least how many were left out.
+    pub fn find(&mut self, parties: &[Party]) -> u64 {
+        let items = parties.par_iter().with_min_len(SEARCHES_PER_JOB).map(|party| Item {
+            bounds: party.reach_along(short_path(party)),
+            filter: party.filter,
+            size: outer_radius(&party.solid),
+        });
+        items.collect_into_vec(&mut self.items);
+        self.hierarchy.rebuild(&self.items);
+
+        let jobs = (0..parties.len()).into_par_iter().step_by(SEARCHES_PER_JOB);
+        let (found, dropped): (Vec<_>, Vec<_>) = jobs
+            .map(|first| self.search(parties, first..parties.len().min(first + SEARCHES_PER_JOB)))
+            .unzip();
+        self.group_by_lower(parties.len(), &found);
+        dropped.iter().sum()
+    }
+
+    /// The bodies after `body` that it may touch, in no order, and some perhaps twice.
+    #[inline]
+    pub fn partners(&self, body: usize) -> &[u32] {
+        &self.partners[self.starts[body] as usize..self.starts[body + 1] as usize]
+    }
+
+    fn search(&self, parties: &[Party], places: Range<usize>) -> (Vec<[u32; 2]>, u64) {
+        let (mut found, mut kept, mut dropped) = (Vec::new(), Vec::new(), 0);
+        for place in places {
+            let (body, region) = self.hierarchy.leaf(place);
+            let party = &parties[body as usize];
+            let mut add = |region| {
+                let around = Around { hierarchy: &self.hierarchy, parties, region };
+                let dropped = crowd::choose(party, &around, &mut kept);
+                let others = kept.iter().filter(|other| **other != body);
+                found.extend(others.map(|&other| [body.min(other), body.max(other)]));
+                dropped
+            };
+            let left_out = add(region);
+            if left_out == 0 && short_path(party) != party.path {
+                add(Region::new(party.reach(), party.filter));
+            }
+            dropped += left_out;
+        }
+        (found, dropped)
+    }
+
+    fn group_by_lower(&mut self, bodies: usize, found: &[Vec<[u32; 2]>]) {
+        self.starts.clear();
+        self.starts.resize(bodies + 1, 0);
+        found.iter().flatten().for_each(|&[lower, _]| self.starts[lower as usize] += 1);
+        (0..bodies).for_each(|body| self.starts[body + 1] += self.starts[body]);
+        self.partners.resize(self.starts[bodies] as usize, 0);
+        found.iter().flatten().for_each(|&[lower, higher]| {
+            self.starts[lower as usize] -= 1;
+            self.partners[self.starts[lower as usize] as usize] = higher;
+        });
+    }
+}
+
+/// As much of its path as a body takes up in the tree, so that fast ones cannot bury the contacts
+/// of the rest. It searches the remainder for itself.
+#[inline]
+fn short_path(party: &Party) -> glam::Vec3 {
+    shortened(party.path, 2.0 * outer_radius(&party.solid))
+}
+
+struct Around<'a> {
+    hierarchy: &'a Hierarchy,
+    parties: &'a [Party],
+    region: Region,
+}
+
+impl Neighbourhood for Around<'_> {
+    fn parties(&self) -> &[Party] {
+        self.parties
+    }
+
+    #[inline]
+    fn search(&self, visit: impl FnMut(u32) -> ControlFlow<()>) -> ControlFlow<()> {
+        self.hierarchy.search(&self.region, visit)
+    }
+}

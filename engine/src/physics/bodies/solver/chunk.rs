@@ -1,0 +1,202 @@
+//! The contact solver's kernels, over a run of manifolds of one colour.
+//!
+//! Each pass reads only the lists that it needs, from front to back: large piles wait on memory.
+
+use super::friction::Friction;
+use super::motion::{Levers, Motions, SeatPairs};
+use super::shared::Velocities;
+use super::softness::Softness;
+use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes, splat};
+use crate::physics::bodies::manifold::{Manifold, POINTS_MAX};
+use std::ops::Range;
+
+/// Metres a second. Overlaps are undone no faster than this, however deep.
+const PUSH_SPEED_MAX: f32 = 3.0;
+/// Sweeps over the points of a bouncing manifold. A box that lands flat then leaves flat.
+const BOUNCE_SWEEPS: usize = 8;
+
+#[derive(Default)]
+pub struct Chunk {
+    pub batches: Vec<Batch>,
+    /// One for each batch.
+    pub frictions: Vec<Friction>,
+    pub points: Vec<Point>,
+    /// One for each point.
+    pub notes: Vec<Note>,
+    pub bounces: Vec<Bounce>,
+}
+
+/// Eight manifolds. A lane without one joins the still seat to itself.
+pub struct Batch {
+    pub seats: SeatPairs,
+    pub normal: Vec3Lanes,
+    pub points: Range<usize>,
+}
+
+/// A lane whose manifold has fewer points has no mass here.
+pub struct Point {
+    pub levers: Levers,
+    /// The impulse that changes the speed along the normal by 1 m/s.
+    pub mass: Lanes,
+    pub gap: Lanes,
+    /// Of the present substep.
+    pub impulse: Lanes,
+}
+
+/// The part of a point that pushing does not need.
+pub struct Note {
+    pub start_gap: Lanes,
+    /// Metres from the centre of friction, at which it resists a twist.
+    pub radius: Lanes,
+    pub has_pushed: Lanes,
+}
+
+/// For a batch in which some manifold has restitution.
+pub struct Bounce {
+    pub batch: usize,
+    pub restitution: Lanes,
+    /// Each point's closing speed at the start of the tick.
+    pub closing: [Lanes; POINTS_MAX],
+    /// Of the closing speed, by gravity and forces.
+    pub acceleration: Lanes,
+    pub has_bounced: LaneBits,
+}
+
+impl Chunk {
+    /// Applies the impulses that the last tick ended with.
+    pub fn warm_start(&mut self, velocities: Velocities) {
+        for (batch, friction) in self.batches.iter().zip(&self.frictions) {
+            let mut motions = Motions::load(velocities, &batch.seats);
+            let mut total = Lanes::ZERO;
+            for point in &self.points[batch.points.clone()] {
+                motions.turn(&point.levers, point.impulse);
+                total += point.impulse;
+            }
+            motions.push(batch.normal * total);
+            friction.warm_start(&mut motions);
+            motions.store(velocities, &batch.seats);
+        }
+    }
+
+    /// Stops the bodies closing by more than their gaps, and pushes overlapping ones apart.
+    pub fn push(&mut self, velocities: Velocities, substep: f32, softness: &[Softness; 2]) {
+        let rate = splat(1.0 / substep);
+        for batch in &self.batches {
+            let mut motions = Motions::load(velocities, &batch.seats);
+            let soft = Softness::select(motions.second_is_anchor(), &softness[1], &softness[0]);
+            let points = &mut self.points[batch.points.clone()];
+            sweep(&mut motions, batch.normal, points, |_, point, speed| {
+                let is_apart = point.gap.simd_gt(Lanes::ZERO);
+                let out = (point.gap * soft.push_rate).fast_max(splat(-PUSH_SPEED_MAX));
+                let allowed = is_apart.select(point.gap * rate, out);
+                let firmness = is_apart.select(splat(1.0), soft.firmness);
+                (point.impulse - point.mass * (speed + allowed)) * firmness
+            });
+            motions.store(velocities, &batch.seats);
+        }
+    }
+
+    /// After the bodies have moved by `shifts`: takes back the speed that pushing gave them, so
+    /// that it never becomes energy, and applies friction.
+    pub fn relax(&mut self, velocities: Velocities, substep: f32, shifts: &[Lanes]) {
+        let rate = splat(1.0 / substep);
+        for (batch, friction) in self.batches.iter().zip(&mut self.frictions) {
+            let points = &mut self.points[batch.points.clone()];
+            let notes = &mut self.notes[batch.points.clone()];
+            let shifted = Motions::gather(&batch.seats, |seat| shifts[seat as usize]);
+            let parted = shifted.linear().dot(batch.normal);
+            for (point, note) in points.iter_mut().zip(&*notes) {
+                point.gap = note.start_gap + (parted + shifted.turning(&point.levers));
+            }
+
+            let mut motions = Motions::load(velocities, &batch.seats);
+            sweep(&mut motions, batch.normal, points, |_, point, speed| {
+                point.impulse - point.mass * (speed + point.gap.fast_max(Lanes::ZERO) * rate)
+            });
+            let (mut load, mut leverage) = (Lanes::ZERO, Lanes::ZERO);
+            for (point, note) in points.iter().zip(notes) {
+                note.has_pushed |= point.impulse.simd_gt(Lanes::ZERO);
+                load += point.impulse;
+                leverage += point.impulse * note.radius;
+            }
+            friction.solve(&mut motions, load, leverage);
+            motions.store(velocities, &batch.seats);
+        }
+    }
+
+    /// Gives back a share of the speed at which each point struck, if that was over `speed_min`.
+    pub fn bounce(&mut self, velocities: Velocities, speed_min: f32) {
+        for bounce in &mut self.bounces {
+            let batch = &self.batches[bounce.batch];
+            let points = &mut self.points[batch.points.clone()];
+            let (mut targets, mut bounces) = ([Lanes::ZERO; POINTS_MAX], Lanes::ZERO);
+            for (index, note) in self.notes[batch.points.clone()].iter().enumerate() {
+                let fallen = note.start_gap - points[index].gap;
+                let impact = bounce.impact_speed(index, fallen);
+                let has_struck = note.has_pushed & impact.simd_gt(splat(speed_min));
+                targets[index] = (impact * bounce.restitution) & has_struck;
+                bounces |= targets[index].simd_gt(Lanes::ZERO);
+            }
+            if bounces.none() {
+                continue;
+            }
+            bounce.has_bounced = lanes::to_bits(bounces);
+            let mut motions = Motions::load(velocities, &batch.seats);
+            for _ in 0..BOUNCE_SWEEPS {
+                sweep(&mut motions, batch.normal, points, |index, point, speed| {
+                    let change = point.mass * (targets[index] - speed);
+                    point.impulse + (change & targets[index].simd_gt(Lanes::ZERO))
+                });
+            }
+            motions.store(velocities, &batch.seats);
+        }
+    }
+
+    /// Leaves in the manifold at `index` the forces that the next tick starts from.
+    #[inline]
+    pub fn report(&self, index: usize, substep: f32, manifold: &mut Manifold) {
+        let (batch, lane) = (index / LANES, index % LANES);
+        let bounce = self.bounces.binary_search_by_key(&batch, |bounce| bounce.batch);
+        let has_bounced = bounce.is_ok_and(|it| self.bounces[it].has_bounced >> lane & 1 == 1);
+        let rate = if has_bounced { 0.0 } else { 1.0 / substep };
+        let first = self.batches[batch].points.start;
+        for index in 0..manifold.point_count.into() {
+            manifold.points[index].force =
+                self.points[first + index].impulse.as_array()[lane] * rate;
+            manifold.is_touching = manifold.is_touching
+                || self.notes[first + index].has_pushed.as_array()[lane].to_bits() != 0;
+        }
+        let (drag, twist) = self.frictions[batch].impulses(lane);
+        (manifold.drag, manifold.twist) = (drag * rate, twist * rate);
+    }
+}
+
+impl Bounce {
+    /// With what it gained on the way, so that a bounce keeps exactly its share of the height.
+    #[inline(always)]
+    fn impact_speed(&self, point: usize, fallen: Lanes) -> Lanes {
+        let closing = self.closing[point].fast_max(Lanes::ZERO);
+        (closing * closing + splat(2.0) * self.acceleration * fallen).fast_max(Lanes::ZERO).sqrt()
+    }
+}
+
+/// Gives each point in turn the impulse that `wanted` finds from its parting speed, or none if that
+/// would pull.
+#[inline(always)]
+fn sweep(
+    motions: &mut Motions,
+    normal: Vec3Lanes,
+    points: &mut [Point],
+    wanted: impl Fn(usize, &Point, Lanes) -> Lanes,
+) {
+    let (linear_speed, response) = (motions.linear().dot(normal), motions.linear_response());
+    let mut total = Lanes::ZERO;
+    for (index, point) in points.iter_mut().enumerate() {
+        let speed = (linear_speed + total * response) + motions.turning(&point.levers);
+        let impulse = wanted(index, point, speed).fast_max(Lanes::ZERO);
+        let change = impulse - std::mem::replace(&mut point.impulse, impulse);
+        motions.turn(&point.levers, change);
+        total += change;
+    }
+    motions.push(normal * total);
+}

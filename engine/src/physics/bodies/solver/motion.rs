@@ -1,0 +1,111 @@
+//! The two bodies of each of eight contacts, and how an impulse moves them.
+
+use super::shared::Velocities;
+use crate::lanes::{LANES, Lanes, Vec3Lanes};
+
+/// The seats of the first bodies, and of the second.
+pub type SeatPairs = [[u32; LANES]; 2];
+
+#[derive(Clone, Copy)]
+pub struct Motions {
+    first: Motion,
+    second: Motion,
+}
+
+#[derive(Clone, Copy)]
+struct Motion {
+    linear: Vec3Lanes,
+    spin: Vec3Lanes,
+    inverse_mass: Lanes,
+}
+
+/// How much each body's spin adds to the speed in one direction at one point. It is also how an
+/// impulse there changes the spin.
+#[derive(Clone, Copy, Default)]
+pub struct Levers {
+    pub first: Vec3Lanes,
+    pub second: Vec3Lanes,
+}
+
+impl Motions {
+    #[inline(always)]
+    pub fn load(velocities: Velocities, [first, second]: &SeatPairs) -> Self {
+        Self {
+            first: Motion::new(velocities.read(first)),
+            second: Motion::new(velocities.read(second)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(self, velocities: Velocities, [first, second]: &SeatPairs) {
+        velocities.write(first, self.first.rows());
+        velocities.write(second, self.second.rows());
+    }
+
+    /// From any rows that are laid out as velocities are.
+    #[inline(always)]
+    pub fn gather([first, second]: &SeatPairs, row: impl Fn(u32) -> Lanes) -> Self {
+        Self {
+            first: Motion::new(std::array::from_fn(|lane| row(first[lane]))),
+            second: Motion::new(std::array::from_fn(|lane| row(second[lane]))),
+        }
+    }
+
+    /// Of the second's centre, relative to the first's.
+    #[inline(always)]
+    pub fn linear(&self) -> Vec3Lanes {
+        self.second.linear - self.first.linear
+    }
+
+    /// What the spins add to the relative speed.
+    #[inline(always)]
+    pub fn turning(&self, levers: &Levers) -> Lanes {
+        self.second.spin.dot(levers.second) - self.first.spin.dot(levers.first)
+    }
+
+    /// The relative speed that a unit impulse gives the centres.
+    #[inline(always)]
+    pub fn linear_response(&self) -> Lanes {
+        self.first.inverse_mass + self.second.inverse_mass
+    }
+
+    /// What a unit impulse by `cause` adds to [`Self::turning`] by `effect`.
+    #[inline(always)]
+    pub fn turning_response(&self, cause: &Levers, effect: &Levers) -> Lanes {
+        self.first.inverse_mass * cause.first.dot(effect.first)
+            + self.second.inverse_mass * cause.second.dot(effect.second)
+    }
+
+    #[inline(always)]
+    pub fn second_is_anchor(&self) -> Lanes {
+        self.second.inverse_mass.simd_eq(Lanes::ZERO)
+    }
+
+    /// The second gets `impulse`, and the first its opposite.
+    #[inline(always)]
+    pub fn push(&mut self, impulse: Vec3Lanes) {
+        self.first.linear -= impulse * self.first.inverse_mass;
+        self.second.linear += impulse * self.second.inverse_mass;
+    }
+
+    #[inline(always)]
+    pub fn turn(&mut self, levers: &Levers, impulse: Lanes) {
+        self.first.spin -= levers.first * (impulse * self.first.inverse_mass);
+        self.second.spin += levers.second * (impulse * self.second.inverse_mass);
+    }
+}
+
+impl Motion {
+    #[inline(always)]
+    fn new(rows: [Lanes; LANES]) -> Self {
+        let [x, y, z, spin @ .., inverse_mass, _] = Lanes::transpose(rows);
+        let spin = Vec3Lanes::from_fn(|axis| spin[axis]);
+        Self { linear: Vec3Lanes { x, y, z }, spin, inverse_mass }
+    }
+
+    #[inline(always)]
+    fn rows(self) -> [Lanes; LANES] {
+        let Self { linear: Vec3Lanes { x, y, z }, spin, inverse_mass } = self;
+        Lanes::transpose([x, y, z, spin.x, spin.y, spin.z, inverse_mass, Lanes::ZERO])
+    }
+}

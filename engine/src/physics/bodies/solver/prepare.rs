@@ -1,0 +1,190 @@
+//! From manifolds to the batches that the kernels solve.
+
+use super::chunk::{Batch, Bounce, Chunk, Note, Point};
+use super::friction::Friction;
+use super::motion::{Levers, Motions, SeatPairs};
+use super::seats::Seats;
+use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
+use crate::physics::bodies::detect::{Address, Page};
+use crate::physics::bodies::gather::{self, Axes};
+use crate::physics::bodies::manifold::{Manifold, POINTS_MAX};
+use crate::physics::bodies::party::Role;
+use std::array::from_fn;
+
+/// The radius of a real contact's spot, as a share of the smaller body's. Without one, a ball
+/// would spin on the floor for ever.
+const SPOT_SHARE: f32 = 0.05;
+/// Metres. Points this much farther apart than the closest bear no load, and so no friction.
+const BEARING_GAP: f32 = 0.005;
+
+/// Eight manifolds, with the bodies on their two sides.
+pub struct Sides<'a> {
+    pub manifolds: [&'a Manifold; LANES],
+    pub motions: Motions,
+    pub normal: Vec3Lanes,
+    frames: [Axes; 2],
+}
+
+/// One point of each of eight manifolds.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    exists: Lanes,
+    arm: Vec3Lanes,
+    gap: Lanes,
+    force: Lanes,
+}
+
+impl Chunk {
+    pub fn prepare(&mut self, addresses: &[Address], pages: &[Page], seats: &Seats, substep: f32) {
+        let Self { batches, frictions, points, notes, bounces } = self;
+        let len = addresses.len().div_ceil(LANES);
+        empty_with_room(batches, len);
+        empty_with_room(frictions, len);
+        empty_with_room(points, len);
+        empty_with_room(notes, len);
+        bounces.clear();
+
+        let unused = Manifold::default();
+        for addresses in addresses.chunks(LANES) {
+            let mut pairs = [[seats.of(Role::Still); LANES]; 2];
+            let mut manifolds = [&unused; LANES];
+            for (lane, address) in addresses.iter().enumerate() {
+                let (page, index) = (&pages[address.list as usize], address.index as usize);
+                let link = &page.links[index];
+                (pairs[0][lane], pairs[1][lane]) = (link.first, seats.of(link.second));
+                manifolds[lane] = &page.manifolds[index];
+            }
+            self.add_batch(manifolds, pairs, seats, substep);
+        }
+    }
+
+    #[inline(always)]
+    fn add_batch(
+        &mut self,
+        manifolds: [&Manifold; LANES],
+        pairs: SeatPairs,
+        seats: &Seats,
+        substep: f32,
+    ) {
+        let sides = Sides::new(manifolds, &pairs, seats);
+        let Sides { motions, normal, .. } = sides;
+        let count = manifolds.iter().fold(0, |most, it| it.point_count.max(most)).into();
+        let mut places = [Place::default(); POINTS_MAX];
+        (0..count).for_each(|index| places[index] = Place::gather(&manifolds, index));
+        let places = &places[..count];
+
+        let offset = gather::vectors(&manifolds, |it| it.offset);
+        let arms = |place: &Place| [place.arm, place.arm + normal * place.gap - offset];
+        let center = Place::center(places);
+        let [first_arm, second_arm] = arms(&center);
+        let spot = first_arm.length_squared().fast_min(second_arm.length_squared()).sqrt();
+        let first = self.points.len();
+        for place in places {
+            let levers = sides.levers(arms(place), normal);
+            let response = motions.linear_response() + motions.turning_response(&levers, &levers);
+            let mass = inverse_or_zero(response) & place.exists;
+            let impulse = (place.force * splat(substep)) & place.exists;
+            self.points.push(Point { levers, mass, gap: place.gap, impulse });
+            let radius = (place.arm - center.arm).length_squared().sqrt();
+            let radius = radius.fast_max(spot * splat(SPOT_SHARE));
+            self.notes.push(Note { start_gap: place.gap, radius, has_pushed: Lanes::ZERO });
+        }
+        self.frictions.push(Friction::new(&sides, [first_arm, second_arm], splat(substep)));
+        self.batches.push(Batch { seats: pairs, normal, points: first..self.points.len() });
+        if manifolds.iter().any(|it| it.restitution > 0.0) {
+            self.add_bounce(&sides, seats, substep);
+        }
+    }
+
+    fn add_bounce(&mut self, sides: &Sides, seats: &Seats, substep: f32) {
+        let batch = self.batches.len() - 1;
+        let Batch { seats: pairs, normal, points } = &self.batches[batch];
+        let (points, parting) = (&self.points[points.clone()], sides.motions.linear().dot(*normal));
+        let closing = |point: &Point| -(parting + sides.motions.turning(&point.levers));
+        let gain = Motions::gather(pairs, |seat| seats.gain(seat)).linear().dot(*normal);
+        self.bounces.push(Bounce {
+            batch,
+            restitution: gather::numbers(&sides.manifolds, |it| it.restitution),
+            closing: from_fn(|index| points.get(index).map_or(Lanes::ZERO, closing)),
+            acceleration: -gain / splat(substep),
+            has_bounced: 0,
+        });
+    }
+}
+
+impl<'a> Sides<'a> {
+    #[inline(always)]
+    fn new(manifolds: [&'a Manifold; LANES], pairs: &SeatPairs, seats: &Seats) -> Self {
+        let frames = |side: usize| {
+            let frames: [_; LANES] = from_fn(|lane| &seats.frames[pairs[side][lane] as usize]);
+            let column = |index| gather::vectors(&frames, |frame| frame.col(index));
+            Axes([column(0), column(1), column(2)])
+        };
+        Self {
+            manifolds,
+            motions: Motions::gather(pairs, |seat| seats.velocities[seat as usize]),
+            normal: gather::vectors(&manifolds, |it| it.normal),
+            frames: [frames(0), frames(1)],
+        }
+    }
+
+    /// For an impulse along `direction`, at the point that `arms` lead to from the two centres.
+    #[inline(always)]
+    pub fn levers(&self, [first, second]: [Vec3Lanes; 2], direction: Vec3Lanes) -> Levers {
+        Levers {
+            first: self.frames[0].to_local(first.cross(direction)),
+            second: self.frames[1].to_local(second.cross(direction)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn twist_levers(&self) -> Levers {
+        let [first, second] = &self.frames;
+        Levers { first: first.to_local(self.normal), second: second.to_local(self.normal) }
+    }
+}
+
+impl Place {
+    #[inline(always)]
+    fn gather(manifolds: &[&Manifold; LANES], index: usize) -> Self {
+        let counts = gather::numbers(manifolds, |it| it.point_count.into());
+        Self {
+            exists: counts.simd_gt(splat(index as f32)),
+            arm: gather::vectors(manifolds, |it| it.points[index].arm),
+            gap: gather::numbers(manifolds, |it| it.points[index].gap),
+            force: gather::numbers(manifolds, |it| it.points[index].force),
+        }
+    }
+
+    /// The mean of those that may bear a load.
+    #[inline(always)]
+    fn center(places: &[Self]) -> Self {
+        if let [only] = places {
+            return *only;
+        }
+        let gap = |place: &Self| place.exists.select(place.gap, splat(f32::MAX));
+        let closest = places.iter().map(gap).fold(splat(f32::MAX), Lanes::fast_min);
+        let (mut sum, mut weights) = (Self::default(), Lanes::ZERO);
+        for place in places {
+            let lifted = place.gap.fast_max(Lanes::ZERO) - closest.fast_max(Lanes::ZERO);
+            let weight = (splat(1.0) - lifted * splat(1.0 / BEARING_GAP)).fast_max(Lanes::ZERO);
+            let weight = weight & place.exists;
+            sum.arm += place.arm * weight;
+            sum.gap += place.gap * weight;
+            weights += weight;
+        }
+        let scale = inverse_or_zero(weights);
+        Self { arm: sum.arm * scale, gap: sum.gap * scale, ..sum }
+    }
+}
+
+#[inline(always)]
+pub fn inverse_or_zero(number: Lanes) -> Lanes {
+    (splat(1.0) / number) & number.simd_gt(splat(f32::MIN_POSITIVE))
+}
+
+/// A body with very many contacts makes as many chunks of one batch, which must stay small.
+fn empty_with_room<T>(list: &mut Vec<T>, room: usize) {
+    list.clear();
+    list.reserve_exact(room);
+}
