@@ -1,1 +1,20 @@
-//! Benchmarks.
+//! Throng's benchmarks. Shared machines change speed from minute to minute, so every claim is a
+//! ratio, with its two sides taking turns in one process. `docs/benchmarks.md` says how to run them.
+
+// The derive names `::throng`, as a model's crate does.
+extern crate throng_engine as throng;
+
+mod comparison;
+#[cfg(feature = "peers")]
+mod peers;
+mod report;
+mod rows;
+mod runner;
+mod table;
+mod worlds;
+
+pub use comparison::{Comparison, Goal, Side, Stopwatch, Turns};
+pub use rows::ROWS;
+pub use runner::{Finding, Mode, Row, main};
+pub use table::{Chart, Table};
+pub use worlds::{free_movers, scenario, stats_query};

@@ -1,0 +1,5 @@
+//! The same work in other libraries, written as their own users would write it for speed.
+
+pub mod bevy;
+pub mod parry;
+pub mod rapier;

@@ -1,0 +1,51 @@
+//! The broad phase beside parry's bounding volume hierarchy.
+
+use super::rapier::vector;
+use crate::rows::SETTLED;
+use crate::worlds::{component, stage_ms, step, swarm};
+use crate::{Finding, Goal, Mode, Turns};
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
+use std::cell::RefCell;
+use std::time::Duration;
+use throng_engine::{Transform, Vec3, World};
+
+pub fn broad_phase(mode: Mode) -> Vec<Finding> {
+    let mut world = swarm(mode.million(), mode.pick(1, 30, SETTLED));
+    // No mover may wrap while parry follows it: a leaf that crosses the world would spoil its tree.
+    world.set_resource("Bounds", &serde_json::Value::Null).expect("bounds can be removed");
+    let first: Vec<Aabb> = boxes(&world).map(|(aabb, ..)| aabb).collect();
+    let mut tree = Bvh::from_leaves(BvhBuildStrategy::Binned, &first);
+    let (world, mut workspace, mut statuses) =
+        (RefCell::new(world), BvhWorkspace::default(), Vec::new());
+    let turns = Turns::take(
+        mode.pick(1, 10, 60),
+        |watch| {
+            let world = &mut world.borrow_mut();
+            step(world);
+            watch.add(Duration::from_secs_f64(
+                (stage_ms(world, "motion") + stage_ms(world, "detect")) / 1e3,
+            ));
+        },
+        |watch| {
+            let updates: Vec<_> = boxes(&world.borrow()).collect();
+            let pairs = watch.time(|| {
+                tree.insert_or_update_batch_partially_parallel(&updates, &mut statuses);
+                tree.refit_parallel(&mut workspace);
+                tree.traverse_bvtt_single_tree_parallel::<false>()
+            });
+            assert!(!pairs.is_empty());
+        },
+    );
+    let method = "The same moving spheres on each tick. parry updates its leaves, refits and lists overlapping boxes, all in \
+                  parallel. Our time is the `motion` and `detect` stages whole, so it also has the law and the narrow phase.";
+    let comparison = turns.compare("Broad phase", ["Throng", "parry3d"], Goal::Faster(8.0));
+    vec![comparison.method(method).hash(world.borrow().hash()).into()]
+}
+
+fn boxes(world: &World) -> impl Iterator<Item = (Aabb, u32, f32)> {
+    world.entities().map(|entity| {
+        let Transform { position, .. } = component(world, entity);
+        (Aabb::from_half_extents(vector(position), vector(Vec3::splat(0.505))), entity.slot(), 0.0)
+    })
+}

@@ -1,0 +1,60 @@
+//! The report, as Markdown.
+
+use super::{Outcome, Report, Run, charts};
+use crate::comparison::figure;
+use crate::{Comparison, Finding, Mode};
+use std::fmt::Write;
+use std::path::Path;
+
+pub fn write(report: &Report, machine: &str, folder: &Path) -> Outcome<()> {
+    let Report { cpu, threads, simd, versions, runs } = report;
+    let findings =
+        || runs.iter().flat_map(|run| run.findings.iter().map(move |finding| (run, finding)));
+    let comparisons = || {
+        findings().filter_map(|(run, finding)| match finding {
+            Finding::Comparison(comparison) => Some((run, &**comparison)),
+            Finding::Table(_) => None,
+        })
+    };
+    let mut page = format!(
+        "# Measurements: {machine}\n\n{cpu}, {threads} threads, {simd}. {}.\n\n\
+         The two sides of each ratio took turns in one run, and it compares their means. The spread is the 10th to \
+         the 90th percentile of the ratio, round by round. [Benchmarks](../../docs/benchmarks.md) says how this page \
+         is written, and [figures.json](figures.json) has the numbers.\n\n\
+         | Work | Ours, ms | Beside | Its ms | Result | Spread | Target |\n|---|--:|---|--:|---|---|---|\n",
+        versions.join(", ")
+    );
+    for (_, it) in comparisons() {
+        let (ours, other) = (figure(it.ours.mean_ms), figure(it.other.mean_ms));
+        let cells = [
+            &it.title,
+            &ours,
+            &it.other.label,
+            &other,
+            &format!("**{}**", it.result()),
+            &it.spread(),
+            &it.verdict(),
+        ];
+        writeln!(page, "| {} |", cells.map(String::as_str).join(" | "))?;
+    }
+    for (run, finding) in findings() {
+        let Finding::Table(table) = finding else { continue };
+        write!(page, "\n## {}\n\n{} {}\n\n{table}", table.title, table.method, origin(run))?;
+        if let Some(chart) = table.chart {
+            let file = format!("{}.svg", run.row);
+            charts::draw(table, chart, &folder.join(&file))?;
+            writeln!(page, "\n![{}]({file})", table.title)?;
+        }
+    }
+    page.push_str("\n## Methods\n");
+    for (run, Comparison { title, method, ours, other, hash, .. }) in comparisons() {
+        writeln!(page, "\n**{title}.** {method} {}\n\n- {ours}\n- {other}", origin(run))?;
+        hash.iter().try_for_each(|hash| writeln!(page, "- state hash `{hash}`"))?;
+    }
+    Ok(std::fs::write(folder.join("README.md"), page)?)
+}
+
+fn origin(Run { row, mode, commit, date, .. }: &Run) -> String {
+    let cut_short = if *mode == Mode::Full { "" } else { ", not in full" };
+    format!("(Row `{row}`{cut_short}, commit {commit}, {date}.)")
+}

@@ -1,0 +1,46 @@
+//! The worlds and questions that several benchmarks share.
+
+use throng_engine::{
+    Catalog, EntityId, Motion, Reflect, Selector, Setup, StatsQuery, Transform, World,
+};
+
+/// A built-in scenario, after some ticks.
+pub fn scenario(setup: &Setup, ticks: usize) -> World {
+    let mut world = World::new(Catalog::builtin(), setup).expect("the scenario is built in");
+    (0..ticks).for_each(|_| step(&mut world));
+    world
+}
+
+pub fn swarm(count: usize, ticks: usize) -> World {
+    scenario(&Setup::new("swarm").count(count), ticks)
+}
+
+/// The swarm's movers with nothing to collide by and no bounds, so that a tick is the law alone.
+pub fn free_movers(count: usize) -> World {
+    let (swarm, mut world) = (swarm(count, 0), scenario(&Setup::new("empty"), 0));
+    let movers: Vec<(Transform, Motion)> =
+        swarm.entities().map(|it| (component(&swarm, it), component(&swarm, it))).collect();
+    world.create_many(count, |place, _| movers[place]).expect("they were valid in the swarm");
+    world
+}
+
+/// Three fields of the twentieth of a swarm that is weakest.
+pub fn stats_query() -> StatsQuery {
+    StatsQuery::new(
+        &["Unit.hp", "Transform.position", "Unit.team"],
+        Selector::matching("Unit.hp < 5"),
+    )
+}
+
+pub fn step(world: &mut World) {
+    world.step().expect("a benchmark's tick does not fail");
+}
+
+pub fn component<T: Reflect>(world: &World, entity: EntityId) -> T {
+    world.component(entity).expect("the scenario gave it one")
+}
+
+/// The last tick's time in one stage.
+pub fn stage_ms(world: &World, name: &str) -> f64 {
+    world.timings().iter().find(|it| it.name == name).expect("the stage has run").last_ms
+}
