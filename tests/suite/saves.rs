@@ -49,6 +49,26 @@ fn every_scenario_saved_amid_its_run_ends_as_the_unbroken_run_does() {
 }
 
 #[test]
+fn a_pile_has_the_same_events_in_the_same_order_on_any_thread_count_and_across_a_save() {
+    let sandbox = Sandbox::new();
+    sandbox.run("run pile --count 5k --ticks 20 --save falling").text();
+    let future = |arguments: &str, ticks_before| {
+        let server = sandbox.serve(&format!("{arguments} --paused"));
+        let mut client = server.client();
+        client.step(ticks_before);
+        client.call("events.subscribe", json!({"capacity": 1e6}));
+        client.step(40);
+        (client.get("world.hash"), client.get("events.take"))
+    };
+    let expected = future("pile --count 5k --threads 2", 20);
+    assert!(items(&expected.1["events"]).len() > 1_000);
+    assert!(
+        future("falling --threads 1", 0) == expected
+            && future("falling --threads 7", 0) == expected
+    );
+}
+
+#[test]
 fn a_load_goes_back_and_keeps_pause_and_speed() {
     let (_server, mut client) = serving("battle --count 200 --paused --speed 4");
     client.step(10);

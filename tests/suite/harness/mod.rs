@@ -75,5 +75,13 @@ pub fn seeds(count: u64) -> impl Iterator<Item = fastrand::Rng> {
 }
 
 /// Every built-in scenario, at a size that is quick.
-pub const SCENARIOS: &[&str] =
-    &["empty", "swarm --count 5k", "boids --count 3k", "battle --count 3k", "spinners", "jump"];
+pub const SCENARIOS: &[&str] = &[
+    "empty",
+    "swarm --count 5k",
+    "boids --count 3k",
+    "battle --count 3k",
+    "pile --count 400",
+    "pyramid --count 12",
+    "spinners",
+    "jump",
+];
