@@ -71,8 +71,10 @@ impl Service {
         }
         let outcome = self.instance.tick();
         if outcome.is_ok() {
-            let Instance { streams, world, .. } = &mut self.instance;
+            let (Instance { streams, world, perf, .. }, start) =
+                (&mut self.instance, Instant::now());
             streams.count_tick(world, |peer, to, line| self.outbox.reply(peer, to, line));
+            perf.count_requests(start, start.elapsed(), 0);
             self.release_drained();
         }
         self.send_owed();
