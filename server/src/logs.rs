@@ -159,6 +159,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_long_line_is_cut_up_and_a_blocked_terminal_holds_up_nothing() {
+        let (reader, mut writer) = io::pipe().unwrap();
+        let (echo, blocked_terminal) = mpsc::sync_channel(2);
+        thread::spawn(move || writer.write_all(&vec![b'x'; 20 * LINE_BYTES_MAX as usize]));
+        read_lines(reader, &echo);
+        assert_eq!(excerpt(100, None).lines, vec!["x".repeat(LINE_BYTES_MAX as usize); 20]);
+        assert_eq!(blocked_terminal.try_iter().count(), 2);
+    }
+
+    #[test]
     fn an_excerpt_pages_through_what_is_kept_and_counts_the_rest() {
         let mut log = Log { lines: VecDeque::new(), next: 0 };
         (0..LINES_MAX + 10).for_each(|number| log.record(&format!("{number}\n")));

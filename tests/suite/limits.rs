@@ -1,6 +1,8 @@
 //! Each limit of docs/limits.md refuses, and the connection and the world survive it.
 
 use std::io::Write;
+use std::sync::mpsc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Resource, getrlimit, setrlimit};
@@ -10,11 +12,11 @@ use crate::harness::*;
 
 const REQUEST_BYTES_MAX: usize = 16 << 20;
 
-/// An instance that the system ends if it takes 2 GiB of memory, or a minute of CPU time.
+/// An instance that the system ends if it takes 3 GiB of memory, or a minute of CPU time.
 fn capped(arguments: &str) -> (Server, Client) {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::rigged();
     let server = sandbox.launch(
-        sandbox.after_shell("ulimit -d 2097152 -t 60", &format!("serve --paused {arguments}")),
+        sandbox.after_shell("ulimit -d 3145728 -t 60", &format!("serve --paused {arguments}")),
     );
     let client = server.client();
     (server, client)
@@ -115,7 +117,7 @@ fn the_world_never_passes_max_entities() {
 fn by_default_the_world_holds_what_fits_in_the_memory_that_the_process_may_have() {
     let (_server, mut client) = capped("");
     let max_entities = whole(&client.get("info")["max_entities"]);
-    assert!((1_000_000..(2 << 30) / 350).contains(&max_entities), "{max_entities}");
+    assert!((1_000_000..(3 << 30) / 350).contains(&max_entities), "{max_entities}");
     client.refused_whole(
         "world.reset",
         json!({"world": "swarm", "count": max_entities + 1}),
@@ -160,6 +162,76 @@ fn one_long_string_that_many_entities_share_cannot_make_a_huge_reply() {
     client.spawn_many(10_000, json!({"Tag": "t".repeat(65_536)}));
     client.refused("entities.read", json!({"fields": "Tag"}), "limit", "MiB");
     server.robosim().refused("sim_get_state", json!({}), "limit");
+    let tags = ["a", "b", "c", "d", "e", "f"].map(|letter| letter.repeat(65_536));
+    client.spawn_many(
+        10_000,
+        json!({"Tag": {"$choice": tags}, "Counter": {"clicks": {"$uniform": [0, 255]}}}),
+    );
+    client.refused(
+        "entities.stats",
+        json!({"fields": "Tag", "group_by": "Counter.clicks"}),
+        "limit",
+        "64 MiB",
+    );
+}
+
+#[test]
+fn a_read_or_a_batch_over_a_million_entities_is_bounded() {
+    let (_server, mut client) = capped("swarm");
+    client.refused(
+        "entities.read",
+        json!({"fields": ["Transform", "Motion"], "limit": 1e6}),
+        "limit",
+        "32000000",
+    );
+    let steer = json!({"all": true, "component": "Motion", "value": {"hold_input": false}});
+    client.refused_whole("batch", repeated("entities.set", steer, 1_000), "limit", "1024 MiB");
+}
+
+#[test]
+fn distinct_strings_may_take_a_gibibyte() {
+    let (_server, mut client) = capped("");
+    let (token, padding) = (client.token.clone(), "t".repeat(65_000));
+    let first_refusal = (0..20_000).find_map(|index| {
+        let params = format!(r#"{{"components": {{"Tag": "{index}{padding}"}}}}"#);
+        client.write(format!(
+            "{{\"token\": {token:?}, \"method\": \"entity.spawn\", \"params\": {params}}}\n"
+        ));
+        client.receive().get("code").map(|code| (index / 1_000, code.clone()))
+    });
+    assert_eq!(first_refusal, Some((16, json!("limit"))));
+}
+
+#[test]
+fn many_clients_that_leave_long_replies_unread_are_cut_off() {
+    let (server, mut client) = capped("");
+    client.spawn_many(1_000, json!({"Tag": "t".repeat(65_536)}));
+    let mut deaf: Vec<_> = (0..50).map(|_| server.client()).collect();
+    deaf.iter_mut().for_each(|it| _ = it.send("entities.read", json!({"fields": "Tag"})));
+    // Sixteen replies of 62.5 MiB fit.
+    wait_until("the others to be closed", || server.output().matches("bytes unread").count() == 34);
+    assert_eq!(client.tick(), 0);
+}
+
+#[test]
+fn long_requests_do_not_pile_up_behind_a_stuck_tick() {
+    let (server, mut client) = capped("");
+    client.get("sim.resume");
+    server.jam();
+    let long = client.line("world.hash", json!({})).replacen(
+        '{',
+        &format!("{{{}", " ".repeat(15 << 20)),
+        1,
+    );
+    let (report, codes) = mpsc::channel();
+    for _ in 0..10 {
+        let (mut sender, report) = (server.client(), report.clone());
+        sender.write(&long);
+        thread::spawn(move || report.send(sender.receive()["code"].take()));
+    }
+    assert_eq!(codes.iter().take(3).collect::<Value>(), json!(vec!["limit"; 3]));
+    server.unjam();
+    assert_eq!(codes.iter().take(7).collect::<Value>(), json!(vec![(); 7]));
 }
 
 #[test]
@@ -191,6 +263,10 @@ fn a_file_that_is_too_long_is_refused_unread() {
     let (server, mut client) = capped("");
     server.sandbox.write("assets/huge", "");
     std::fs::File::create(server.sandbox.path("assets/huge")).unwrap().set_len(1 << 36).unwrap();
+    let long_entry =
+        format!(r#"{{"entities": [{{{}"components": {{}}}}]}}"#, " ".repeat(REQUEST_BYTES_MAX));
+    server.sandbox.write("assets/long", long_entry);
+    client.refused("scene.load", json!({"path": "long"}), "limit", "entities.0");
     client.refused("scene.load", json!({"path": "huge"}), "limit", "bytes");
     client.refused("prefab.spawn", json!({"path": "huge", "at": [0, 0]}), "limit", "bytes");
     client.refused("world.load", json!({"path": "assets/huge"}), "limit", "bytes");
@@ -201,7 +277,7 @@ fn strangers_cannot_fill_the_memory_with_unfinished_lines() {
     let (server, mut client) = capped("");
     client.tick();
     let unfinished = vec![b' '; REQUEST_BYTES_MAX - 1];
-    let strangers: Vec<_> = (0..150).map(|_| server.connect("port")).collect();
+    let strangers: Vec<_> = (0..200).map(|_| server.connect("port")).collect();
     // Those that are turned away may have been closed before the end of the write.
     strangers.iter().for_each(|mut stranger| _ = stranger.write_all(&unfinished));
     assert_eq!(client.tick(), 0);

@@ -230,6 +230,7 @@ impl Connection {
 
     pub fn deliver(&mut self, delivery: Delivery) {
         match delivery {
+            _ if self.stage == Stage::Closed => {}
             Delivery::Encoded(replies) if self.output.is_empty() => self.output = replies,
             Delivery::Encoded(replies) => self.output.extend_from_slice(&replies),
             Delivery::Unencoded(to, reply) => {
@@ -308,13 +309,14 @@ impl Connection {
         self.peer.id
     }
 
+    /// What is still to be sent.
     pub fn backlog_bytes(&self) -> usize {
-        self.peer.backlog_bytes()
+        if self.stage == Stage::Closed { 0 } else { self.peer.backlog_bytes() }
     }
 
     /// Closes at once, whatever is unsent.
     pub fn cut_off(&mut self) {
-        self.stage = Stage::Closed;
+        (self.stage, self.output) = (Stage::Closed, Vec::new());
     }
 
     pub fn buffered_bytes(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use crate::instance::Homecoming;
@@ -13,6 +13,8 @@ use crate::refusal::Result;
 
 /// A longer reply is encoded on the I/O thread, where it delays no tick.
 const LOOP_ENCODING_BYTES_MAX: usize = 32 << 10;
+/// With this many waiting for that, the loop encodes the next itself, or they could fill the memory.
+const UNENCODED_MAX: usize = 4;
 
 pub struct Request {
     pub reply_to: ReplyTo,
@@ -54,7 +56,8 @@ pub enum Delivery {
 
 pub fn outbox(wake: Box<dyn Fn() + Send + Sync>) -> (Outbox, Deliveries) {
     let (sender, receiver) = mpsc::channel();
-    let bell = Arc::new(Bell { wake, rung: false.into(), closing: false.into() });
+    let bell =
+        Arc::new(Bell { wake, rung: false.into(), unencoded: 0.into(), closing: false.into() });
     (Outbox { sender, bell: bell.clone(), has_news: false }, Deliveries { receiver, bell })
 }
 
@@ -62,6 +65,8 @@ struct Bell {
     wake: Box<dyn Fn() + Send + Sync>,
     /// Spares a system call while the I/O thread has yet to answer the last ring.
     rung: AtomicBool,
+    /// How many of the deliveries under way are [`Delivery::Unencoded`].
+    unencoded: AtomicUsize,
     closing: AtomicBool,
 }
 
@@ -87,7 +92,10 @@ impl Outbox {
 
     /// Adds a short reply to the `unsent` ones. Sends a long one, after them.
     pub fn append_reply(&mut self, peer: &Peer, to: &ReplyTo, reply: Reply, unsent: &mut Vec<u8>) {
-        if !reply.try_encode(to, unsent, LOOP_ENCODING_BYTES_MAX) {
+        if self.bell.unencoded.load(SeqCst) >= UNENCODED_MAX {
+            reply.encode(to, unsent);
+        } else if !reply.try_encode(to, unsent, LOOP_ENCODING_BYTES_MAX) {
+            self.bell.unencoded.fetch_add(1, SeqCst);
             self.send_encoded(peer, std::mem::take(unsent));
             peer.count_unencoded();
             self.send(peer.id, Delivery::Unencoded(to.clone(), reply));
@@ -127,9 +135,17 @@ pub struct Deliveries {
 }
 
 impl Deliveries {
-    pub fn take(&self) -> impl Iterator<Item = (ConnectionId, Delivery)> {
+    /// Whatever is sent after this rings again.
+    pub fn answer_bell(&self) {
         self.bell.rung.swap(false, SeqCst);
-        self.receiver.try_iter()
+    }
+
+    pub fn next(&self) -> Option<(ConnectionId, Delivery)> {
+        let (to, delivery) = self.receiver.try_recv().ok()?;
+        if matches!(delivery, Delivery::Unencoded(..)) {
+            self.bell.unencoded.fetch_sub(1, SeqCst);
+        }
+        Some((to, delivery))
     }
 
     /// Whether the loop has sent its last.

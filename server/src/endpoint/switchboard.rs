@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use slab::Slab;
 
+use super::Message;
 use super::connection::{Connection, Decoder, SocketState};
 use super::mail::Deliveries;
-use super::{Delivery, Message};
 use crate::logs;
 use crate::protocol::{ConnectionId, Dialect, Tokens};
 use crate::refusal::Refusal;
@@ -65,17 +65,14 @@ impl Switchboard {
     /// Trades mail with the loop, and returns the slots whose sockets may have something to do.
     pub fn exchange(&mut self, now: Instant) -> Vec<usize> {
         let loop_has_stopped = self.deliveries.are_over();
-        let mut had_long_reply = false;
-        for (id, delivery) in self.deliveries.take() {
-            had_long_reply |= matches!(delivery, Delivery::Unencoded(..));
+        self.deliveries.answer_bell();
+        while let Some((id, delivery)) = self.deliveries.next() {
             let line = self.lines.get_mut(id.slot);
             if let Some(line) = line.filter(|line| line.connection.id() == id) {
                 line.connection.deliver(delivery);
                 self.changed.push(id.slot);
+                self.bound_backlogs(id.slot);
             }
-        }
-        if had_long_reply {
-            self.shed_backlog();
         }
         if loop_has_stopped && self.closing_at.is_none() {
             self.closing_at = Some(now + FAREWELL_TIME);
@@ -108,6 +105,7 @@ impl Switchboard {
             self.lines[slot].connection.refuse_unfinished(refusal);
             self.changed.push(slot);
         }
+        self.bound_backlogs(slot);
         let line = &mut self.lines[slot];
         let deadline = line.connection.deadline();
         if deadline != line.deadline {
@@ -119,12 +117,16 @@ impl Switchboard {
     }
 
     /// Cuts off the clients with the most unread, until the rest fit in memory together.
-    fn shed_backlog(&mut self) {
-        let mut backlogs: Vec<_> =
-            self.lines.iter().map(|(slot, line)| (line.connection.backlog_bytes(), slot)).collect();
+    fn bound_backlogs(&mut self, grown_slot: usize) {
+        if self.lines[grown_slot].connection.backlog_bytes() <= UNSENT_BYTES_MAX / CONNECTIONS_MAX {
+            return;
+        }
+        let backlogs =
+            self.lines.iter().map(|(slot, line)| (line.connection.backlog_bytes(), slot));
+        let mut backlogs: Vec<_> = backlogs.filter(|(bytes, _)| *bytes > 0).collect();
         backlogs.sort_unstable();
         let mut total = 0;
-        for (rank, (bytes, slot)) in backlogs.into_iter().filter(|it| it.0 > 0).enumerate() {
+        for (rank, (bytes, slot)) in backlogs.into_iter().enumerate() {
             total += bytes;
             if total > UNSENT_BYTES_MAX && rank > 0 {
                 logs::note(format!("closed a connection that left {bytes} bytes unread"));

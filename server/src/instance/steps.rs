@@ -65,3 +65,18 @@ impl Step {
         Stepped { queued_ticks: self.ticks, ran: self.ran, tick }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::refusal::Code;
+
+    #[test]
+    fn only_steps_that_are_waited_for_fill_the_queue() {
+        let mut steps = Steps::default();
+        let waiter = Some(ConnectionId { slot: 0, serial: 0 });
+        (0..2 * QUEUED_MAX).for_each(|_| steps.queue(u64::MAX, None).unwrap());
+        (1..QUEUED_MAX).for_each(|_| steps.queue(1, waiter).unwrap());
+        assert_eq!(steps.queue(1, waiter).unwrap_err().code, Code::Limit);
+    }
+}
