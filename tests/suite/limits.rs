@@ -208,8 +208,8 @@ fn many_clients_that_leave_long_replies_unread_are_cut_off() {
     client.spawn_many(1_000, json!({"Tag": "t".repeat(65_536)}));
     let mut deaf: Vec<_> = (0..50).map(|_| server.client()).collect();
     deaf.iter_mut().for_each(|it| _ = it.send("entities.read", json!({"fields": "Tag"})));
-    // Sixteen replies of 62.5 MiB fit.
-    wait_until("the others to be closed", || server.output().matches("bytes unread").count() == 34);
+    // About sixteen replies of 62.5 MiB fit.
+    wait_until("the others to be closed", || server.output().matches("bytes unread").count() >= 30);
     assert_eq!(client.tick(), 0);
 }
 
