@@ -27,6 +27,8 @@ mod error;
 mod lanes;
 mod models;
 mod physics;
+#[doc(hidden)]
+pub mod picture;
 mod query;
 mod random;
 mod reflect;

@@ -8,6 +8,7 @@ mod endpoint;
 mod files;
 #[cfg(test)]
 mod fuzz;
+mod hud;
 mod instance;
 mod json;
 mod logs;
@@ -18,6 +19,7 @@ mod refusal;
 mod registry;
 mod robosim;
 mod service;
+mod trace;
 
 pub use cli::main;
 pub use throng_engine::*;

@@ -3,6 +3,7 @@
 mod harness;
 
 mod batches;
+mod browser;
 mod bulk;
 mod clock;
 mod components;
@@ -11,8 +12,11 @@ mod discovery;
 mod events;
 mod faults;
 mod guides;
+mod inspector;
 mod limits;
+mod mcp;
 mod paths;
+mod pictures;
 mod reference_page;
 mod robosim;
 mod run;
@@ -26,5 +30,6 @@ mod space;
 mod streams;
 mod system;
 mod tools;
+mod traces;
 mod transport;
 mod wire;

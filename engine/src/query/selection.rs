@@ -55,6 +55,22 @@ pub struct Selection<'a> {
 /// A table, and one of its blocks.
 pub type BlockId = (TableId, usize);
 
+/// Some rows of one block.
+pub struct Rows {
+    first: usize,
+    mask: Mask,
+}
+
+impl Rows {
+    pub fn len(&self) -> usize {
+        super::masked_count(&self.mask)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        masked_rows(&self.mask).map(|row| self.first + row)
+    }
+}
+
 impl World {
     pub(crate) fn select(&self, selector: &Selector) -> Result<Selection<'_>> {
         let components = |names: &[String], param| {
@@ -131,6 +147,15 @@ impl<'a> Selection<'a> {
         let mut mask = given.unwrap_or_else(|| first_rows(table.rows_in(block)));
         self.test.narrow(table, block, &mut mask);
         (table, mask)
+    }
+
+    /// What `visit` makes of the selected rows of each block.
+    pub fn map_blocks<T: Send>(&self, visit: impl Fn(&'a Table, Rows) -> T + Sync) -> Vec<T> {
+        let each_block = self.blocks().into_par_iter().map(|(table_id, block)| {
+            let (table, mask) = self.mask((table_id, block));
+            visit(table, Rows { first: block * BLOCK_ROWS, mask })
+        });
+        each_block.collect()
     }
 
     /// By ascending slot.

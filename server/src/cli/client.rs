@@ -12,7 +12,7 @@ use crate::protocol::StreamId;
 use crate::refusal::Refusal;
 use crate::registry::{self, Entry};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct InstanceChoice {
     /// Which instance, when several are running
     #[arg(long, value_name = "NAME|PID|PORT")]
@@ -73,11 +73,16 @@ impl Client {
         let mut text = String::new();
         self.stream.read_line(&mut text).context("the connection to the instance broke")?;
         ensure!(text.ends_with('\n'), "the instance closed the connection");
-        Ok(match serde_json::from_str(&text)? {
-            Line { result: Some(result), stream } => Ok(Answer { result, stream }),
-            Line { result: None, .. } => Err(serde_json::from_str(&text)?),
-        })
+        read_reply(&text)
     }
+}
+
+/// The outer error is for a line that is no reply.
+pub fn read_reply(text: &str) -> Result<Result<Answer, Refusal>> {
+    Ok(match serde_json::from_str(text)? {
+        Line { result: Some(result), stream } => Ok(Answer { result, stream }),
+        Line { result: None, .. } => Err(serde_json::from_str(text)?),
+    })
 }
 
 /// A request, with its newline. Replies come in order, so every id is 1.

@@ -6,11 +6,14 @@ mod ctl;
 mod instances;
 mod launch;
 mod load;
+mod mcp;
 mod ncat;
+mod relay;
 mod run;
 mod serve;
 mod summary;
 mod values;
+mod view;
 
 use std::io;
 use std::process::ExitCode;
@@ -38,6 +41,10 @@ enum Command {
     Instances(instances::Args),
     /// Measure how many requests a running instance answers
     Load(load::Args),
+    /// Serve the browser inspector of a running instance, and print its address
+    View(view::Args),
+    /// Offer the methods as tools to an MCP client, on stdin and stdout
+    Mcp(mcp::Args),
     /// Send commands in the robosim dialect
     Ncat(ncat::Args),
     /// Print a script of tab completions for a shell
@@ -59,6 +66,8 @@ pub fn main(catalog: Catalog) -> ExitCode {
         Command::Ctl(args) => ctl::main(&args),
         Command::Instances(args) => instances::main(&args),
         Command::Load(args) => load::main(&args),
+        Command::View(args) => view::main(&args),
+        Command::Mcp(args) => mcp::main(&args),
         Command::Ncat(args) => ncat::main(&args),
         Command::Completions(args) => completions::main(&args),
     };

@@ -19,6 +19,7 @@ use crate::instance::Speed;
 use crate::json::Parser;
 use crate::methods::StatsParams;
 use crate::service::{Service, Stop, Turn};
+use crate::trace::{FRAMES_MAX, Order};
 
 const EXAMPLES: &str = r#"Examples:
   throng run swarm --count 250k --ticks 120 --save swarm.throng
@@ -40,6 +41,9 @@ pub struct Args {
     /// Save the world here afterwards, replacing any such file
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+    /// Write a Perfetto trace of the run (of its first 10,000 ticks) here, replacing any such file
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// Print entities.stats with these params, one JSON line for each sample
     #[arg(long, value_name = "JSON")]
     stats: Option<String>,
@@ -64,6 +68,9 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     if let Some(path) = &args.save {
         files::check_writable(path).context("--save")?;
     }
+    if let Some(path) = &args.trace {
+        files::check_writable(path).context("--trace")?;
+    }
     let launch = Launch {
         world: &args.world,
         flags: &args.flags,
@@ -79,14 +86,25 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         // Hidden unless stderr is a terminal, which it is not while the endpoint captures it.
         let progress = ProgressBar::new(args.ticks as u64).with_style(style);
         let mut times = TickTimes::default();
+        if let Some(path) = args.trace.clone() {
+            let (frames, title) = (FRAMES_MAX, service.instance.name.clone());
+            service.instance.tracer.start(Order {
+                path,
+                existing: Existing::Replace,
+                frames,
+                title,
+            })?;
+        }
         let stop = run_ticks(service, args.ticks as u64, sampler, &mut times, &progress);
         progress.finish_and_clear();
+        service.instance.tracer.stop();
         service.wind_up();
         let (stop, world) = (stop?, &service.instance.world);
         let summary = Summary::new(&args.world, world, &times);
         if let Some(path) = &args.save {
             files::save::write(path, Existing::Replace, &world.snapshot())?;
         }
+        service.instance.tracer.finish()?;
         Ok((summary, stop))
     })?;
     summary.print(args.json)?;

@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use throng_engine::spans;
+
 use super::{Delivery, Message, Parcel, Request};
 use crate::json::Parser;
-use crate::methods::{self, Work};
+use crate::methods::{self, NamedWork, Work};
 use crate::protocol::{
     Access, ConnectionId, Dialect, Envelope, Frame, Frames, Peer, REQUEST_BYTES_MAX, Reply,
     ReplyTo, RequestId, Tokens,
@@ -30,6 +32,8 @@ const PARCEL_REQUESTS_MAX: usize = 4_096;
 /// much text waiting for the loop, each decodes one request at a time, and only a short one.
 const WAITING_TEXT_BYTES_MAX: usize = 96 << 20;
 const SHORT_REQUEST_BYTES_MAX: usize = 16 << 10;
+/// What a trace calls a request that never became work.
+const REFUSED: &str = "refused";
 
 pub struct Connection {
     peer: Arc<Peer>,
@@ -155,6 +159,7 @@ impl Connection {
     }
 
     fn decode_into(&mut self, requests: &mut VecDeque<Request>, decoder: &mut Decoder) {
+        let _span = spans::request("decode");
         decoder.forget_parcel_of(self);
         let is_crowded = decoder.waiting_text_bytes > WAITING_TEXT_BYTES_MAX;
         while self.takes_requests()
@@ -202,7 +207,8 @@ impl Connection {
         if self.dialect == Dialect::Robosim || self.stage != Stage::Serving {
             self.stage = Stage::Answering;
         }
-        Request { reply_to: self.nameless(), access: Access::ReadOnly, work: Work::Refuse(refusal) }
+        let (reply_to, work) = (self.nameless(), Work::Refuse(refusal));
+        Request { name: REFUSED, reply_to, access: Access::ReadOnly, work }
     }
 
     /// Drops the request that is still arriving, to free its memory.
@@ -234,6 +240,7 @@ impl Connection {
             Delivery::Encoded(replies) if self.output.is_empty() => self.output = replies,
             Delivery::Encoded(replies) => self.output.extend_from_slice(&replies),
             Delivery::Unencoded(to, reply) => {
+                let _span = spans::request("encode");
                 self.reply(&to, &reply);
                 self.peer.count_encoded_late();
             }
@@ -347,7 +354,7 @@ impl Decoder {
             }
         };
         let work = Work::Refuse(Refusal::limit("too many long requests are waiting; try again"));
-        (admitted, Request { reply_to, access: Access::ReadOnly, work })
+        (admitted, Request { name: REFUSED, reply_to, access: Access::ReadOnly, work })
     }
 
     /// Also says whether the request had a valid token.
@@ -359,11 +366,12 @@ impl Decoder {
                 (ReplyTo::Native(id), access, work)
             }
         };
-        let work = work.unwrap_or_else(Work::Refuse);
-        (access.is_some(), Request { reply_to, access: access.unwrap_or(Access::ReadOnly), work })
+        let (name, work) = work.unwrap_or_else(|refusal| (REFUSED, Work::Refuse(refusal)));
+        let (admitted, access) = (access.is_some(), access.unwrap_or(Access::ReadOnly));
+        (admitted, Request { name, reply_to, access, work })
     }
 
-    fn decode_line(&mut self, line: &[u8]) -> (RequestId, Option<Access>, Result<Work>) {
+    fn decode_line(&mut self, line: &[u8]) -> (RequestId, Option<Access>, Result<NamedWork>) {
         let admit = |token: Option<&str>| token.and_then(|token| self.tokens.admit(token));
         let parsed = self.parser.parse(line, |request| {
             let Envelope { id, token, call } = Envelope::open(request, line);
@@ -371,9 +379,10 @@ impl Decoder {
             let work = match (access, call) {
                 (_, Err(refusal)) if refusal.code == Code::Parse => Err(refusal),
                 (None, _) => Err(Refusal::new(Code::Unauthorized, "the token is missing or wrong")),
-                (Some(access), call) => {
-                    call.and_then(|(name, params)| methods::find(name)?.prepare(params, access))
-                }
+                (Some(access), call) => call.and_then(|(name, params)| {
+                    let method = methods::find(name)?;
+                    Ok((method.name, method.prepare(params, access)?))
+                }),
             };
             (id, access, work)
         });

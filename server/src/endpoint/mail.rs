@@ -17,6 +17,8 @@ const LOOP_ENCODING_BYTES_MAX: usize = 32 << 10;
 const UNENCODED_MAX: usize = 4;
 
 pub struct Request {
+    /// What a trace calls it.
+    pub name: &'static str,
     pub reply_to: ReplyTo,
     pub access: Access,
     pub work: Work,

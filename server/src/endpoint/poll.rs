@@ -118,6 +118,7 @@ impl PollDriver {
 
     /// One send and one read at most, so that every connection gets its turn.
     fn attend(&mut self, slot: usize, switchboard: &mut Switchboard) {
+        let _span = throng_engine::spans::request("socket");
         let socket = self.sockets.get_mut(&slot).expect("every open slot has a socket");
         let alive = switchboard.connection(slot).socket_state() != SocketState::Closed
             && socket.send(slot, switchboard).is_ok()

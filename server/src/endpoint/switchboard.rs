@@ -64,6 +64,7 @@ impl Switchboard {
 
     /// Trades mail with the loop, and returns the slots whose sockets may have something to do.
     pub fn exchange(&mut self, now: Instant) -> Vec<usize> {
+        let _span = throng_engine::spans::request("exchange");
         let loop_has_stopped = self.deliveries.are_over();
         self.deliveries.answer_bell();
         while let Some((id, delivery)) = self.deliveries.next() {

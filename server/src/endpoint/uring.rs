@@ -130,6 +130,7 @@ impl UringDriver {
 
     /// Starts whatever the connection wants that is not in flight already.
     fn attend(&mut self, slot: usize, switchboard: &mut Switchboard) -> io::Result<()> {
+        let _span = throng_engine::spans::request("socket");
         let socket = self.sockets.get_mut(&slot).expect("every open slot has a socket");
         let connection = switchboard.connection(slot);
         match connection.socket_state() {

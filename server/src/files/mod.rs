@@ -5,11 +5,13 @@ mod data_dir;
 pub mod prefab;
 pub mod save;
 pub mod scene;
+mod scratch;
 
 use std::path::Path;
 
 pub use atomic::{Existing, check_writable, write_atomically};
 pub use data_dir::DataDir;
+pub use scratch::Scratch;
 
 use crate::refusal::{Refusal, Result};
 

@@ -1,5 +1,6 @@
 //! A running world, with its clock and everything else that methods act on.
 
+mod camera;
 mod clock;
 mod errand;
 mod origin;
@@ -7,11 +8,13 @@ mod perf;
 mod steps;
 mod streams;
 
+use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use throng_engine::{Fault, World};
+use throng_engine::{Fault, World, spans};
 
+pub use camera::{Aim, Camera};
 pub use clock::{Clock, Speed, TICKS_PER_SECOND};
 pub use errand::{Errand, Homecoming, Outing};
 pub use origin::{Origin, Source};
@@ -20,11 +23,12 @@ pub use steps::Stepped;
 use steps::{Step, Steps};
 pub use streams::{Sample, Schedule, Streams};
 
-use crate::files::DataDir;
 use crate::files::scene::{self, Scene};
+use crate::files::{DataDir, Scratch};
 use crate::logs;
 use crate::protocol::{ConnectionId, Payload, Reply};
 use crate::refusal::{Code, Refusal};
+use crate::trace::Tracer;
 
 pub struct Instance {
     pub world: World,
@@ -34,10 +38,15 @@ pub struct Instance {
     /// The name of the endpoint's driver, once it is open.
     pub io: &'static str,
     pub data_dir: DataDir,
+    scratch: Scratch,
     pub clock: Clock,
     pub steps: Steps,
     pub streams: Streams,
     pub perf: Perf,
+    pub tracer: Tracer,
+    pub camera: Camera,
+    /// Whether timings are drawn over screenshots and in the inspector.
+    pub has_hud: bool,
     /// Why the last tick failed, if it did.
     pub fault: Option<Fault>,
     pub is_quitting: bool,
@@ -59,10 +68,14 @@ impl Instance {
             name,
             io: "none",
             data_dir,
+            scratch: Scratch::default(),
             clock,
             steps: Steps::default(),
             streams: Streams::default(),
             perf: Perf::new(Instant::now()),
+            tracer: Tracer::default(),
+            camera: Camera::default(),
+            has_hud: false,
             fault: None,
             is_quitting: false,
             owed: Vec::new(),
@@ -77,7 +90,9 @@ impl Instance {
     /// Runs one tick, and returns how long it took. If it fails, the instance pauses.
     pub fn tick(&mut self) -> Result<Duration, Fault> {
         let start = Instant::now();
+        let span = spans::stage("tick");
         self.fault = self.world.step().err();
+        drop(span);
         let end = Instant::now();
         if let Some(fault) = self.fault.clone() {
             logs::note(&fault);
@@ -90,6 +105,7 @@ impl Instance {
         }
         let was_late = self.clock.count_tick(end);
         self.perf.count_tick(end, end - start, was_late);
+        self.tracer.count_tick(&self.world);
         if let Some(step) = self.steps.count_tick() {
             self.answer(&step);
         }
@@ -128,6 +144,19 @@ impl Instance {
         world.set_tick(self.world.tick());
         self.replace_world(world);
         Ok(())
+    }
+
+    /// Where a request's `path` leads, or a new temporary one if it has none.
+    pub fn path_or_scratch(
+        &mut self,
+        path: Option<&str>,
+        stem: &str,
+        extension: &str,
+    ) -> Result<PathBuf, Refusal> {
+        match path {
+            Some(path) => self.data_dir.resolve(path),
+            None => self.scratch.new_path(stem, extension),
+        }
     }
 
     pub fn fps(&self) -> f64 {

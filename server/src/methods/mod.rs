@@ -8,6 +8,7 @@ mod entity;
 mod events;
 mod files;
 mod params;
+mod pictures;
 mod queries;
 mod resource;
 mod sim;
@@ -58,6 +59,9 @@ pub enum Work {
     /// Starts on the loop, once no other errand is out.
     Errand(ErrandWork),
 }
+
+/// Work, and the method or the command that asked for it.
+pub type NamedWork = (&'static str, Work);
 
 type InstanceWork = Box<dyn FnOnce(&mut Instance, &Caller) -> Result<Progress> + Send>;
 type ErrandWork = Box<dyn FnOnce(&mut Instance) -> Result<Outing> + Send>;
@@ -118,6 +122,10 @@ impl Method {
         about: &'static str,
     ) -> Self {
         Self { read_only: true, ..Self::changes(name, handler, about) }
+    }
+
+    pub fn params_schema(&self) -> &Value {
+        &self.params_schema
     }
 
     pub fn prepare(&self, params: Json, access: Access) -> Result<Work> {

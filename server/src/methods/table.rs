@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use super::{
-    Method, about, batch, bulk, entity, events, files, queries, resource, sim, space, timings,
+    Method, about, batch, bulk, entity, events, files, pictures, queries, resource, sim, space,
+    timings,
 };
 use crate::refusal::{Code, Refusal, Result, unknown};
 
@@ -42,6 +43,8 @@ fn table() -> Vec<Method> {
             "Stops a stream. True if it was running."),
         Method::reads("entities.read", queries::read,
             "Fields of the selected entities, one list for each. A missing component reads null."),
+        Method::reads("entities.sample", pictures::sample,
+            "The poses, shapes and colours of an even sample of the selected entities, for a viewer."),
         Method::changes("entities.write", bulk::write,
             "Gives one field a different value in each of the listed entities."),
         Method::changes("entities.spawn", bulk::spawn,
@@ -122,6 +125,18 @@ fn table() -> Vec<Method> {
             "How long each system and physics stage takes."),
         Method::reads("perf.get", timings::perf,
             "Tick rate, tick times and request rate over the last three seconds."),
+        Method::changes("perf.trace", timings::trace,
+            "Records the next ticks for Perfetto. Answers at once; the file appears after them."),
+        Method::changes("perf.hud", timings::hud,
+            "Whether timings are drawn over screenshots and in the inspector."),
+
+        Method::reads("camera.get", pictures::get_camera,
+            "What a screenshot would show. The camera frames the whole world until it is set."),
+        Method::changes("camera.set", pictures::set_camera,
+            "Moves, turns or zooms the camera, and returns what it then sees."),
+        Method::changes("screenshot", pictures::screenshot,
+            "Draws what the camera sees as a PNG: shapes close up, and density far away."),
+
         Method::changes("game.quit", sim::quit,
             "Ends the process cleanly."),
     ]

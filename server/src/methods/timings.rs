@@ -1,5 +1,6 @@
 //! Where the time goes.
 
+use std::num::NonZeroU32;
 use std::time::Instant;
 
 use schemars::JsonSchema;
@@ -8,8 +9,10 @@ use throng_engine::Timing;
 
 use super::Job;
 use super::params::NoParams;
+use crate::files::{Existing, check_writable};
 use crate::instance::Recent;
-use crate::refusal::Result;
+use crate::refusal::{Result, at_most};
+use crate::trace::{FRAMES_MAX, Order};
 
 pub fn systems(_: NoParams) -> Result<Job<Vec<Timing>>> {
     Ok(Job::on_world(|world| Ok(world.timings())))
@@ -34,6 +37,8 @@ pub struct Performance {
     contacts: usize,
     /// Above zero if the last tick left contacts out, because some collider touched too many.
     contacts_dropped: u64,
+    /// As `perf.hud` left it.
+    hud: bool,
 }
 
 pub fn perf(_: PerfParams) -> Result<Job<Performance>> {
@@ -44,6 +49,58 @@ pub fn perf(_: PerfParams) -> Result<Job<Performance>> {
             systems: instance.world.timings(),
             contacts: instance.world.contact_count(),
             contacts_dropped: instance.world.contacts_dropped(),
+            hud: instance.has_hud,
         })
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TraceParams {
+    /// Relative to the data directory. By default, a new temporary file.
+    path: Option<String>,
+    /// How many ticks to record, up to 10,000.
+    #[serde(default = "two_seconds")]
+    frames: NonZeroU32,
+    /// Whether a file that exists may be replaced.
+    #[serde(default)]
+    overwrite: bool,
+}
+
+fn two_seconds() -> NonZeroU32 {
+    const { NonZeroU32::new(120).unwrap() }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Tracing {
+    path: String,
+    frames: NonZeroU32,
+}
+
+pub fn trace(TraceParams { path, frames, overwrite }: TraceParams) -> Result<Job<Tracing>> {
+    at_most("frames", frames, FRAMES_MAX)?;
+    let existing = Existing::from_overwrite(overwrite);
+    Ok(Job::on_instance(move |instance| {
+        instance.tracer.check_free()?;
+        let path = instance.path_or_scratch(path.as_deref(), "trace", "json")?;
+        existing.check(&path)?;
+        check_writable(&path)?;
+        let tracing = Tracing { path: path.display().to_string(), frames };
+        instance.tracer.start(Order { path, existing, frames, title: instance.name.clone() })?;
+        Ok(tracing)
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Switch {
+    /// True to draw them.
+    on: bool,
+}
+
+pub fn hud(Switch { on }: Switch) -> Result<Job<bool>> {
+    Ok(Job::on_instance(move |instance| {
+        instance.has_hud = on;
+        Ok(on)
     }))
 }

@@ -10,7 +10,7 @@ pub use envelope::{Envelope, RequestId};
 pub use frames::{Frame, Frames, REQUEST_BYTES_MAX, write_robosim_frame};
 pub use peer::{Caller, ConnectionId, Peer};
 pub use reply::{Payload, Reply, ReplyTo, StreamId, encode_within};
-pub use token::{Access, Tokens};
+pub use token::{Access, Tokens, random_secret, same_secret};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {

@@ -20,11 +20,7 @@ pub struct Tokens {
 
 impl Tokens {
     pub fn generate() -> Result<Self, getrandom::Error> {
-        let random = || {
-            let mut bytes = [0; TOKEN_BYTES];
-            getrandom::fill(&mut bytes).map(|()| hex::encode(bytes))
-        };
-        Ok(Self { token: random()?, read_token: random()? })
+        Ok(Self { token: random_secret()?, read_token: random_secret()? })
     }
 
     pub fn admit(&self, offered: &str) -> Option<Access> {
@@ -36,8 +32,13 @@ impl Tokens {
     }
 }
 
+pub fn random_secret() -> Result<String, getrandom::Error> {
+    let mut bytes = [0; TOKEN_BYTES];
+    getrandom::fill(&mut bytes).map(|()| hex::encode(bytes))
+}
+
 /// Compares in constant time, a word at a time, since every request pays for it.
-fn same_secret(offered: &str, secret: &str) -> bool {
+pub fn same_secret(offered: &str, secret: &str) -> bool {
     fn words(token: &str) -> Option<[u128; 2]> {
         let (&[first, second], []) = token.as_bytes().as_chunks() else { return None };
         Some([first, second].map(u128::from_ne_bytes))

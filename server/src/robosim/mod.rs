@@ -11,7 +11,7 @@ use serde_json::Value;
 pub use components::{COMPONENT_NAMES, Entry};
 
 use crate::json::{Json, NESTING_MAX};
-use crate::methods::{Job, NoParams, Work};
+use crate::methods::{Job, NamedWork, NoParams, Work};
 use crate::refusal::{Code, Refusal, Result, unknown};
 
 type Command = fn(Json) -> Result<Work>;
@@ -36,17 +36,17 @@ struct Status {
 }
 
 /// Reads one message, without its length.
-pub fn prepare(frame: &[u8]) -> Result<Work> {
+pub fn prepare(frame: &[u8]) -> Result<NamedWork> {
     let mut request = decode(frame)?;
     let name = request.as_object_mut().and_then(|request| request.shift_remove("cmd"));
     let Some(Value::String(name)) = name else {
         return Err(Refusal::invalid("a request is a map whose `cmd` is a command's name"));
     };
-    let Some((_, command)) = COMMANDS.iter().find(|(known, _)| *known == name) else {
+    let Some((name, command)) = COMMANDS.iter().find(|(known, _)| *known == name) else {
         let cause = unknown("command", &name, COMMANDS.map(|(known, _)| known));
         return Err(Refusal::new(Code::UnknownMethod, cause));
     };
-    Json::with(&request, command)
+    Ok((name, Json::with(&request, command)?))
 }
 
 fn decode(mut frame: &[u8]) -> Result<Value> {

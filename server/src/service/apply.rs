@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use throng_engine::spans::{self, Kind};
+
 use super::Service;
 use crate::endpoint::{BACKLOG_BYTES_MAX, Delivery, Parcel, Request};
 use crate::methods::{Progress, Work};
 use crate::protocol::{Caller, Reply, ReplyTo};
 use crate::refusal::unless_it_panics;
+use crate::trace::BATCH_SIZE;
 
 /// How long one connection's requests run before the next connection's get a turn.
 const TURN_TIME: Duration = Duration::from_millis(2);
@@ -36,6 +39,7 @@ impl Service {
         self.outbox.send_encoded(&parcel.peer, replies);
         let (end, applied) = (Instant::now(), count_before - parcel.requests.len());
         self.instance.perf.count_requests(end, end - start, applied as u64);
+        spans::count(Kind::Request, BATCH_SIZE, applied);
         match halt {
             Halt::OutOfTime => return Some(parcel),
             Halt::HandBack => self.outbox.send(parcel.peer.id, Delivery::Returned(parcel)),
@@ -51,9 +55,10 @@ impl Service {
         if self.instance.is_quitting || peer.is_behind_by(room_bytes) {
             return Some(Halt::HandBack);
         }
-        let Some(Request { reply_to, access, work }) = requests.pop_front() else {
+        let Some(Request { name, reply_to, access, work }) = requests.pop_front() else {
             return Some(Halt::HandBack);
         };
+        let _span = spans::request(name);
         let instance = &mut self.instance;
         let reply = match work {
             Work::Refuse(refusal) => Reply::Refused(refusal),
@@ -68,7 +73,7 @@ impl Service {
                 }
             }
             work @ Work::Errand(_) => {
-                requests.push_front(Request { reply_to, access, work });
+                requests.push_front(Request { name, reply_to, access, work });
                 return Some(Halt::WaitsForErrands);
             }
         };

@@ -5,6 +5,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use throng_engine::spans;
 
 use super::Service;
 use crate::endpoint::{Message, Parcel, Request};
@@ -45,7 +46,7 @@ impl Errands {
         self.last_autosave.checked_add(self.autosave_interval.filter(|_| !self.is_out())?)
     }
 
-    fn send_out(&mut self, outing: Outing) -> Result<()> {
+    fn send_out(&mut self, name: &'static str, outing: Outing) -> Result<()> {
         let pool = match &mut self.pool {
             Some(pool) => pool,
             None => {
@@ -55,7 +56,12 @@ impl Errands {
             }
         };
         let to_loop = self.to_loop.clone();
-        pool.spawn(move || drop(to_loop.send(Message::ErrandBack(unless_it_panics(outing)))));
+        pool.spawn(move || {
+            let span = spans::request(name);
+            let homecoming = unless_it_panics(outing);
+            drop(span);
+            to_loop.send(Message::ErrandBack(homecoming)).ok();
+        });
         Ok(())
     }
 }
@@ -66,23 +72,25 @@ impl Service {
         if self.errands.is_out() {
             return;
         }
-        let (client, outing) = if self.errands.next_autosave().is_some_and(|due| due <= now) {
-            (Client::Autosave, methods::autosave(&self.instance))
+        let (client, name, outing) = if self.errands.next_autosave().is_some_and(|due| due <= now) {
+            let _span = spans::request("autosave");
+            (Client::Autosave, "autosave", methods::autosave(&self.instance))
         } else if let Some(mut parcel) = self.errands.queue.pop_front() {
-            let Some(Request { reply_to, work: Work::Errand(pack), .. }) =
+            let Some(Request { name, reply_to, work: Work::Errand(pack), .. }) =
                 parcel.requests.pop_front()
             else {
                 unreachable!("a parcel joins the queue for the errand at its front");
             };
             let connection = parcel.peer.id;
             self.held.insert(connection, (reply_to, parcel));
-            (Client::Connection(connection), unless_it_panics(|| pack(&mut self.instance)))
+            let _span = spans::request(name);
+            (Client::Connection(connection), name, unless_it_panics(|| pack(&mut self.instance)))
         } else {
             return;
         };
         self.errands.out_for = Some(client);
         self.instance.perf.count_requests(Instant::now(), now.elapsed(), 1);
-        if let Err(refusal) = outing.and_then(|outing| self.errands.send_out(outing)) {
+        if let Err(refusal) = outing.and_then(|outing| self.errands.send_out(name, outing)) {
             self.errands.to_loop.send(Message::ErrandBack(Err(refusal))).ok();
         }
     }

@@ -8,7 +8,7 @@ use std::io;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use throng_engine::Fault;
+use throng_engine::{Fault, spans};
 
 use crate::endpoint::{Delivery, Message, Outbox, Parcel};
 use crate::instance::Instance;
@@ -71,6 +71,7 @@ impl Service {
         }
         let outcome = self.instance.tick();
         if outcome.is_ok() {
+            let _span = spans::stage("streams");
             let (Instance { streams, world, perf, .. }, start) =
                 (&mut self.instance, Instant::now());
             streams.count_tick(world, |peer, to, line| self.outbox.reply(peer, to, line));
@@ -84,6 +85,7 @@ impl Service {
     /// Takes the requests that are waiting, and then others until a tick is due.
     fn apply_phase(&mut self) -> Option<Stop> {
         let opened = Instant::now();
+        let mut span = spans::request("apply");
         self.trade_mail();
         // These stay at the front of the queue, taking turns, until each is done.
         let mut waiting = self.ready.len();
@@ -108,7 +110,11 @@ impl Service {
                     Some(unfinished) => self.ready.push_back(unfinished),
                     None => waiting = waiting.saturating_sub(1),
                 },
-                None => self.sleep(tick_at, now),
+                None => {
+                    drop(span);
+                    self.sleep(tick_at, now);
+                    span = spans::request("apply");
+                }
             }
             self.trade_mail();
         }

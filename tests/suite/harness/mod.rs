@@ -1,6 +1,9 @@
 //! Starts the binary in a directory of its own, and talks to it.
 
+mod browser;
 mod client;
+mod image;
+mod inspector;
 #[cfg(target_os = "linux")]
 mod process;
 mod rig;
@@ -11,7 +14,10 @@ mod values;
 
 use std::time::{Duration, Instant};
 
+pub use browser::Browser;
 pub use client::Client;
+pub use image::{Image, Tint};
+pub use inspector::Page;
 pub use robosim::Robosim;
 pub use sandbox::{Finished, Sandbox, repository};
 pub use server::Server;

@@ -1,0 +1,70 @@
+//! Keeps out other users, who lack the secret, and other pages, whatever they have learnt.
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::uri::Authority;
+use axum::http::{HeaderName, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use crate::protocol::{random_secret, same_secret};
+
+const SAFEGUARDS: [(HeaderName, &str); 4] = [
+    (
+        CONTENT_SECURITY_POLICY,
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
+         img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
+    // The address holds the secret. With `no-referrer`, some browsers send `Origin: null`.
+    (REFERRER_POLICY, "same-origin"),
+    (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (CACHE_CONTROL, "no-store"),
+];
+
+#[derive(Clone)]
+pub struct Guard {
+    secret: Arc<str>,
+}
+
+pub async fn admit(State(guard): State<Guard>, request: Request, next: Next) -> Response {
+    match guard.objection(&request) {
+        Some(cause) => (StatusCode::FORBIDDEN, SAFEGUARDS, cause).into_response(),
+        None => (SAFEGUARDS, next.run(request).await).into_response(),
+    }
+}
+
+impl Guard {
+    pub fn new() -> Result<Self, getrandom::Error> {
+        Ok(Self { secret: random_secret()?.into() })
+    }
+
+    /// How every path begins.
+    pub fn root(&self) -> String {
+        format!("/{}/", self.secret)
+    }
+
+    fn objection(&self, request: &Request) -> Option<&'static str> {
+        let header = |name| request.headers().get(name).map(|it| it.to_str().unwrap_or_default());
+        let host = header(HOST).unwrap_or_default();
+        let offered = request.uri().path().split('/').nth(1).unwrap_or_default();
+        if !is_loopback(host) {
+            Some("The Host must be 127.0.0.1 or localhost.\n")
+        } else if header(ORIGIN).is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
+        {
+            Some("The Origin is another page's.\n")
+        } else if !same_secret(offered, &self.secret) {
+            Some("Use the whole address that `throng view` printed.\n")
+        } else {
+            None
+        }
+    }
+}
+
+/// Any port will do, since a tunnel may have another. What matters is that no site owns the name.
+fn is_loopback(host: &str) -> bool {
+    host.parse().is_ok_and(|it: Authority| ["127.0.0.1", "localhost"].contains(&it.host()))
+}

@@ -1,0 +1,185 @@
+//! `throng view`: serves the inspector's page, and passes its requests on to an instance.
+
+mod guard;
+
+use std::io::{self, Write};
+use std::net::Ipv4Addr;
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::{StatusCode, header::CONTENT_TYPE};
+use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use tokio::net::TcpListener;
+
+use super::client::InstanceChoice;
+use super::relay::{self, Relay, Relayed};
+use crate::refusal::{Code, Refusal};
+use crate::registry::{self, Entry};
+use guard::Guard;
+
+/// The largest sample is 15 MB.
+const REPLY_BYTES_MAX: usize = 32 << 20;
+
+/// All that the page asks for. None of them touches a file or ends the process.
+const METHODS: [&str; 19] = [
+    "info",
+    "schema",
+    "world.summary",
+    "resources.list",
+    "entities.sample",
+    "entities.list",
+    "entities.stats",
+    "entity.get",
+    "entity.despawn",
+    "component.set",
+    "controls.list",
+    "control.invoke",
+    "sim.pause",
+    "sim.resume",
+    "sim.step",
+    "sim.speed",
+    "logs.get",
+    "perf.get",
+    "perf.hud",
+];
+
+macro_rules! embedded {
+    ($($name:literal),* $(,)?) => {
+        [$(($name, include_str!(concat!("../../../inspector/", $name)))),*]
+    };
+}
+
+const PAGE: &str = include_str!("../../../inspector/index.html");
+const STYLE: &str = include_str!("../../../inspector/style.css");
+const SCRIPTS: &[(&str, &str)] = &embedded![
+    "chart.js",
+    "controls.js",
+    "dom.js",
+    "editor.js",
+    "instance.js",
+    "logs.js",
+    "main.js",
+    "orbit.js",
+    "renderer.js",
+    "sample.js",
+    "shaders.js",
+    "stats.js",
+    "timings.js",
+    "transport.js",
+    "vector.js",
+    "viewport.js",
+];
+
+const EXAMPLES: &str = "Examples:
+  throng view
+  throng view --instance boids --port 8080";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The inspector's port on 127.0.0.1 [default: any free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    #[command(flatten)]
+    instance: InstanceChoice,
+}
+
+/// The instance that is being inspected, or that last was.
+struct Subject {
+    choice: InstanceChoice,
+    entry: Mutex<Entry>,
+}
+
+pub fn main(args: &Args) -> Result<ExitCode> {
+    let subject = Subject { entry: args.instance.find()?.into(), choice: args.instance.clone() };
+    relay::run(async {
+        let port = args.port.unwrap_or(0);
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+        let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;
+        let guard = Guard::new()?;
+        let router = routes(&guard.root(), subject);
+        writeln!(io::stdout(), "http://{}{}", listener.local_addr()?, guard.root())?;
+        eprintln!(
+            "Open that address in a browser. Ctrl-C stops the inspector, and not the instance."
+        );
+        axum::serve(listener, router.layer(from_fn_with_state(guard, guard::admit))).await?;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+fn routes(root: &str, subject: Subject) -> Router {
+    let scripts =
+        SCRIPTS.iter().map(|&(name, text)| (name, "text/javascript; charset=utf-8", text));
+    let others = [("", "text/html; charset=utf-8", PAGE), ("style.css", "text/css", STYLE)];
+    let router = scripts.chain(others).fold(Router::new(), |router, (name, kind, text)| {
+        router.route(&format!("{root}{name}"), get(([(CONTENT_TYPE, kind)], text)))
+    });
+    router.route(&format!("{root}call"), post(call)).with_state(Arc::new(subject))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Call {
+    method: String,
+    #[serde(default)]
+    params: Map<String, Value>,
+}
+
+/// Answers with the result, or with a refusal and a status that says whose it is.
+async fn call(State(subject): State<Arc<Subject>>, body: Bytes) -> Response {
+    let Call { method, params } = match serde_json::from_slice(&body) {
+        Ok(call) => call,
+        Err(error) => {
+            return refuse(StatusCode::BAD_REQUEST, Refusal::new(Code::Parse, error.to_string()));
+        }
+    };
+    if !METHODS.contains(&method.as_str()) {
+        let cause = format!("the inspector does not pass on {method:?}");
+        return refuse(StatusCode::FORBIDDEN, Refusal::new(Code::Forbidden, cause));
+    }
+    match subject.relay().ask(&method, &params, REPLY_BYTES_MAX).await {
+        Ok(Relayed::Result(result)) => json(StatusCode::OK, Box::<str>::from(result).into()),
+        Ok(Relayed::Refused(refusal)) => refuse(StatusCode::UNPROCESSABLE_ENTITY, refusal),
+        Ok(Relayed::TooLong) => {
+            let cause = format!("the result is over {} MiB", REPLY_BYTES_MAX >> 20);
+            refuse(StatusCode::UNPROCESSABLE_ENTITY, Refusal::limit(cause))
+        }
+        Err(error) => {
+            subject.look_again();
+            refuse(StatusCode::BAD_GATEWAY, Refusal::new(Code::Io, format!("{error:#}")))
+        }
+    }
+}
+
+fn refuse(status: StatusCode, refusal: Refusal) -> Response {
+    json(status, serde_json::json!(refusal).to_string())
+}
+
+fn json(status: StatusCode, body: String) -> Response {
+    (status, [(CONTENT_TYPE, "application/json")], body).into_response()
+}
+
+impl Subject {
+    fn relay(&self) -> Relay {
+        let entry = self.entry.lock().unwrap_or_else(PoisonError::into_inner);
+        Relay { port: entry.listing.port, token: entry.tokens.token.clone() }
+    }
+
+    /// Once the instance has gone, turns to one of the same name, or one that the command line fits.
+    fn look_again(&self) {
+        let mut entry = self.entry.lock().unwrap_or_else(PoisonError::into_inner);
+        let [pid, name] = [entry.listing.pid.to_string(), entry.listing.name.clone()];
+        let same = registry::find(Some(&pid)).or_else(|_| registry::find(Some(&name)));
+        if let Ok(found) = same.or_else(|_| self.choice.find()) {
+            *entry = found;
+        }
+    }
+}

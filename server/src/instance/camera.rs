@@ -1,0 +1,45 @@
+//! The camera that screenshots are taken with.
+
+use glam::DVec3;
+use throng_engine::World;
+use throng_engine::picture::View;
+
+use crate::refusal::{Refusal, Result};
+
+#[derive(Clone, Copy, Default)]
+pub struct Camera {
+    /// Without one, it frames the whole world, however that moves.
+    fixed: Option<View>,
+    /// Whether a request chose its position. If not, it goes along with what it looks at.
+    is_placed: bool,
+}
+
+/// The parts of a view to change.
+pub struct Aim {
+    pub position: Option<DVec3>,
+    pub look_at: Option<DVec3>,
+    pub zoom: Option<f64>,
+}
+
+impl Camera {
+    pub fn view(&self, world: &World) -> View {
+        self.fixed.unwrap_or_else(|| world.extent().view())
+    }
+
+    pub fn aimed(self, world: &World, aim: Aim) -> Result<Self> {
+        if let Aim { position: None, look_at: None, zoom: None } = aim {
+            return Ok(self);
+        }
+        let old = self.view(world);
+        let center = aim.look_at.unwrap_or(old.center);
+        let pan = if self.is_placed { DVec3::ZERO } else { center - old.center };
+        let position = aim.position.unwrap_or(old.position + pan);
+        if position == center {
+            return Err(Refusal::invalid("position and look_at are the same point"));
+        }
+        let zoom = aim.zoom.or(self.fixed.map(|view| view.zoom));
+        let zoom = zoom.unwrap_or_else(|| world.extent().zoom_along(center - position));
+        let is_placed = self.is_placed || aim.position.is_some();
+        Ok(Self { fixed: Some(View { position, center, zoom }), is_placed })
+    }
+}

@@ -1,0 +1,172 @@
+//! The camera, screenshots, and samples for viewers that draw by themselves.
+
+use std::io::{self, Write};
+use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
+
+use base64::display::Base64Display;
+use base64::prelude::BASE64_STANDARD;
+use glam::DVec3;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
+use throng_engine::picture::{Picture, Sample, View};
+
+use super::Job;
+use super::params::{NoParams, with_selector};
+use crate::files::{Existing, write_atomically};
+use crate::hud::Hud;
+use crate::instance::{Aim, Camera, Errand};
+use crate::refusal::{Refusal, Result, at_most};
+
+const SIZE_MAX: u32 = 4_096;
+/// Pixels a metre: from the largest box as a speck, to the smallest as the whole picture.
+const ZOOMS: RangeInclusive<f32> = 1e-9..=1e8;
+
+/// An orthographic view, with +Y up; seen from straight above, -Z is up.
+#[derive(Serialize, JsonSchema)]
+pub struct Viewpoint {
+    /// What is behind this point is not drawn.
+    position: [f32; 3],
+    /// Pixels a metre, in a picture of 1,024 by 768.
+    zoom: f32,
+    /// The point that it looks at.
+    center: [f32; 3],
+    /// A box round what the picture shows of the plane through `center`.
+    visible: Corners,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Corners {
+    min: [f32; 3],
+    max: [f32; 3],
+}
+
+impl From<View> for Viewpoint {
+    fn from(view: View) -> Self {
+        // Adding zero turns -0 into 0.
+        let narrow =
+            |point: DVec3| point.to_array().map(|it| (it as f32).clamp(f32::MIN, f32::MAX) + 0.0);
+        let [position, center] = [view.position, view.center].map(narrow);
+        let [min, max] = view.visible().map(narrow);
+        Self { position, zoom: view.zoom as f32, center, visible: Corners { min, max } }
+    }
+}
+
+pub fn get_camera(_: NoParams) -> Result<Job<Viewpoint>> {
+    Ok(Job::on_instance(|instance| Ok(instance.camera.view(&instance.world).into())))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CameraChange {
+    /// Where it looks from. Until this is given, the camera moves along with `look_at`.
+    position: Option<[f32; 3]>,
+    /// The point in the middle of the picture.
+    look_at: Option<[f32; 3]>,
+    /// Pixels a metre, in a picture of 1,024 by 768.
+    zoom: Option<f32>,
+    /// First goes back to framing the whole world.
+    #[serde(default)]
+    reset: bool,
+}
+
+pub fn set_camera(change: CameraChange) -> Result<Job<Viewpoint>> {
+    if let Some(zoom) = change.zoom.filter(|zoom| !ZOOMS.contains(zoom)) {
+        let (min, max) = ZOOMS.into_inner();
+        return Err(Refusal::invalid(format!("zoom: expected {min:e} to {max:e}, got {zoom}")));
+    }
+    let widen = |point: [f32; 3]| DVec3::from(point.map(f64::from));
+    let (position, look_at) = (change.position.map(widen), change.look_at.map(widen));
+    let aim = Aim { position, look_at, zoom: change.zoom.map(f64::from) };
+    Ok(Job::on_instance(move |instance| {
+        let camera = if change.reset { Camera::default() } else { instance.camera };
+        instance.camera = camera.aimed(&instance.world, aim)?;
+        Ok(instance.camera.view(&instance.world).into())
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Shot {
+    /// Relative to the data directory. By default, a new temporary file.
+    path: Option<String>,
+    /// The width in pixels, up to 4,096. The height is three quarters of it, and the view the same.
+    #[serde(default = "usual_size")]
+    max_size: NonZeroU32,
+    /// Whether a file that exists may be replaced.
+    #[serde(default)]
+    overwrite: bool,
+}
+
+fn usual_size() -> NonZeroU32 {
+    const { NonZeroU32::new(1_024).unwrap() }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Taken {
+    path: String,
+    width: u32,
+    height: u32,
+    /// The tick that it shows.
+    tick: u64,
+}
+
+pub fn screenshot(Shot { path, max_size, overwrite }: Shot) -> Result<Job<Taken>> {
+    let width = at_most("max_size", max_size.get(), SIZE_MAX)?;
+    let existing = Existing::from_overwrite(overwrite);
+    Ok(Job::errand(move |instance| {
+        let path = instance.path_or_scratch(path.as_deref(), "screenshot", "png")?;
+        existing.check(&path)?;
+        let (world, hud) = (&instance.world, instance.has_hud.then(|| Hud::of(instance)));
+        let (sketch, tick) = (world.sketch(&instance.camera.view(world), width), world.tick());
+        Ok(Errand::new(move || {
+            let mut picture = sketch.paint();
+            hud.inspect(|hud| hud.draw(&mut picture));
+            write_atomically(&path, existing, |file| write_png(file, &picture))?;
+            Ok(Taken { path: path.display().to_string(), width, height: picture.height, tick })
+        }))
+    }))
+}
+
+fn write_png(file: &mut dyn Write, picture: &Picture) -> io::Result<()> {
+    let mut encoder = png::Encoder::new(file, picture.width, picture.height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(picture.pixels.as_flattened())?;
+    Ok(writer.finish()?)
+}
+
+with_selector! {
+    pub struct SampleParams {
+        /// How many entities at most, up to 250,000.
+        #[serde(default = "super::params::page")]
+        limit: usize,
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Sampled {
+    tick: u64,
+    /// How many selected entities have a position.
+    total: usize,
+    /// How many of those are in `packed`.
+    count: usize,
+    /// Base64 of 44 little-endian bytes each: slot and generation (u32), position and half size
+    /// (3 f32 each), quaternion (4 i16), red, green, blue, and form (0 ball, 1 box, 2 wall, 3 dart).
+    #[serde(serialize_with = "as_base64")]
+    #[schemars(with = "String")]
+    packed: Sample,
+}
+
+pub fn sample(mut params: SampleParams) -> Result<Job<Sampled>> {
+    let selector = params.take_selector();
+    Ok(Job::on_world(move |world| {
+        let packed = world.sample(&selector, params.limit)?;
+        Ok(Sampled { tick: world.tick(), total: packed.total, count: packed.count(), packed })
+    }))
+}
+
+fn as_base64<S: Serializer>(sample: &Sample, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&Base64Display::new(sample.bytes(), &BASE64_STANDARD))
+}

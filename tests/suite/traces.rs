@@ -1,0 +1,165 @@
+//! `perf.trace` and `run --trace`, checked against Chrome's Trace Event Format.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+struct Trace {
+    json: Value,
+    /// By the track's name, each slice as its ancestors' names and its own: `tick/motion`.
+    tracks: BTreeMap<String, Vec<(String, Value)>>,
+}
+
+impl Trace {
+    /// Expects well-formed events, small thread ids, and slices that nest on every track.
+    fn read(path: &Path) -> Self {
+        let json = read_json(path);
+        let (mut names, mut tracks) = (BTreeMap::new(), BTreeMap::<String, Vec<_>>::new());
+        let mut stacks = BTreeMap::<u64, Vec<(String, f64, f64)>>::new();
+        for event in items(&json["traceEvents"]) {
+            assert!(event["pid"] == 1 && event["name"].is_string(), "{event}");
+            let name = event["name"].as_str().unwrap();
+            match (event["ph"].as_str().unwrap(), name) {
+                ("M", "process_name") => assert!(event["args"]["name"].is_string()),
+                ("M", "thread_name") => {
+                    names.insert(whole(&event["tid"]), &event["args"]["name"]);
+                }
+                ("C", _) => assert!(number(&event["ts"]) >= 0.0 && event["args"]["count"].is_u64()),
+                ("X", _) => {
+                    let (tid, start) = (whole(&event["tid"]), number(&event["ts"]));
+                    let (end, stack) =
+                        (start + number(&event["dur"]), stacks.entry(tid).or_default());
+                    assert!(tid < 100 && start >= 0.0 && end >= start, "{event}");
+                    assert!(
+                        stack.last().is_none_or(|last| last.1 <= start),
+                        "{event} is out of order"
+                    );
+                    stack.retain(|open| open.2 > start);
+                    assert!(stack.iter().all(|open| end <= open.2), "{event} outlasts {stack:?}");
+                    stack.push((name.into(), start, end));
+                    let lineage: Vec<_> = stack.iter().map(|open| &open.0[..]).collect();
+                    let track = tracks.entry(names[&tid].as_str().unwrap().into()).or_default();
+                    track.push((lineage.join("/"), event.clone()));
+                }
+                _ => panic!("{event} is of no known kind"),
+            }
+        }
+        Self { json, tracks }
+    }
+
+    /// The slices with this lineage, on the tracks whose names begin so.
+    fn slices(&self, track: &str, lineage: &str) -> Vec<&Value> {
+        let tracks = self.tracks.iter().filter(|(name, _)| name.starts_with(track));
+        tracks.flat_map(|(_, slices)| slices).filter(|it| it.0 == lineage).map(|it| &it.1).collect()
+    }
+
+    fn counter(&self, name: &str) -> Vec<u64> {
+        let events = items(&self.json["traceEvents"]).iter();
+        let samples = events.filter(|event| event["ph"] == "C" && event["name"] == name);
+        samples.map(|event| whole(&event["args"]["count"])).collect()
+    }
+}
+
+fn total(slices: &[&Value], of: impl Fn(&Value) -> f64) -> f64 {
+    slices.iter().map(|slice| of(slice)).sum()
+}
+
+#[test]
+fn a_run_traces_its_ticks_stages_workers_and_counters_in_microseconds() {
+    let sandbox = Sandbox::new();
+    let run = "run swarm --count 20k --ticks 12 --threads 2 --trace out/trace.json --json";
+    let summary = sandbox.run(run).last_line();
+    let trace = Trace::read(&sandbox.path("out/trace.json"));
+    for lineage in ["tick", "tick/boids", "tick/motion", "tick/detect", "tick/resolve"] {
+        assert_eq!(trace.slices("loop", lineage).len(), 12, "{lineage}");
+    }
+    assert!(
+        trace.slices("worker-", "sweep").len() >= 12 && !trace.slices("loop", "apply").is_empty()
+    );
+    assert_eq!(trace.counter("entities"), [20_000; 12]);
+    assert!(trace.counter("contacts").iter().all(|contacts| *contacts > 0));
+    // Two readings of the same ticks, which a wrong unit would put a thousand times apart.
+    let traced_ms = total(&trace.slices("loop", "tick"), |it| number(&it["dur"])) / 12e3;
+    let ratio = traced_ms / number(&summary["tick_ms"]["avg"]);
+    assert!((0.03..30.0).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn under_request_load_slices_nest_and_every_request_is_in_one() {
+    on_each_driver("swarm --count 2k --paused --name a\\\"b", |server| {
+        let (mut client, path) = (server.client(), server.sandbox.path("trace.json"));
+        let reply = client.call("perf.trace", json!({"path": "trace.json", "frames": 21}));
+        assert_eq!(reply, json!({"path": path, "frames": 21}));
+        client.refused("perf.trace", json!({}), "conflict", "21 more ticks");
+        client.call("sim.step", json!({"ticks": 20, "wait": false}));
+        std::thread::scope(|scope| {
+            for mut client in [(); 4].map(|()| server.client()) {
+                scope.spawn(move || {
+                    for method in ["entity.get", "entity.get", "entity.despawn"].repeat(200) {
+                        client.send(method, json!({"entity": 1 + method.len()}));
+                    }
+                    (0..600).for_each(|_| assert!(client.receive().get("result").is_some()));
+                });
+            }
+        });
+        client.screenshot(64);
+        assert!(!path.exists());
+        client.step(5);
+        wait_until("the trace", || path.exists());
+
+        let trace = Trace::read(&path);
+        let requests = |slice: &Value| slice["args"]["count"].as_f64().unwrap_or(1.0);
+        assert_eq!(total(&trace.slices("loop", "apply/entity.get"), requests), 1_600.0);
+        assert_eq!(total(&trace.slices("loop", "apply/entity.despawn"), requests), 800.0);
+        assert!(trace.counter("batch size").iter().sum::<u64>() >= 2_400);
+        assert_eq!(trace.slices("loop", "tick").len(), 21);
+        assert!(!trace.slices("io", "exchange/decode").is_empty());
+        assert_eq!(trace.slices("errand-", "screenshot").len(), 1);
+        assert_eq!(trace.json["traceEvents"][0]["args"]["name"], "a\"b");
+    });
+}
+
+#[test]
+fn a_flood_fills_only_its_own_share_of_a_trace() {
+    let (server, mut client) = paused();
+    client.spawn(json!({"Tag": ""}));
+    client.call("perf.trace", json!({"path": "trace.json", "frames": 2}));
+    let pair =
+        client.line("entity.get", json!({"entity": 0})) + &client.line("events.list", json!({}));
+    for _ in 0..260 {
+        client.write(pair.repeat(500));
+        (0..1_000).for_each(|_| drop(client.receive_text()));
+    }
+    client.step(2);
+    wait_until("the trace", || server.sandbox.path("trace.json").exists());
+    let text = String::from_utf8(server.sandbox.read("trace.json")).unwrap();
+    assert!(text.lines().count() < 250_100 && !text.contains("\"dropped_events\":0"));
+    assert_eq!(text.matches("\"name\":\"tick\"").count(), 2);
+    wait_until("a word in the log", || server.output().contains("the trace is full"));
+}
+
+#[test]
+fn an_unfinished_trace_is_written_at_exit_and_after_a_fault() {
+    let (mut server, mut client) = serving("spinners --paused");
+    client.refused("perf.trace", json!({"frames": 10_001}), "limit", "frames");
+    client.refused("perf.trace", json!({"frames": 0}), "invalid", "frames");
+    client.call("perf.trace", json!({"path": "trace.json"}));
+    client.step(3);
+    client.get("game.quit");
+    assert_eq!(server.exit_code(), Some(0));
+    assert_eq!(Trace::read(&server.sandbox.path("trace.json")).slices("loop", "tick").len(), 3);
+
+    let sandbox = Sandbox::rigged();
+    sandbox.run("run empty --set Rig.mode=Fail --trace trace.json").failed(1, "rigged to fail");
+    assert_eq!(Trace::read(&sandbox.path("trace.json")).slices("loop", "tick/rig").len(), 1);
+    sandbox.run("run empty --trace trace.json/inside").failed(1, "--trace");
+}
+
+#[test]
+fn the_sample_trace_is_sound() {
+    let trace = Trace::read(&repository().join("perf-reports/sample-trace.json"));
+    assert!(["loop", "io", "worker-0", "worker-1"].iter().all(|it| trace.tracks.contains_key(*it)));
+}
