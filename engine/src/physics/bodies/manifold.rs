@@ -5,10 +5,15 @@ use crate::physics::contacts::CONTACT_DISTANCE;
 use crate::space::Separation;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use std::array::from_fn;
 
 pub const POINTS_MAX: usize = 4;
 /// The cosine of 25°. A normal that has turned further in one tick belongs to another contact.
 const SAME_NORMAL_MIN: f32 = 0.9;
+/// A face keeps its arms until one has moved by this share of the face's width,
+const HELD_SHARE: f32 = 0.05;
+/// or its normal has turned by this many radians. Both are more than a loaded stack sways.
+const HELD_ANGLE: f32 = 0.02;
 
 /// Between a dynamic body, the *first*, and a dynamic body of a higher slot or an anchor.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -72,14 +77,42 @@ impl Manifold {
             return;
         }
         (self.drag, self.twist) = (old.drag, old.twist);
-        for old in old.points() {
-            let mut nearest = (0, f32::INFINITY);
-            for (index, new) in self.points().iter().enumerate() {
-                let distance = new.arm.distance_squared(old.arm);
-                nearest = if distance < nearest.1 { (index, distance) } else { nearest };
-            }
-            self.points[nearest.0].force += old.force;
+        let mut heirs = [0; POINTS_MAX];
+        for (heir, old) in heirs.iter_mut().zip(old.points()) {
+            *heir = self.nearest_point(old.arm);
+            self.points[*heir].force += old.force;
         }
+        if self.has_barely_moved(old, heirs) {
+            self.points = from_fn(|it| Point { gap: self.points[heirs[it]].gap, ..old.points[it] });
+            (self.normal, self.offset) = (old.normal, old.offset);
+        }
+    }
+
+    #[inline]
+    fn nearest_point(&self, arm: Vec3) -> usize {
+        let mut nearest = (0, f32::INFINITY);
+        for (index, point) in self.points().iter().enumerate().filter(|_| self.point_count > 1) {
+            let distance = point.arm.distance_squared(arm);
+            nearest = if distance < nearest.1 { (index, distance) } else { nearest };
+        }
+        nearest.0
+    }
+
+    /// Whether two faces lie on each other so nearly as they did that the old normal and arms can
+    /// be kept. Contacts give a little, and if the arms followed that, a tall stack would buckle
+    /// under its own weight as a rubber column does. Rigid boxes do not.
+    #[inline]
+    fn has_barely_moved(&self, old: &Self, heirs: [usize; POINTS_MAX]) -> bool {
+        if self.point_count < 3 || self.point_count != old.point_count {
+            return false;
+        }
+        let (first, others) = (old.points[0].arm, &old.points()[1..]);
+        let widths = others.iter().map(|other| other.arm.distance_squared(first));
+        let limit = widths.fold(f32::INFINITY, f32::min) * (HELD_SHARE * HELD_SHARE);
+        let is_near = |(old, heir): (&Point, usize)| old.arm.distance_squared(self.points[heir].arm) <= limit;
+        old.normal.distance_squared(self.normal) <= HELD_ANGLE * HELD_ANGLE
+            && old.offset.distance_squared(self.offset) <= limit
+            && old.points().iter().zip(heirs).all(is_near)
     }
 
     pub fn is_pushing(&self) -> bool {
