@@ -2,10 +2,11 @@
 
 use crate::lanes::{Lanes, splat};
 
-/// A contact's natural frequency, as a share of the rate of substeps. Stiffer stacks ring.
-const FREQUENCY_SHARE: f32 = 0.125;
+/// A contact's natural frequency, as a share of the rate of substeps. At a quarter, a tall stack
+/// never stops shaking.
+const FREQUENCY_SHARE: f32 = 1.0 / 6.0;
 /// Anchors are this much stiffer, so that a pile is not pressed through its floor.
-const ANCHOR_FACTOR: f32 = 2.0;
+const ANCHOR_FACTOR: f32 = 1.5;
 /// So far past critical that being pushed out of an overlap is never a bounce.
 const DAMPING_RATIO: f32 = 10.0;
 
