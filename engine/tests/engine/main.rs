@@ -3,6 +3,7 @@
 // The derive names `::throng`, as a model's crate does.
 extern crate throng_engine as throng;
 
+mod bodies;
 mod contacts;
 mod determinism;
 mod laws;

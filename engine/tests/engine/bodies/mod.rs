@@ -1,0 +1,83 @@
+//! Rigid bodies, and the scenes that their tests share.
+
+mod contacts;
+mod determinism;
+mod extremes;
+mod mechanics;
+mod pushing;
+mod rules;
+mod sleep;
+mod stacks;
+
+use crate::support::*;
+use throng::*;
+
+const G: f32 = 9.81;
+
+fn weightless() -> World {
+    let mut world = empty();
+    set_gravity(&mut world, Vec3::ZERO);
+    world
+}
+
+fn set_gravity(world: &mut World, gravity: Vec3) {
+    world.insert_resource(Physics { gravity, ..world.get_resource().unwrap() }).unwrap();
+}
+
+/// With a fixed floor, whose top is at y = 0.
+fn floored() -> (World, EntityId) {
+    let mut world = empty();
+    let size = Vec3::new(200.0, 1.0, 200.0);
+    let floor = world.create((at(0.0, -0.5, 0.0), Cuboid { size }, RigidBody::fixed())).unwrap();
+    (world, floor)
+}
+
+fn at(x: f32, y: f32, z: f32) -> Transform {
+    Transform::at(Vec3::new(x, y, z))
+}
+
+fn thrown(linear_velocity: Vec3) -> RigidBody {
+    RigidBody { linear_velocity, ..RigidBody::default() }
+}
+
+fn kinematic(linear_velocity: Vec3) -> RigidBody {
+    RigidBody { kind: BodyKind::Kinematic, ..thrown(linear_velocity) }
+}
+
+fn add_cube(world: &mut World, place: Transform, body: RigidBody) -> EntityId {
+    world.create((place, Cuboid::default(), body)).unwrap()
+}
+
+fn add_ball(world: &mut World, place: Transform, body: RigidBody) -> EntityId {
+    world.create((place, Sphere::default(), body)).unwrap()
+}
+
+fn body(world: &World, entity: EntityId) -> RigidBody {
+    world.component(entity).unwrap()
+}
+
+fn rotation(world: &World, entity: EntityId) -> Quat {
+    world.component::<Transform>(entity).unwrap().rotation
+}
+
+fn any_rotation(random: &mut Random) -> Quat {
+    Quat::from_array(std::array::from_fn(|_| random.normal() as f32)).normalize()
+}
+
+fn dynamic_bodies(world: &World) -> Vec<EntityId> {
+    let is_dynamic = |it: RigidBody| it.kind == BodyKind::Dynamic;
+    world.entities().filter(|it| world.component(*it).is_ok_and(is_dynamic)).collect()
+}
+
+/// Runs a tick, and says whether it had no body to solve for.
+fn sleeps_through_a_tick(world: &mut World) -> bool {
+    let solver = |world: &World| world.timings().into_iter().find(|it| it.name == "body solver");
+    let before = solver(world);
+    run(world, 1);
+    solver(world) == before
+}
+
+#[track_caller]
+fn assert_close(actual: f32, expected: f32, tolerance: f32) {
+    assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
+}
