@@ -3,3 +3,4 @@
 pub mod bevy;
 pub mod parry;
 pub mod rapier;
+pub mod rapier_bodies;

@@ -33,6 +33,8 @@ pub const ROWS: &[Row] = &[
     Row { name: "tenfold", run: |mode| Ok(scaling::tenfold(mode)) },
     Row { name: "outliers", run: |mode| Ok(scaling::outliers(mode)) },
     Row { name: "boids", run: henad::boids },
+    beside_peer!("pyramid", rapier_bodies::pyramid),
+    beside_peer!("pile", rapier_bodies::pile),
     Row { name: "battle", run: |mode| Ok(models::battle(mode)) },
     Row { name: "system", run: |mode| Ok(models::system(mode)) },
     Row { name: "stats", run: |mode| Ok(data::stats(mode)) },

@@ -1,5 +1,6 @@
 //! Which moving neighbours a body keeps, so that its work is bounded however many there are.
 
+use super::gather::length;
 use super::party::{MARGIN, Party};
 use crate::physics::contacts::{CONTACT_DISTANCE, TOUCHES_MAX};
 use crate::space::Separation;
@@ -37,7 +38,7 @@ fn choose_nearest(body: &Party, around: &impl Neighbourhood, kept: &mut Vec<u32>
     let all = around.search(|place| {
         let other = &around.parties()[place as usize];
         let gap = Separation::of(&body.solid, &other.solid).gap;
-        if gap <= MARGIN + body.swing + other.swing + body.path.distance(other.path) {
+        if gap <= MARGIN + body.swing + other.swing + length(body.path - other.path) {
             near.push((gap.max(CONTACT_DISTANCE), place));
         }
         measured += 1;

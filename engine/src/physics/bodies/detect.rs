@@ -73,6 +73,7 @@ impl Detector<'_> {
     }
 
     fn fill_page(&self, page: &mut Page, bodies: Range<usize>, budget: &Budget) -> u64 {
+        let _span = crate::spans::work("manifolds");
         let (mut anchors, mut ends, mut dropped) = (Vec::new(), Vec::new(), 0);
         for party in &self.parties[bodies.clone()] {
             if budget.is_exceeded() {
@@ -97,12 +98,11 @@ impl Detector<'_> {
         for (pair, place) in places.iter().enumerate().filter_map(|(pair, it)| Some((pair, (*it)?)))
         {
             let manifold = page.manifolds.push_mut(found[place as usize]);
-            let key = manifold.key();
+            let (key, first, second) = (manifold.key(), firsts[pair], pairs[pair][1].role);
             if let Some(old) = seek(&mut previous, key).or_else(|| seek(&mut revived, key)) {
-                manifold.inherit(old);
+                manifold.inherit(old, second);
             }
             let Manifold { point_count, colour, .. } = *manifold;
-            let (first, second) = (firsts[pair], pairs[pair][1].role);
             page.links.push(Link {
                 first,
                 second,

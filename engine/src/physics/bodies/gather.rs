@@ -2,16 +2,30 @@
 
 use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
 use glam::Vec3;
-use std::array::from_fn;
+
+/// Unlike `array::map`, this is always inlined.
+#[inline(always)]
+pub fn each<T, U: Copy>(records: &[T; LANES], field: impl Fn(&T) -> U) -> [U; LANES] {
+    let mut fields = [field(&records[0]); LANES];
+    for lane in 1..LANES {
+        fields[lane] = field(&records[lane]);
+    }
+    fields
+}
 
 #[inline(always)]
 pub fn numbers<T>(records: &[T; LANES], field: impl Fn(&T) -> f32) -> Lanes {
-    Lanes::from_array(from_fn(|lane| field(&records[lane])))
+    Lanes::from_array(each(records, field))
 }
 
 #[inline(always)]
 pub fn vectors<T>(records: &[T; LANES], field: impl Fn(&T) -> Vec3) -> Vec3Lanes {
-    Vec3Lanes::from_fn(|axis| numbers(records, |record| field(record)[axis]))
+    let all = each(records, field);
+    Vec3Lanes {
+        x: numbers(&all, |it| it.x),
+        y: numbers(&all, |it| it.y),
+        z: numbers(&all, |it| it.z),
+    }
 }
 
 /// Three directions at right angles: the columns of a rotation, for eight bodies.
@@ -52,4 +66,10 @@ pub fn sign(number: Lanes) -> Lanes {
 #[inline(always)]
 pub fn clamp(number: Lanes, limit: Lanes) -> Lanes {
     number.fast_max(-limit).fast_min(limit)
+}
+
+/// glam's own takes its root through `libm`, whose SSE instruction stalls amid AVX ones.
+#[inline(always)]
+pub fn length(vector: Vec3) -> f32 {
+    vector.length_squared().sqrt()
 }

@@ -3,6 +3,7 @@
 
 use super::body::Body;
 use super::detect::Page;
+use super::gather::length;
 use super::party::{Role, outer_radius};
 use super::solver::Solved;
 use crate::DT;
@@ -30,8 +31,8 @@ impl Rest {
     #[inline]
     pub fn after(ticks: impl FnOnce() -> u8, body: &Body, solved: &Solved) -> Self {
         let radius = outer_radius(&body.party.solid);
-        let speed = (solved.linear.length() + solved.angular.length() * radius)
-            .max((solved.path.length() + solved.turn.length() * radius) / DT);
+        let speed = (length(solved.linear) + length(solved.angular) * radius)
+            .max((length(solved.path) + length(solved.turn) * radius) / DT);
         let limit = if body.has_force { FORCED_REST_SPEED } else { REST_SPEED };
         let is_resting = speed < limit.min(REST_RADII * radius);
         Self {

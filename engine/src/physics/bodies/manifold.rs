@@ -1,5 +1,6 @@
 //! The contact between two solids, and what it carries from tick to tick.
 
+use super::party::Role;
 use crate::physics::Contact;
 use crate::physics::contacts::CONTACT_DISTANCE;
 use crate::space::Separation;
@@ -11,9 +12,11 @@ pub const POINTS_MAX: usize = 4;
 /// The cosine of 25°. A normal that has turned further in one tick belongs to another contact.
 const SAME_NORMAL_MIN: f32 = 0.9;
 /// A face keeps its arms until one has moved by this share of the face's width,
-const HELD_SHARE: f32 = 0.05;
+const HELD_SHARE: f32 = 0.1;
 /// or its normal has turned by this many radians. Both are more than a loaded stack sways.
-const HELD_ANGLE: f32 = 0.02;
+const HELD_ANGLE: f32 = 0.05;
+/// The same on an anchor, which does not sway: if it turns, it is meant to.
+const HELD_ANGLE_ON_ANCHOR: f32 = 1e-3;
 
 /// Between a dynamic body, the *first*, and a dynamic body of a higher slot or an anchor.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -68,7 +71,7 @@ impl Manifold {
     /// Starts from the forces of the last tick. Each old point hands its force to the nearest new
     /// one, which needs no names for features, and keeps the sum when points come and go.
     #[inline]
-    pub fn inherit(&mut self, old: &Self) {
+    pub fn inherit(&mut self, old: &Self, second: Role) {
         if old.ids != self.ids || self.point_count == 0 {
             return;
         }
@@ -82,7 +85,9 @@ impl Manifold {
             *heir = self.nearest_point(old.arm);
             self.points[*heir].force += old.force;
         }
-        if self.has_barely_moved(old, heirs) {
+        let angle =
+            if matches!(second, Role::Dynamic(_)) { HELD_ANGLE } else { HELD_ANGLE_ON_ANCHOR };
+        if self.has_barely_moved(old, heirs, angle) {
             self.points = from_fn(|it| Point { gap: self.points[heirs[it]].gap, ..old.points[it] });
             (self.normal, self.offset) = (old.normal, old.offset);
         }
@@ -91,7 +96,7 @@ impl Manifold {
     #[inline]
     fn nearest_point(&self, arm: Vec3) -> usize {
         let mut nearest = (0, f32::INFINITY);
-        for (index, point) in self.points().iter().enumerate().filter(|_| self.point_count > 1) {
+        for (index, point) in self.points().iter().enumerate() {
             let distance = point.arm.distance_squared(arm);
             nearest = if distance < nearest.1 { (index, distance) } else { nearest };
         }
@@ -102,15 +107,16 @@ impl Manifold {
     /// be kept. Contacts give a little, and if the arms followed that, a tall stack would buckle
     /// under its own weight as a rubber column does. Rigid boxes do not.
     #[inline]
-    fn has_barely_moved(&self, old: &Self, heirs: [usize; POINTS_MAX]) -> bool {
+    fn has_barely_moved(&self, old: &Self, heirs: [usize; POINTS_MAX], angle: f32) -> bool {
         if self.point_count < 3 || self.point_count != old.point_count {
             return false;
         }
         let (first, others) = (old.points[0].arm, &old.points()[1..]);
         let widths = others.iter().map(|other| other.arm.distance_squared(first));
         let limit = widths.fold(f32::INFINITY, f32::min) * (HELD_SHARE * HELD_SHARE);
-        let is_near = |(old, heir): (&Point, usize)| old.arm.distance_squared(self.points[heir].arm) <= limit;
-        old.normal.distance_squared(self.normal) <= HELD_ANGLE * HELD_ANGLE
+        let is_near =
+            |(old, heir): (&Point, usize)| old.arm.distance_squared(self.points[heir].arm) <= limit;
+        old.normal.distance_squared(self.normal) <= angle * angle
             && old.offset.distance_squared(self.offset) <= limit
             && old.points().iter().zip(heirs).all(is_near)
     }

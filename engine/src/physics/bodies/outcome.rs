@@ -99,7 +99,8 @@ fn turned(rotation: Quat, turn: Vec3) -> Quat {
     } else {
         DQuat::from_scaled_axis(turn.as_dvec3()).as_quat()
     };
-    (step * rotation).normalize()
+    let turned = step * rotation;
+    turned * (1.0 / turned.length_squared().sqrt())
 }
 
 /// The rotation and angular velocity of a box with unequal edges. It keeps its angular momentum as

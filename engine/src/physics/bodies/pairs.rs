@@ -44,6 +44,7 @@ impl Pairs {
     }
 
     fn search(&self, parties: &[Party], places: Range<usize>) -> (Vec<[u32; 2]>, u64) {
+        let _span = crate::spans::work("pairs");
         let (mut found, mut kept, mut dropped) = (Vec::new(), Vec::new(), 0);
         for place in places {
             let (body, region) = self.hierarchy.leaf(place);

@@ -1,5 +1,6 @@
 //! One side of a contact.
 
+use super::gather::length;
 use crate::physics::colliders::Filter;
 use crate::physics::obstacles::Obstacle;
 use crate::space::{Aabb, Form, Solid};
@@ -51,7 +52,7 @@ impl Party {
     pub fn moving(self, role: Role, linear: Vec3, angular: Vec3) -> Self {
         let swing = match self.solid.form {
             Form::Ball { .. } => 0.0,
-            Form::Brick { half, .. } => (angular.length() * DT).min(1.0) * half.length(),
+            Form::Brick { half, .. } => (length(angular) * DT).min(1.0) * length(half),
         };
         let path = shortened(linear.clamp(Vec3::MIN, Vec3::MAX) * DT, PATH_MAX);
         Self { role, path, swing: swing.min(PATH_MAX), ..self }
@@ -87,6 +88,6 @@ pub fn shortened(path: Vec3, limit: f32) -> Vec3 {
 pub fn outer_radius(solid: &Solid) -> f32 {
     match solid.form {
         Form::Ball { radius } => radius,
-        Form::Brick { half, .. } => half.length(),
+        Form::Brick { half, .. } => length(half),
     }
 }

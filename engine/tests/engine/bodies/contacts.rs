@@ -6,11 +6,14 @@ use std::collections::BTreeSet;
 /// The point of an entity's solid that is nearest to `point`.
 fn nearest_in(world: &World, entity: EntityId) -> impl Fn(Vec3) -> Vec3 + use<> {
     let Transform { position, rotation, .. } = world.component(entity).unwrap();
-    let (ball, cuboid) = (world.component::<Sphere>(entity).ok(), world.component::<Cuboid>(entity).ok());
+    let (ball, cuboid) =
+        (world.component::<Sphere>(entity).ok(), world.component::<Cuboid>(entity).ok());
     move |point| {
         let local = rotation.inverse() * (point - position);
         let in_ball = ball.map(|it| local.clamp_length_max(it.radius));
-        position + rotation * in_ball.or(cuboid.map(|it| local.clamp(it.size * -0.5, it.size * 0.5))).unwrap()
+        position
+            + rotation
+                * in_ball.or(cuboid.map(|it| local.clamp(it.size * -0.5, it.size * 0.5))).unwrap()
     }
 }
 
@@ -31,14 +34,26 @@ fn scatter(count: usize) -> World {
     for _ in 0..count {
         let position = point_in(&mut random, 0.45 * (count as f32).cbrt());
         let place = Transform { rotation: any_rotation(&mut random), ..Transform::at(position) };
-        let size = (point_in(&mut random, 0.45) + 0.5) * if random.below(50) == 0 { 3.0 } else { 1.0 };
+        let size =
+            (point_in(&mut random, 0.45) + 0.5) * if random.below(50) == 0 { 3.0 } else { 1.0 };
         let entity = match random.below(2) {
             0 => world.create((place, Sphere { radius: 0.5 * size.x })),
             _ => world.create((place, Cuboid { size })),
         };
-        let (entity, [layer, mask]) = (entity.unwrap(), [(); 2].map(|()| 1 + random.below(7) as u32));
-        world.insert(entity, Collider { layer, mask, sensor: random.below(9) == 0, ..Collider::default() }).unwrap();
-        let bodies = [RigidBody::fixed(), kinematic(Vec3::ZERO), RigidBody::default(), thrown(position * 3.0)];
+        let (entity, [layer, mask]) =
+            (entity.unwrap(), [(); 2].map(|()| 1 + random.below(7) as u32));
+        world
+            .insert(
+                entity,
+                Collider { layer, mask, sensor: random.below(9) == 0, ..Collider::default() },
+            )
+            .unwrap();
+        let bodies = [
+            RigidBody::fixed(),
+            kinematic(Vec3::ZERO),
+            RigidBody::default(),
+            thrown(position * 3.0),
+        ];
         if let Some(body) = bodies.get(random.below(5) as usize) {
             world.insert(entity, *body).unwrap();
         }
@@ -54,13 +69,20 @@ fn the_contacts_are_those_of_testing_all_against_all() {
         world.update_all(|it: &mut Collider| it.sensor = true).unwrap();
         let describe = |it| {
             let moves = world.component::<RigidBody>(it).is_ok_and(|it| it.kind != BodyKind::Fixed);
-            (it, moves, world.component::<Collider>(it).unwrap(), position(&world, it), nearest_in(&world, it))
+            (
+                it,
+                moves,
+                world.component::<Collider>(it).unwrap(),
+                position(&world, it),
+                nearest_in(&world, it),
+            )
         };
         let all: Vec<_> = world.entities().map(describe).collect();
         let (mut surely, mut perhaps) = (BTreeSet::new(), BTreeSet::new());
         for (index, (a, a_moves, a_filter, a_center, in_a)) in all.iter().enumerate() {
             for (b, b_moves, b_filter, b_center, in_b) in &all[index + 1..] {
-                let meet = a_filter.layer & b_filter.mask != 0 && b_filter.layer & a_filter.mask != 0;
+                let meet =
+                    a_filter.layer & b_filter.mask != 0 && b_filter.layer & a_filter.mask != 0;
                 if (a_moves | b_moves) && meet && a_center.distance(*b_center) < 5.0 {
                     let distance = distance(in_a, in_b);
                     surely.extend((distance < 0.0098).then_some((*a, *b)));
@@ -70,7 +92,10 @@ fn the_contacts_are_those_of_testing_all_against_all() {
         }
         run(&mut world, 1);
         let found: BTreeSet<_> = contacts(&world).iter().map(|it| (it.a, it.b)).collect();
-        assert_eq!((surely.difference(&found).next(), found.difference(&perhaps).next()), (None, None));
+        assert_eq!(
+            (surely.difference(&found).next(), found.difference(&perhaps).next()),
+            (None, None)
+        );
         assert_eq!((found.len(), world.contacts_dropped()), (world.contact_count(), 0));
         assert!(count < 1000 || found.len() > 300);
     }
@@ -99,8 +124,16 @@ fn a_contact_has_its_point_normal_and_depth() {
 fn crossed_edges_meet_at_one_point() {
     let mut world = weightless();
     let eighth = std::f32::consts::FRAC_PI_4;
-    add_cube(&mut world, Transform { rotation: Quat::from_rotation_x(eighth), ..at(0.0, 0.0, 0.0) }, RigidBody::fixed());
-    add_cube(&mut world, Transform { rotation: Quat::from_rotation_z(eighth), ..at(0.2, 1.4, 0.1) }, RigidBody::default());
+    add_cube(
+        &mut world,
+        Transform { rotation: Quat::from_rotation_x(eighth), ..at(0.0, 0.0, 0.0) },
+        RigidBody::fixed(),
+    );
+    add_cube(
+        &mut world,
+        Transform { rotation: Quat::from_rotation_z(eighth), ..at(0.2, 1.4, 0.1) },
+        RigidBody::default(),
+    );
     run(&mut world, 1);
     let [contact] = contacts(&world)[..] else { panic!("there is not just one") };
     assert_near(contact.normal.into(), Vec3::Y, 1e-5);
@@ -117,7 +150,11 @@ fn event_names(world: &mut World, ticks: usize) -> Vec<&'static str> {
 #[test]
 fn a_bounce_within_one_tick_starts_and_ends_a_contact() {
     let (mut world, _) = floored();
-    add_ball(&mut world, at(0.0, 5.0, 0.0), RigidBody { restitution: 1.0, ..thrown(Vec3::NEG_Y * 100.0) });
+    add_ball(
+        &mut world,
+        at(0.0, 5.0, 0.0),
+        RigidBody { restitution: 1.0, ..thrown(Vec3::NEG_Y * 100.0) },
+    );
     assert_eq!(event_names(&mut world, 10), ["ContactStarted", "ContactEnded"]);
 }
 

@@ -7,13 +7,32 @@ fn motley() -> World {
     let mut world = scenario("pile", 150);
     let bouncy = RigidBody { restitution: 0.7, ..thrown(Vec3::NEG_Y * 30.0) };
     world.create((at(0.0, 40.0, 0.0), Cuboid { size: Vec3::new(0.3, 1.0, 2.0) }, bouncy)).unwrap();
-    add_cube(&mut world, at(-9.0, 0.6, 0.0), RigidBody { angular_velocity: Vec3::Y, ..kinematic(Vec3::X * 5.0) });
-    world.create_many(60, |_, _| (at(0.0, 14.0, 0.0), Sphere { radius: 0.2 }, RigidBody::default())).unwrap();
-    world.create((at(30.0, -0.5, 0.0), Cuboid { size: Vec3::new(20.0, 1.0, 9.0) }, Collider::default())).unwrap();
+    add_cube(
+        &mut world,
+        at(-9.0, 0.6, 0.0),
+        RigidBody { angular_velocity: Vec3::Y, ..kinematic(Vec3::X * 5.0) },
+    );
+    world
+        .create_many(60, |_, _| (at(0.0, 14.0, 0.0), Sphere { radius: 0.2 }, RigidBody::default()))
+        .unwrap();
+    world
+        .create((
+            at(30.0, -0.5, 0.0),
+            Cuboid { size: Vec3::new(20.0, 1.0, 9.0) },
+            Collider::default(),
+        ))
+        .unwrap();
     for (x, y) in [(30.0, 0.5), (30.0, 1.5), (33.0, 0.5)] {
         add_cube(&mut world, at(x, y, 0.0), RigidBody::default());
     }
-    world.create((at(25.0, 0.7, 0.0), Sphere::default(), Collider::default(), coasting(Vec3::X * 3.0))).unwrap();
+    world
+        .create((
+            at(25.0, 0.7, 0.0),
+            Sphere::default(),
+            Collider::default(),
+            coasting(Vec3::X * 3.0),
+        ))
+        .unwrap();
     world
 }
 
@@ -31,7 +50,10 @@ fn threads_change_neither_the_hash_nor_the_order_of_events() {
             world.subscribe("", None, 1_000_000).unwrap();
             run(&mut world, 10);
             let events = world.take_events("", None).unwrap().events;
-            (world.hash(), events.into_iter().map(|it| (it.tick, it.name, it.data)).collect::<Vec<_>>())
+            (
+                world.hash(),
+                events.into_iter().map(|it| (it.tick, it.name, it.data)).collect::<Vec<_>>(),
+            )
         })
     });
     assert!(one == two && one == seven && one.1.len() > 1000);
@@ -57,7 +79,10 @@ fn throwing_every_cache_away_changes_nothing() {
         run(&mut kept, 1);
         run(&mut world, 1);
         world = reloaded(&world);
-        assert_eq!((world.contact_count(), world.contacts_dropped()), (kept.contact_count(), kept.contacts_dropped()));
+        assert_eq!(
+            (world.contact_count(), world.contacts_dropped()),
+            (kept.contact_count(), kept.contacts_dropped())
+        );
     }
     assert!(outcome(world, 0) == outcome(kept, 0));
 }
@@ -81,7 +106,8 @@ fn a_failed_tick_names_the_lowest_slot_and_leaves_the_future_as_it_was() {
     let futures = [false, true].map(|is_tried| {
         let mut world = motley();
         run(&mut world, 60);
-        let runaways = [(); 2].map(|()| add_ball(&mut world, at(f32::MAX, 0.0, 0.0), thrown(Vec3::X * 3e38)));
+        let runaways =
+            [(); 2].map(|()| add_ball(&mut world, at(f32::MAX, 0.0, 0.0), thrown(Vec3::X * 3e38)));
         let intruder = add_ball(&mut world, at(33.0, 1.0, 0.0), RigidBody::default());
         if is_tried {
             let before = (world.hash(), contacts(&world));

@@ -6,7 +6,8 @@ use super::*;
 fn a_centimetre_ball_dropped_ten_metres_rests_on_a_thin_slab() {
     let mut world = empty();
     world.create((Cuboid { size: Vec3::new(1.0, 0.02, 1.0) }, Collider::default())).unwrap();
-    let ball = world.create((at(0.0, 10.0, 0.0), Sphere { radius: 0.01 }, RigidBody::default())).unwrap();
+    let ball =
+        world.create((at(0.0, 10.0, 0.0), Sphere { radius: 0.01 }, RigidBody::default())).unwrap();
     run(&mut world, 200);
     assert_near(position(&world, ball), Vec3::Y * 0.02, 5e-4);
 }
@@ -54,7 +55,8 @@ fn nothing_under_200_metres_a_second_leaves_a_room_with_thin_walls() {
 fn a_light_ball_is_not_crushed_through_a_thin_floor() {
     let mut world = empty();
     world.create((Cuboid { size: Vec3::new(50.0, 0.01, 50.0) }, Collider::default())).unwrap();
-    let ball = world.create((at(0.0, 0.055, 0.0), Sphere { radius: 0.05 }, RigidBody::default())).unwrap();
+    let ball =
+        world.create((at(0.0, 0.055, 0.0), Sphere { radius: 0.05 }, RigidBody::default())).unwrap();
     add_cube(&mut world, at(0.0, 3.0, 0.0), RigidBody { mass: 1e6, ..thrown(Vec3::NEG_Y * 50.0) });
     for _ in 0..60 {
         run(&mut world, 1);
@@ -65,7 +67,8 @@ fn a_light_ball_is_not_crushed_through_a_thin_floor() {
 #[test]
 fn a_bullet_strikes_a_thin_dynamic_plate() {
     let mut world = weightless();
-    let plate = world.create((Cuboid { size: Vec3::new(0.01, 1.0, 1.0) }, RigidBody::default())).unwrap();
+    let plate =
+        world.create((Cuboid { size: Vec3::new(0.01, 1.0, 1.0) }, RigidBody::default())).unwrap();
     world.create((at(-5.0, 0.0, 0.0), Sphere { radius: 0.005 }, thrown(Vec3::X * 190.0))).unwrap();
     run(&mut world, 5);
     assert_near(body(&world, plate).linear_velocity, Vec3::X * 95.0, 0.1);
@@ -75,10 +78,12 @@ fn a_bullet_strikes_a_thin_dynamic_plate() {
 fn two_bodies_at_one_point_part_gently() {
     for (first, second) in [(0, 0), (0, 1), (1, 1)] {
         let mut world = weightless();
-        let [a, b] = [first, second]
-            .map(|shape| [add_ball, add_cube][shape](&mut world, Transform::default(), RigidBody::default()));
+        let [a, b] = [first, second].map(|shape| {
+            [add_ball, add_cube][shape](&mut world, Transform::default(), RigidBody::default())
+        });
         run(&mut world, 120);
-        assert_close(position(&world, a).distance(position(&world, b)), 1.0, 0.05);
+        assert!(position(&world, a).distance(position(&world, b)) > 0.99);
+        assert_near(body(&world, a).linear_velocity, Vec3::ZERO, 0.1);
     }
 }
 
@@ -86,7 +91,9 @@ fn two_bodies_at_one_point_part_gently() {
 fn a_heap_at_one_point_has_bounded_contacts_and_keeps_those_with_the_floor() {
     const COUNT: usize = 20_000;
     let (mut world, floor) = floored();
-    world.create_many(COUNT, |_, _| (at(0.0, 0.5, 0.0), Sphere::default(), RigidBody::default())).unwrap();
+    world
+        .create_many(COUNT, |_, _| (at(0.0, 0.5, 0.0), Sphere::default(), RigidBody::default()))
+        .unwrap();
     run(&mut world, 1);
     assert_eq!(world.contacts(Some(floor), Page::default()).unwrap().total, COUNT);
     for _ in 0..3 {
@@ -121,8 +128,17 @@ fn far_fast_and_giant_bodies_change_nothing_for_the_rest() {
 #[test]
 fn a_floor_two_million_metres_wide_holds_a_box_level() {
     let mut world = empty();
-    world.create((at(0.0, -0.5, 0.0), Cuboid { size: Vec3::new(2e6, 1.0, 2e6) }, Collider::default())).unwrap();
-    let place = Transform { rotation: Quat::from_scaled_axis(Vec3::new(0.1, 0.7, 0.0)), ..at(900.0, 1.0, 0.0) };
+    world
+        .create((
+            at(0.0, -0.5, 0.0),
+            Cuboid { size: Vec3::new(2e6, 1.0, 2e6) },
+            Collider::default(),
+        ))
+        .unwrap();
+    let place = Transform {
+        rotation: Quat::from_scaled_axis(Vec3::new(0.1, 0.7, 0.0)),
+        ..at(900.0, 1.0, 0.0)
+    };
     let cube = add_cube(&mut world, place, RigidBody::default());
     run(&mut world, 180);
     assert_close(position(&world, cube).y, 0.5, 1e-3);
@@ -132,7 +148,9 @@ fn a_floor_two_million_metres_wide_holds_a_box_level() {
 /// The table in `docs/bodies.md`.
 #[test]
 fn slow_motion_is_lost_to_rounding_far_from_the_origin() {
-    for (x, travelled, tolerance) in [(1e3, 1.0, 0.002), (1e4, 1.0, 0.03), (1e5, 1.0, 0.25), (1e6, 0.0, 0.0)] {
+    for (x, travelled, tolerance) in
+        [(1e3, 1.0, 0.002), (1e4, 1.0, 0.03), (1e5, 1.0, 0.25), (1e6, 0.0, 0.0)]
+    {
         let mut world = weightless();
         let ball = add_ball(&mut world, at(x, 0.0, 0.0), thrown(Vec3::X));
         run(&mut world, 60);

@@ -27,7 +27,8 @@ fn gravity_scale_multiplies_gravity() {
 #[test]
 fn a_force_acts_every_tick_and_an_impulse_once() {
     let mut world = weightless();
-    let cube = add_cube(&mut world, Transform::default(), RigidBody { mass: 4.0, ..RigidBody::default() });
+    let cube =
+        add_cube(&mut world, Transform::default(), RigidBody { mass: 4.0, ..RigidBody::default() });
     world.insert(cube, Force { vector: Vec3::X * 8.0 }).unwrap();
     world.insert(cube, Impulse { vector: Vec3::Z * 2.0 }).unwrap();
     run(&mut world, 1);
@@ -41,8 +42,12 @@ fn a_force_acts_every_tick_and_an_impulse_once() {
 #[test]
 fn damping_is_an_exponential_decay() {
     let mut world = weightless();
-    let damped =
-        RigidBody { linear_damping: 1.0, angular_damping: 2.0, angular_velocity: Vec3::Y, ..thrown(Vec3::X) };
+    let damped = RigidBody {
+        linear_damping: 1.0,
+        angular_damping: 2.0,
+        angular_velocity: Vec3::Y,
+        ..thrown(Vec3::X)
+    };
     let ball = add_ball(&mut world, Transform::default(), damped);
     run(&mut world, 60);
     assert_close(body(&world, ball).linear_velocity.x, (-1f32).exp(), 2e-3);
@@ -62,19 +67,26 @@ fn a_bounce_keeps_the_square_of_the_restitution_of_its_height() {
                 run(&mut world, 1);
                 position(&world, dropped).y - 0.5
             });
-            assert_close(heights.fold(0.0, f32::max), restitution * restitution * height, 0.02 * height);
+            assert_close(
+                heights.fold(0.0, f32::max),
+                restitution * restitution * height,
+                0.02 * height,
+            );
         }
     }
 }
 
 #[test]
 fn head_on_collisions_follow_newtons_law_of_restitution() {
-    for (restitution, mass, speed) in [(0.0, 1.0, 4.0), (1.0, 1.0, 0.3), (1.0, 3.0, 50.0), (0.5, 0.1, 4.0)] {
+    for (restitution, mass, speed) in
+        [(0.0, 1.0, 4.0), (1.0, 1.0, 0.3), (1.0, 3.0, 50.0), (0.5, 0.1, 4.0)]
+    {
         for add in [add_ball, add_cube] {
             let mut world = weightless();
             let striker = RigidBody { restitution, ..thrown(Vec3::X * speed) };
             let striker = add(&mut world, at(-1.1 - 0.2 * speed, 0.0, 0.0), striker);
-            let target = add(&mut world, Transform::default(), RigidBody { mass, ..RigidBody::default() });
+            let target =
+                add(&mut world, Transform::default(), RigidBody { mass, ..RigidBody::default() });
             run(&mut world, 45);
             let common = speed / (1.0 + mass);
             let expected = [common * (1.0 - restitution * mass), common * (1.0 + restitution)];
@@ -89,7 +101,8 @@ fn head_on_collisions_follow_newtons_law_of_restitution() {
 fn a_cloud_that_falls_together_keeps_its_momentum() {
     let mut world = weightless();
     let inward = |place: usize, random: &mut Random| {
-        let position = Vec3::from([place % 4, place / 4 % 4, place / 16].map(|it| it as f32 * 2.0 - 3.0));
+        let position =
+            Vec3::from([place % 4, place / 4 % 4, place / 16].map(|it| it as f32 * 2.0 - 3.0));
         let mass = random.uniform(0.5..5.0);
         let body = RigidBody { mass, restitution: 0.3, ..thrown(point_in(random, 1.0) - position) };
         (Transform { rotation: any_rotation(random), ..Transform::at(position) }, body)
@@ -102,7 +115,8 @@ fn a_cloud_that_falls_together_keeps_its_momentum() {
         world.entities().map(|it| each(body(world, it))).sum()
     };
     let momentum = |world: &World| sum(world, |it| it.linear_velocity * it.mass);
-    let energy = |world: &World| sum(world, |it| it.linear_velocity.powf(2.0) * it.mass).element_sum();
+    let energy =
+        |world: &World| sum(world, |it| it.linear_velocity.powf(2.0) * it.mass).element_sum();
     let before = (momentum(&world), energy(&world));
     run(&mut world, 120);
     assert_near(momentum(&world), before.0, 5e-3);
@@ -113,7 +127,11 @@ fn a_cloud_that_falls_together_keeps_its_momentum() {
 fn a_sliding_box_stops_where_the_mean_friction_says() {
     for (friction, heading) in [(0.1, Vec3::X), (0.5, Vec3::new(0.6, 0.0, -0.8)), (0.9, Vec3::Z)] {
         let (mut world, _) = floored();
-        let cube = add_cube(&mut world, at(0.0, 0.5, 0.0), RigidBody { friction, ..thrown(heading * 5.0) });
+        let cube = add_cube(
+            &mut world,
+            at(0.0, 0.5, 0.0),
+            RigidBody { friction, ..thrown(heading * 5.0) },
+        );
         run(&mut world, 150);
         let distance = 25.0 / ((friction + 0.5) * G);
         assert_near(position(&world, cube), heading * distance + Vec3::Y * 0.5, 0.02 * distance);
@@ -134,7 +152,11 @@ fn a_box_holds_on_a_slope_up_to_the_angle_of_friction() {
         let cube = add_cube(&mut world, at(0.0, 0.5, 0.0), RigidBody::default());
         run(&mut world, 120);
         let acceleration = (G * (angle.sin() - 0.5 * angle.cos())).max(0.0);
-        assert_close(body(&world, cube).linear_velocity.x, 2.0 * acceleration, 0.01 + 0.02 * acceleration);
+        assert_close(
+            body(&world, cube).linear_velocity.x,
+            2.0 * acceleration,
+            0.01 + 0.02 * acceleration,
+        );
         assert!(acceleration > 0.0 || position(&world, cube).x.abs() < 2e-3);
     }
 }
@@ -163,10 +185,18 @@ fn a_steady_spin_turns_by_its_angle() {
     for speed in [1.0, 100.0] {
         let mut world = weightless();
         let angular_velocity = Vec3::new(0.6, 0.0, 0.8) * speed;
-        let cube = add_cube(&mut world, Transform::default(), RigidBody { angular_velocity, ..RigidBody::default() });
+        let cube = add_cube(
+            &mut world,
+            Transform::default(),
+            RigidBody { angular_velocity, ..RigidBody::default() },
+        );
         run(&mut world, 60);
         assert_eq!(body(&world, cube).angular_velocity, angular_velocity);
-        assert_near(rotation(&world, cube) * Vec3::Y, Quat::from_scaled_axis(angular_velocity) * Vec3::Y, 1e-4);
+        assert_near(
+            rotation(&world, cube) * Vec3::Y,
+            Quat::from_scaled_axis(angular_velocity) * Vec3::Y,
+            1e-4,
+        );
     }
 }
 
@@ -215,7 +245,11 @@ fn a_box_tips_once_its_centre_is_past_the_edge() {
 fn a_body_with_an_aabb_collider_never_turns() {
     let (mut world, _) = floored();
     let tilted = Transform { rotation: Quat::from_rotation_z(0.5), ..at(100.3, 2.0, 0.0) };
-    let cube = add_cube(&mut world, tilted, RigidBody { angular_velocity: Vec3::ONE, ..RigidBody::default() });
+    let cube = add_cube(
+        &mut world,
+        tilted,
+        RigidBody { angular_velocity: Vec3::ONE, ..RigidBody::default() },
+    );
     world.insert(cube, Collider { kind: ColliderKind::Aabb, ..Collider::default() }).unwrap();
     run(&mut world, 120);
     assert_near(position(&world, cube), Vec3::new(100.3, 0.5, 0.0), 2e-3);

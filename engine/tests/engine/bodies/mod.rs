@@ -79,5 +79,8 @@ fn sleeps_through_a_tick(world: &mut World) -> bool {
 
 #[track_caller]
 fn assert_close(actual: f32, expected: f32, tolerance: f32) {
-    assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
+    assert!(
+        (actual - expected).abs() <= tolerance,
+        "{actual} is not within {tolerance} of {expected}"
+    );
 }

@@ -20,7 +20,11 @@ fn a_kinematic_body_follows_its_velocities_and_accepts_a_pose() {
 fn a_mover_pushes_as_a_kinematic_body_does() {
     let pushed_by = |add_pusher: fn(&mut World) -> EntityId| {
         let (mut world, _) = floored();
-        let cube = add_cube(&mut world, at(0.0, 0.5, 0.0), RigidBody { mass: 1000.0, ..RigidBody::default() });
+        let cube = add_cube(
+            &mut world,
+            at(0.0, 0.5, 0.0),
+            RigidBody { mass: 1000.0, ..RigidBody::default() },
+        );
         let pusher = add_pusher(&mut world);
         run(&mut world, 120);
         assert_near(position(&world, pusher), Vec3::new(2.0, 0.6, 0.0), 1e-3);
@@ -29,7 +33,14 @@ fn a_mover_pushes_as_a_kinematic_body_does() {
     };
     let by_body = pushed_by(|world| add_cube(world, at(-2.0, 0.6, 0.0), kinematic(Vec3::X * 2.0)));
     let by_mover = pushed_by(|world| {
-        world.create((at(-2.0, 0.6, 0.0), Cuboid::default(), Collider::default(), coasting(Vec3::X * 2.0))).unwrap()
+        world
+            .create((
+                at(-2.0, 0.6, 0.0),
+                Cuboid::default(),
+                Collider::default(),
+                coasting(Vec3::X * 2.0),
+            ))
+            .unwrap()
     });
     assert_near(by_body, Vec3::new(3.0, 0.5, 0.0), 0.01);
     assert_near(by_mover, by_body, 1e-3);
@@ -39,12 +50,18 @@ fn a_mover_pushes_as_a_kinematic_body_does() {
 fn a_turntable_carries_a_box_round_however_slowly() {
     for speed in [0.002, 0.5] {
         let (mut world, floor) = floored();
-        world.insert(floor, RigidBody { angular_velocity: Vec3::Y * speed, ..kinematic(Vec3::ZERO) }).unwrap();
+        world
+            .insert(floor, RigidBody { angular_velocity: Vec3::Y * speed, ..kinematic(Vec3::ZERO) })
+            .unwrap();
         let cube = add_cube(&mut world, at(2.0, 0.5, 0.0), RigidBody::default());
         run(&mut world, 60);
         let start = position(&world, cube);
         run(&mut world, 180);
-        assert_near(position(&world, cube), Quat::from_rotation_y(3.0 * speed) * start, 0.1 * speed);
+        assert_near(
+            position(&world, cube),
+            Quat::from_rotation_y(3.0 * speed) * start,
+            0.1 * speed,
+        );
     }
 }
 
@@ -52,7 +69,11 @@ fn a_turntable_carries_a_box_round_however_slowly() {
 fn a_bat_gives_an_elastic_ball_twice_its_speed() {
     let mut world = weightless();
     add_cube(&mut world, at(-5.0, 0.0, 0.0), kinematic(Vec3::X * 40.0));
-    let ball = add_ball(&mut world, Transform::default(), RigidBody { restitution: 1.0, ..RigidBody::default() });
+    let ball = add_ball(
+        &mut world,
+        Transform::default(),
+        RigidBody { restitution: 1.0, ..RigidBody::default() },
+    );
     run(&mut world, 20);
     assert_near(body(&world, ball).linear_velocity, Vec3::X * 80.0, 0.01);
 }

@@ -8,7 +8,11 @@ fn spawn(world: &mut World, components: &Value) -> Result<EntityId> {
 }
 
 #[track_caller]
-fn assert_refused<T>(world: &mut World, complaint: &str, edit: impl FnOnce(&mut World) -> Result<T>) {
+fn assert_refused<T>(
+    world: &mut World,
+    complaint: &str,
+    edit: impl FnOnce(&mut World) -> Result<T>,
+) {
     let before = world.hash();
     let error = edit(world).err().unwrap_or_else(|| panic!("{complaint}: it was accepted"));
     assert!(error.code == ErrorCode::Invalid && error.message.contains(complaint), "{error}");
@@ -52,11 +56,17 @@ fn an_edit_that_breaks_a_rule_is_not_made() {
     ] {
         assert_refused(&mut world, complaint, |world| world.set(ball, component, &value, false));
     }
-    for (component, complaint) in [("RigidBody", "dynamic"), ("Sphere", "needs a Sphere"), ("Transform", "must stay")] {
+    for (component, complaint) in
+        [("RigidBody", "dynamic"), ("Sphere", "needs a Sphere"), ("Transform", "must stay")]
+    {
         assert_refused(&mut world, complaint, |world| world.remove(ball, component));
     }
-    assert_refused(&mut world, "teleport", |world| world.update_all(|it: &mut Transform| it.position.x += 1.0));
-    assert_refused(&mut world, "substeps", |world| world.set_resource("Physics", &json!({"substeps": 0})));
+    assert_refused(&mut world, "teleport", |world| {
+        world.update_all(|it: &mut Transform| it.position.x += 1.0)
+    });
+    assert_refused(&mut world, "substeps", |world| {
+        world.set_resource("Physics", &json!({"substeps": 0}))
+    });
 }
 
 #[test]

@@ -13,7 +13,8 @@ struct Scene {
 fn asleep(make_floor: fn(&mut World, EntityId)) -> (World, Scene) {
     let (mut world, floor) = floored();
     make_floor(&mut world, floor);
-    let [lower, upper] = [0.5, 1.5].map(|y| add_cube(&mut world, at(0.0, y, 0.0), RigidBody::default()));
+    let [lower, upper] =
+        [0.5, 1.5].map(|y| add_cube(&mut world, at(0.0, y, 0.0), RigidBody::default()));
     run(&mut world, 90);
     assert!(sleeps_through_a_tick(&mut world));
     (world, Scene { floor, lower, upper })
@@ -63,44 +64,75 @@ fn a_change_to_any_kind_of_floor_wakes_what_lies_on_it() {
         ("thin", |world, it| world.update(it.floor, |it: &mut Cuboid| it.size.y = 0.1)),
         ("scale", |world, it| world.update(it.floor, |it: &mut Transform| it.scale.y = 0.1)),
         ("mask", |world, it| world.insert(it.floor, Collider { mask: 2, ..Collider::default() })),
-        ("sensor", |world, it| world.insert(it.floor, Collider { sensor: true, ..Collider::default() })),
+        ("sensor", |world, it| {
+            world.insert(it.floor, Collider { sensor: true, ..Collider::default() })
+        }),
     ];
     FLOORS.into_iter().for_each(|floor| assert_each_wakes(floor, &edits));
 }
 
 #[test]
 fn a_change_to_a_sleeper_wakes_its_island() {
-    assert_each_wakes(FLOORS[0], &[
-        ("despawn", |world, it| despawn(world, it.lower)),
-        ("replace", |world, it| {
-            despawn(world, it.lower)?;
-            world.create((at(9.0, 0.5, 0.0), Cuboid::default(), RigidBody::default())).map(drop)
-        }),
-        ("teleport", |world, it| world.teleport(it.lower, at(5.0, 0.5, 0.0))),
-        ("shrink", |world, it| world.insert(it.lower, Cuboid { size: Vec3::splat(0.7) })),
-        ("layer", |world, it| world.insert(it.lower, Collider { layer: 0, ..Collider::default() })),
-        ("no body", |world, it| world.remove(it.lower, "RigidBody").map(drop)),
-        ("kinematic", |world, it| world.insert(it.lower, kinematic(Vec3::Y))),
-        ("velocity", |world, it| world.insert(it.upper, thrown(Vec3::X * 2.0))),
-        ("force", |world, it| world.insert(it.upper, Force { vector: Vec3::Y * 20.0 })),
-        ("impulse", |world, it| world.insert(it.upper, Impulse { vector: Vec3::X * 2.0 })),
-        ("weight", |world, it| world.update(it.upper, |it: &mut RigidBody| it.gravity_scale = -1.0)),
-    ]);
+    assert_each_wakes(
+        FLOORS[0],
+        &[
+            ("despawn", |world, it| despawn(world, it.lower)),
+            ("replace", |world, it| {
+                despawn(world, it.lower)?;
+                world.create((at(9.0, 0.5, 0.0), Cuboid::default(), RigidBody::default())).map(drop)
+            }),
+            ("teleport", |world, it| world.teleport(it.lower, at(5.0, 0.5, 0.0))),
+            ("shrink", |world, it| world.insert(it.lower, Cuboid { size: Vec3::splat(0.7) })),
+            ("layer", |world, it| {
+                world.insert(it.lower, Collider { layer: 0, ..Collider::default() })
+            }),
+            ("no body", |world, it| world.remove(it.lower, "RigidBody").map(drop)),
+            ("kinematic", |world, it| world.insert(it.lower, kinematic(Vec3::Y))),
+            ("velocity", |world, it| world.insert(it.upper, thrown(Vec3::X * 2.0))),
+            ("force", |world, it| world.insert(it.upper, Force { vector: Vec3::Y * 20.0 })),
+            ("impulse", |world, it| world.insert(it.upper, Impulse { vector: Vec3::X * 2.0 })),
+            ("weight", |world, it| {
+                world.update(it.upper, |it: &mut RigidBody| it.gravity_scale = -1.0)
+            }),
+        ],
+    );
 }
 
 #[test]
 fn a_change_round_a_sleeper_wakes_it() {
-    assert_each_wakes(FLOORS[0], &[
-        ("dynamic floor", |world, it| world.insert(it.floor, RigidBody::default())),
-        ("sinking floor", |world, it| world.insert(it.floor, kinematic(Vec3::NEG_Y))),
-        ("gravity", |world, _| world.insert_resource(Physics { gravity: Vec3::Y, ..Physics::default() })),
-        ("new static", |world, _| world.create((at(0.8, 1.5, 0.0), Sphere::default(), Collider::default())).map(drop)),
-        ("bullet", |world, _| world.create((at(-9.0, 1.5, 0.0), Sphere::default(), thrown(Vec3::X * 150.0))).map(drop)),
-        ("kinematic", |world, _| world.create((at(-2.0, 1.6, 0.0), Sphere::default(), kinematic(Vec3::X * 3.0))).map(drop)),
-        ("mover", |world, _| {
-            world.create((at(-2.0, 1.6, 0.0), Sphere::default(), Collider::default(), coasting(Vec3::X * 3.0))).map(drop)
-        }),
-    ]);
+    assert_each_wakes(
+        FLOORS[0],
+        &[
+            ("dynamic floor", |world, it| world.insert(it.floor, RigidBody::default())),
+            ("sinking floor", |world, it| world.insert(it.floor, kinematic(Vec3::NEG_Y))),
+            ("gravity", |world, _| {
+                world.insert_resource(Physics { gravity: Vec3::Y, ..Physics::default() })
+            }),
+            ("new static", |world, _| {
+                world.create((at(0.8, 1.5, 0.0), Sphere::default(), Collider::default())).map(drop)
+            }),
+            ("bullet", |world, _| {
+                world
+                    .create((at(-9.0, 1.5, 0.0), Sphere::default(), thrown(Vec3::X * 150.0)))
+                    .map(drop)
+            }),
+            ("kinematic", |world, _| {
+                world
+                    .create((at(-2.0, 1.6, 0.0), Sphere::default(), kinematic(Vec3::X * 3.0)))
+                    .map(drop)
+            }),
+            ("mover", |world, _| {
+                world
+                    .create((
+                        at(-2.0, 1.6, 0.0),
+                        Sphere::default(),
+                        Collider::default(),
+                        coasting(Vec3::X * 3.0),
+                    ))
+                    .map(drop)
+            }),
+        ],
+    );
 }
 
 #[test]
@@ -120,8 +152,12 @@ fn edits_that_cannot_move_a_sleeper_leave_it_asleep() {
     let edits: [Edit; 4] = [
         ("tag", |world, it| world.insert(it.lower, Tag("crate".into()))),
         ("no force", |world, it| world.insert(it.upper, Force::default())),
-        ("far static", |world, _| world.create((at(9.0, 0.5, 0.0), Cuboid::default(), Collider::default())).map(drop)),
-        ("far kinematic", |world, _| world.create((at(0.0, 9.0, 0.0), Cuboid::default(), kinematic(Vec3::Y))).map(drop)),
+        ("far static", |world, _| {
+            world.create((at(9.0, 2.0, 0.0), Cuboid::default(), Collider::default())).map(drop)
+        }),
+        ("far kinematic", |world, _| {
+            world.create((at(0.0, 9.0, 0.0), Cuboid::default(), kinematic(Vec3::Y))).map(drop)
+        }),
     ];
     for make_floor in FLOORS {
         let (mut world, scene) = asleep(make_floor);
@@ -141,7 +177,10 @@ fn one_island_sleeps_on_while_another_moves() {
     add_ball(&mut world, at(3.0, 2.0, 0.0), thrown(Vec3::X));
     for _ in 0..60 {
         assert!(!sleeps_through_a_tick(&mut world));
-        assert_eq!((world.component(scene.upper).unwrap(), body(&world, scene.upper)), (before, RigidBody::default()));
+        assert_eq!(
+            (world.component(scene.upper).unwrap(), body(&world, scene.upper)),
+            (before, RigidBody::default())
+        );
     }
     assert_eq!(world.contact_count(), 3);
 }

@@ -10,7 +10,10 @@ fn never_sleeping(mut world: World) -> World {
 fn farthest_moved_in(world: &mut World, ticks: usize) -> Vec3 {
     let before: Vec<_> = world.entities().map(|it| (it, position(world, it))).collect();
     run(world, ticks);
-    before.into_iter().map(|(it, start)| (position(world, it) - start).abs()).fold(Vec3::ZERO, Vec3::max)
+    before
+        .into_iter()
+        .map(|(it, start)| (position(world, it) - start).abs())
+        .fold(Vec3::ZERO, Vec3::max)
 }
 
 #[test]
@@ -20,7 +23,11 @@ fn an_untidy_stack_stands_for_a_minute() {
         let untidy = |level: usize, random: &mut Random| {
             let position = point_in(random, 0.02).with_y(0.5 + level as f32);
             let rotation = Quat::from_rotation_y(random.uniform(-0.3..0.3));
-            (Transform { rotation, ..Transform::at(position) }, Cuboid::default(), RigidBody::default())
+            (
+                Transform { rotation, ..Transform::at(position) },
+                Cuboid::default(),
+                RigidBody::default(),
+            )
         };
         world.create_many(height, untidy).unwrap();
         assert_near(farthest_moved_in(&mut world, 3600), Vec3::ZERO, 0.004 * height as f32);
@@ -41,8 +48,10 @@ fn a_pile_gains_no_energy_and_falls_asleep() {
     let bodies = dynamic_bodies(&world);
     let energy_of = |world: &World, entity| {
         let inertia = if world.component::<Sphere>(entity).is_ok() { 0.1 } else { 1.0 / 6.0 };
-        let RigidBody { linear_velocity: linear, angular_velocity: angular, .. } = body(world, entity);
-        G * position(world, entity).y + 0.5 * (linear.length_squared() + inertia * angular.length_squared())
+        let RigidBody { linear_velocity: linear, angular_velocity: angular, .. } =
+            body(world, entity);
+        G * position(world, entity).y
+            + 0.5 * (linear.length_squared() + inertia * angular.length_squared())
     };
     let energy = |world: &World| bodies.iter().map(|it| energy_of(world, *it)).sum::<f32>() / 250.0;
     let mut lowest = energy(&world);
@@ -72,10 +81,16 @@ fn none_of_ten_thousand_bodies_leaves_the_pit_in_twenty_seconds() {
 #[test]
 fn a_plate_carries_more_boxes_than_there_are_colours() {
     let (mut world, _) = floored();
-    let plate = (Cuboid { size: Vec3::new(30.0, 1.0, 30.0) }, RigidBody { mass: 400.0, ..RigidBody::default() });
+    let plate = (
+        Cuboid { size: Vec3::new(30.0, 1.0, 30.0) },
+        RigidBody { mass: 400.0, ..RigidBody::default() },
+    );
     world.create((at(0.0, 0.5, 0.0), plate.0, plate.1)).unwrap();
-    let on_plate = |place: usize| at((place % 14) as f32 * 2.0 - 13.0, 1.5, (place / 14) as f32 * 2.0 - 13.0);
-    world.create_many(196, |place, _| (on_plate(place), Cuboid::default(), RigidBody::default())).unwrap();
+    let on_plate =
+        |place: usize| at((place % 14) as f32 * 2.0 - 13.0, 1.5, (place / 14) as f32 * 2.0 - 13.0);
+    world
+        .create_many(196, |place, _| (on_plate(place), Cuboid::default(), RigidBody::default()))
+        .unwrap();
     assert_near(farthest_moved_in(&mut world, 120), Vec3::ZERO, 5e-3);
     assert_eq!((world.contact_count(), world.contacts_dropped()), (197, 0));
 }
@@ -85,7 +100,11 @@ fn a_box_slides_over_the_joints_of_a_tiled_floor() {
     let mut world = empty();
     let tile = |place: usize| (at(place as f32, -0.5, 0.0), Cuboid::default(), Collider::default());
     world.create_many(30, |place, _| tile(place)).unwrap();
-    let cube = add_cube(&mut world, at(0.0, 0.5, 0.0), RigidBody { friction: 0.0, ..thrown(Vec3::X * 8.0) });
+    let cube = add_cube(
+        &mut world,
+        at(0.0, 0.5, 0.0),
+        RigidBody { friction: 0.0, ..thrown(Vec3::X * 8.0) },
+    );
     run(&mut world, 240);
     assert_near(position(&world, cube), Vec3::new(64.0 / (0.5 * G), 0.5, 0.0), 0.3);
 }
@@ -105,6 +124,10 @@ fn boxes_of_any_shape_and_attitude_come_to_rest_on_a_face() {
     for entity in boxes {
         let up = (rotation(&world, entity).inverse() * Vec3::Y).abs();
         assert_close(up.max_element(), 1.0, 1e-4);
-        assert_close(position(&world, entity).y, 0.5 * up.dot(world.component::<Cuboid>(entity).unwrap().size), 2e-3);
+        assert_close(
+            position(&world, entity).y,
+            0.5 * up.dot(world.component::<Cuboid>(entity).unwrap().size),
+            2e-3,
+        );
     }
 }

@@ -46,7 +46,7 @@ impl Shapes for BallAndBrick {
         let ball_side = |pair: &Pair| usize::from(is_brick(pair[0]));
         Self {
             radius: gather::numbers(pairs, |pair| pair[ball_side(pair)].solid.inner_radius()),
-            brick: Brick::gather(pairs.map(|pair| pair[1 - ball_side(&pair)])),
+            brick: Brick::gather(gather::each(pairs, |pair| pair[1 - ball_side(pair)])),
             order: gather::numbers(pairs, |pair| ball_side(pair) as f32 * 2.0 - 1.0),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Apart, Brick, Pair, Patch, Shapes, clip, highest};
 use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
-use crate::physics::bodies::gather::{Axes, clamp, sign};
+use crate::physics::bodies::gather::{self, Axes, clamp, sign};
 
 /// Edges closer to parallel than this (a sine, squared) cross in no useful direction.
 const CROSSING_MIN: f32 = 1e-4;
@@ -24,8 +24,8 @@ pub struct Bricks {
 impl Shapes for Bricks {
     #[inline(always)]
     fn gather(pairs: &[Pair; LANES]) -> Self {
-        let first = Brick::gather(pairs.map(|pair| pair[0]));
-        let second = Brick::gather(pairs.map(|pair| pair[1]));
+        let first = Brick::gather(gather::each(pairs, |pair| pair[0]));
+        let second = Brick::gather(gather::each(pairs, |pair| pair[1]));
         let axis = |it: usize| first.axes.to_local(second.axes.0[it]);
         Self { first, second, relative: Axes([axis(0), axis(1), axis(2)]) }
     }

@@ -173,7 +173,7 @@ struct Brick {
 impl Brick {
     #[inline(always)]
     fn gather(parties: [&Party; LANES]) -> Self {
-        let rows = parties.map(|party| {
+        let rows = gather::each(&parties, |party| {
             let (half, turn) = match party.solid.form {
                 Form::Brick { half, rotation } => (half, rotation),
                 Form::Ball { radius } => (Vec3::splat(radius), Quat::IDENTITY),

@@ -12,6 +12,8 @@ use std::ops::Range;
 
 /// Metres a second. Overlaps are undone no faster than this, however deep.
 const PUSH_SPEED_MAX: f32 = 3.0;
+/// Sweeps over the points of a face as it relaxes. One leaves it rocking, and parting for good.
+const RELAX_SWEEPS: usize = 2;
 /// Sweeps over the points of a bouncing manifold. A box that lands flat then leaves flat.
 const BOUNCE_SWEEPS: usize = 8;
 
@@ -110,9 +112,11 @@ impl Chunk {
             }
 
             let mut motions = Motions::load(velocities, &batch.seats);
-            sweep(&mut motions, batch.normal, points, |_, point, speed| {
-                point.impulse - point.mass * (speed + point.gap.fast_max(Lanes::ZERO) * rate)
-            });
+            for _ in 0..points.len().min(RELAX_SWEEPS) {
+                sweep(&mut motions, batch.normal, points, |_, point, speed| {
+                    point.impulse - point.mass * (speed + point.gap.fast_max(Lanes::ZERO) * rate)
+                });
+            }
             let (mut load, mut leverage) = (Lanes::ZERO, Lanes::ZERO);
             for (point, note) in points.iter().zip(notes) {
                 note.has_pushed |= point.impulse.simd_gt(Lanes::ZERO);

@@ -57,11 +57,21 @@ impl Solver {
         );
         chunks.resize_with(colouring.chunks.len(), Chunk::default);
         chunks.par_iter_mut().zip(&colouring.chunks).for_each(|(chunk, span)| {
+            let _span = crate::spans::work("batches");
             chunk.prepare(&colouring.order[span.clone()], pages, seats, substep);
         });
     }
 
     pub fn solve(&mut self, physics: Physics) {
+        if self.colouring.colours.iter().any(|colour| shared::is_worth_sharing(colour.len())) {
+            // From inside the pool, each of the hundred forks to come costs no sleep and no wake.
+            rayon::scope(|_| self.take_substeps(physics));
+        } else {
+            self.take_substeps(physics);
+        }
+    }
+
+    fn take_substeps(&mut self, physics: Physics) {
         let substep = substep(physics);
         let softness = Softness::both(substep);
         for index in 0..physics.substeps {

@@ -2,6 +2,7 @@
 
 use super::shared::Velocities;
 use crate::lanes::{LANES, Lanes, Vec3Lanes};
+use crate::physics::bodies::gather;
 
 /// The seats of the first bodies, and of the second.
 pub type SeatPairs = [[u32; LANES]; 2];
@@ -46,8 +47,8 @@ impl Motions {
     #[inline(always)]
     pub fn gather([first, second]: &SeatPairs, row: impl Fn(u32) -> Lanes) -> Self {
         Self {
-            first: Motion::new(std::array::from_fn(|lane| row(first[lane]))),
-            second: Motion::new(std::array::from_fn(|lane| row(second[lane]))),
+            first: Motion::new(gather::each(first, |seat| row(*seat))),
+            second: Motion::new(gather::each(second, |seat| row(*seat))),
         }
     }
 

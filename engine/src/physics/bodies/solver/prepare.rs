@@ -115,16 +115,11 @@ impl Chunk {
 impl<'a> Sides<'a> {
     #[inline(always)]
     fn new(manifolds: [&'a Manifold; LANES], pairs: &SeatPairs, seats: &Seats) -> Self {
-        let frames = |side: usize| {
-            let frames: [_; LANES] = from_fn(|lane| &seats.frames[pairs[side][lane] as usize]);
-            let column = |index| gather::vectors(&frames, |frame| frame.col(index));
-            Axes([column(0), column(1), column(2)])
-        };
         Self {
             manifolds,
             motions: Motions::gather(pairs, |seat| seats.velocities[seat as usize]),
             normal: gather::vectors(&manifolds, |it| it.normal),
-            frames: [frames(0), frames(1)],
+            frames: [frames(&pairs[0], seats), frames(&pairs[1], seats)],
         }
     }
 
@@ -176,6 +171,16 @@ impl Place {
         let scale = inverse_or_zero(weights);
         Self { arm: sum.arm * scale, gap: sum.gap * scale, ..sum }
     }
+}
+
+#[inline(always)]
+fn frames(side: &[u32; LANES], seats: &Seats) -> Axes {
+    let frames = gather::each(side, |seat| &seats.frames[*seat as usize]);
+    Axes([
+        gather::vectors(&frames, |frame| frame.x_axis),
+        gather::vectors(&frames, |frame| frame.y_axis),
+        gather::vectors(&frames, |frame| frame.z_axis),
+    ])
 }
 
 #[inline(always)]

@@ -4,6 +4,7 @@
 
 use super::chunk::Chunk;
 use crate::lanes::{LANES, Lanes};
+use crate::physics::bodies::gather;
 use rayon::prelude::*;
 use std::marker::PhantomData;
 
@@ -33,18 +34,22 @@ pub fn for_each_chunk(
     let (len, rows) = (rows.len(), rows.as_mut_ptr());
     let velocities =
         &Velocities { rows, len, dynamic_len: dynamic_len.min(len), borrow: PhantomData };
-    if colour.len() < 2 * CHUNKS_PER_JOB_MIN {
+    if !is_worth_sharing(colour.len()) {
         return colour.iter_mut().for_each(|chunk| work(chunk, *velocities));
     }
     let chunks = colour.par_iter_mut().with_min_len(CHUNKS_PER_JOB_MIN);
     chunks.for_each(|chunk| work(chunk, *velocities));
 }
 
+pub fn is_worth_sharing(chunks: usize) -> bool {
+    chunks >= 2 * CHUNKS_PER_JOB_MIN
+}
+
 impl Velocities<'_> {
     #[inline(always)]
     pub fn read(self, seats: &[u32; LANES]) -> [Lanes; LANES] {
-        std::array::from_fn(|lane| {
-            let seat = seats[lane] as usize;
+        gather::each(seats, |&seat| {
+            let seat = seat as usize;
             assert!(seat < self.len);
             // SAFETY: in bounds. The row is an anchor's, which nothing writes, or a dynamic
             // body's, which only this thread's chunk names.
