@@ -15,7 +15,7 @@ const SAME_NORMAL_MIN: f32 = 0.9;
 const HELD_SHARE: f32 = 0.1;
 /// or its normal has turned by this many radians. Both are more than a loaded stack sways.
 const HELD_ANGLE: f32 = 0.05;
-/// The same on an anchor, which does not sway: if it turns, it is meant to.
+/// The same on a still anchor, which does not sway: if it turns, it is meant to.
 const HELD_ANGLE_ON_ANCHOR: f32 = 1e-3;
 
 /// Between a dynamic body, the *first*, and a dynamic body of a higher slot or an anchor.
@@ -35,8 +35,8 @@ pub struct Manifold {
     pub restitution: f32,
     /// Newtons of friction on the second.
     pub drag: Vec3,
-    /// Newton metres of friction on the second, about the normal.
-    pub twist: f32,
+    /// Newton metres of friction on the second.
+    pub twist: Vec3,
     /// None for a sensor, or for boxes that only graze.
     pub point_count: u8,
     /// Kept while it is free, because a pile whose order of solving changes never quite settles.
@@ -85,8 +85,12 @@ impl Manifold {
             *heir = self.nearest_point(old.arm);
             self.points[*heir].force += old.force;
         }
-        let angle =
-            if matches!(second, Role::Dynamic(_)) { HELD_ANGLE } else { HELD_ANGLE_ON_ANCHOR };
+        let angle = match second {
+            Role::Dynamic(_) => HELD_ANGLE,
+            Role::Still => HELD_ANGLE_ON_ANCHOR,
+            // A turntable would throw off what it carried by old arms.
+            Role::Moving(_) => return,
+        };
         if self.has_barely_moved(old, heirs, angle) {
             self.points = from_fn(|it| Point { gap: self.points[heirs[it]].gap, ..old.points[it] });
             (self.normal, self.offset) = (old.normal, old.offset);
@@ -139,8 +143,7 @@ impl Manifold {
         let is_sound = |it: &Point| it.arm.is_finite() && (0.0..=f32::MAX).contains(&it.force);
         first.zip(second).is_some_and(|(first, second)| first != second)
             && self.points.get(..self.point_count.into()).is_some_and(|it| it.iter().all(is_sound))
-            && [self.normal, self.place, self.drag].iter().all(|it| it.is_finite())
+            && [self.normal, self.place, self.drag, self.twist].iter().all(|it| it.is_finite())
             && self.gap.is_finite()
-            && self.twist.is_finite()
     }
 }

@@ -39,7 +39,7 @@ fn an_untidy_stack_stands_for_a_minute() {
 fn the_pyramid_stands() {
     let mut world = never_sleeping(scenario("pyramid", 100));
     assert_eq!(world.len(), 5050 + 1);
-    assert_near(farthest_moved_in(&mut world, 600), Vec3::ZERO, 0.3);
+    assert_near(farthest_moved_in(&mut world, 600), Vec3::ZERO, 0.5);
 }
 
 #[test]

@@ -1,10 +1,13 @@
-//! Coulomb friction for a whole manifold: a drag at its centre, and a twist about its normal.
+//! Coulomb friction for a whole manifold: a drag at its centre, and a twist about one axis.
 
 use super::motion::{Levers, Motions};
 use super::prepare::{Sides, inverse_or_zero};
 use crate::lanes::{Lanes, Vec3Lanes, splat};
 use crate::physics::bodies::gather::{self, clamp, sign};
 use glam::Vec3;
+
+/// Radians a second. Slower turning has no axis to speak of.
+const TURNING_MIN: f32 = 1e-9;
 
 pub struct Friction {
     coefficient: Lanes,
@@ -13,6 +16,7 @@ pub struct Friction {
     /// One for both tangents, so that a sliding contact drags exactly against its motion.
     drag_mass: Lanes,
     drag: [Lanes; 2],
+    twist_axis: Vec3Lanes,
     twist_levers: Levers,
     twist_mass: Lanes,
     twist: Lanes,
@@ -28,7 +32,9 @@ impl Friction {
         let response =
             |i: usize, j: usize| motions.turning_response(&drag_levers[i], &drag_levers[j]);
         let greatest = response(0, 0).fast_max(response(1, 1)) + response(0, 1).abs();
-        let twist_levers = sides.twist_levers();
+        let twist = gather::vectors(manifolds, |it| it.twist) * substep;
+        let twist_axis = twist_axis(sides, twist);
+        let twist_levers = sides.twist_levers(twist_axis);
         let drag = gather::vectors(manifolds, |it| it.drag) * substep;
         Self {
             coefficient: gather::numbers(manifolds, |it| it.friction),
@@ -36,9 +42,10 @@ impl Friction {
             drag_levers,
             drag_mass: inverse_or_zero(motions.linear_response() + greatest),
             drag: [drag.dot(tangents[0]), drag.dot(tangents[1])],
+            twist_axis,
             twist_levers,
             twist_mass: inverse_or_zero(motions.turning_response(&twist_levers, &twist_levers)),
-            twist: gather::numbers(manifolds, |it| it.twist) * substep,
+            twist: twist.dot(twist_axis),
         }
     }
 
@@ -70,9 +77,9 @@ impl Friction {
 
     /// One lane's drag and twist.
     #[inline(always)]
-    pub fn impulses(&self, lane: usize) -> (Vec3, f32) {
+    pub fn impulses(&self, lane: usize) -> (Vec3, Vec3) {
         let drag = |it: usize| self.tangents[it].lane(lane) * self.drag[it].as_array()[lane];
-        (drag(0) + drag(1), self.twist.as_array()[lane])
+        (drag(0) + drag(1), self.twist_axis.lane(lane) * self.twist.as_array()[lane])
     }
 
     #[inline(always)]
@@ -81,6 +88,22 @@ impl Friction {
         motions.turn(&self.drag_levers[0], u);
         motions.turn(&self.drag_levers[1], v);
     }
+}
+
+/// The normal. But where two dynamic bodies meet at one point, it is the axis about which one
+/// turns on the other, so that rolling is resisted too: else a box rocks on a ball for ever.
+#[inline(always)]
+fn twist_axis(sides: &Sides, last_twist: Vec3Lanes) -> Vec3Lanes {
+    let rolls = sides.point_counts.simd_eq(splat(1.0)) & !sides.motions.second_is_anchor();
+    if rolls.none() {
+        return sides.normal;
+    }
+    let levers = sides.twist_levers(sides.normal);
+    let axis =
+        last_twist * sides.motions.turning_response(&levers, &levers) - sides.relative_turning();
+    let length = axis.length_squared().sqrt();
+    let rolls = rolls & length.simd_gt(splat(TURNING_MIN));
+    Vec3Lanes::select(rolls, axis * (splat(1.0) / length), sides.normal)
 }
 
 /// Where the reflection that takes the y axis to `normal` takes the other two.

@@ -58,6 +58,11 @@ impl Motions {
         self.second.linear - self.first.linear
     }
 
+    #[inline(always)]
+    pub fn spins(&self) -> [Vec3Lanes; 2] {
+        [self.first.spin, self.second.spin]
+    }
+
     /// What the spins add to the relative speed.
     #[inline(always)]
     pub fn turning(&self, levers: &Levers) -> Lanes {

@@ -13,7 +13,7 @@ use std::array::from_fn;
 
 /// The radius of a real contact's spot, as a share of the smaller body's. Without one, a ball
 /// would spin on the floor for ever.
-const SPOT_SHARE: f32 = 0.05;
+const SPOT_SHARE: f32 = 0.02;
 /// Metres. Points this much farther apart than the closest bear no load, and so no friction.
 const BEARING_GAP: f32 = 0.005;
 
@@ -22,6 +22,7 @@ pub struct Sides<'a> {
     pub manifolds: [&'a Manifold; LANES],
     pub motions: Motions,
     pub normal: Vec3Lanes,
+    pub point_counts: Lanes,
     frames: [Axes; 2],
 }
 
@@ -70,7 +71,7 @@ impl Chunk {
         let Sides { motions, normal, .. } = sides;
         let count = manifolds.iter().fold(0, |most, it| it.point_count.max(most)).into();
         let mut places = [Place::default(); POINTS_MAX];
-        (0..count).for_each(|index| places[index] = Place::gather(&manifolds, index));
+        (0..count).for_each(|index| places[index] = Place::gather(&sides, index));
         let places = &places[..count];
 
         let offset = gather::vectors(&manifolds, |it| it.offset);
@@ -119,6 +120,7 @@ impl<'a> Sides<'a> {
             manifolds,
             motions: Motions::gather(pairs, |seat| seats.velocities[seat as usize]),
             normal: gather::vectors(&manifolds, |it| it.normal),
+            point_counts: gather::numbers(&manifolds, |it| it.point_count.into()),
             frames: [frames(&pairs[0], seats), frames(&pairs[1], seats)],
         }
     }
@@ -133,18 +135,23 @@ impl<'a> Sides<'a> {
     }
 
     #[inline(always)]
-    pub fn twist_levers(&self) -> Levers {
-        let [first, second] = &self.frames;
-        Levers { first: first.to_local(self.normal), second: second.to_local(self.normal) }
+    pub fn twist_levers(&self, axis: Vec3Lanes) -> Levers {
+        Levers { first: self.frames[0].to_local(axis), second: self.frames[1].to_local(axis) }
+    }
+
+    /// The second's angular velocity less the first's, in the world's frame.
+    #[inline(always)]
+    pub fn relative_turning(&self) -> Vec3Lanes {
+        let [first, second] = self.motions.spins();
+        self.frames[1].to_world(second) - self.frames[0].to_world(first)
     }
 }
 
 impl Place {
     #[inline(always)]
-    fn gather(manifolds: &[&Manifold; LANES], index: usize) -> Self {
-        let counts = gather::numbers(manifolds, |it| it.point_count.into());
+    fn gather(Sides { manifolds, point_counts, .. }: &Sides, index: usize) -> Self {
         Self {
-            exists: counts.simd_gt(splat(index as f32)),
+            exists: point_counts.simd_gt(splat(index as f32)),
             arm: gather::vectors(manifolds, |it| it.points[index].arm),
             gap: gather::numbers(manifolds, |it| it.points[index].gap),
             force: gather::numbers(manifolds, |it| it.points[index].force),
