@@ -61,7 +61,9 @@ impl Shapes for Bricks {
             & (apart.normal.dot(patch.normal).simd_lt(splat(FLAT_MIN))
                 | patch.count.simd_eq(Lanes::ZERO));
         if is_crossing.any() {
-            let arm = self.where_edges_cross(offset, apart.normal);
+            let (arm, distance) = self.where_edges_cross(offset, apart.normal);
+            patch.distance_max =
+                patch.distance_max.fast_min(is_crossing.select(distance, splat(f32::MAX)));
             patch.normal = Vec3Lanes::select(is_crossing, apart.normal, patch.normal);
             patch.count = is_crossing.select(splat(1.0), patch.count);
             patch.arms[0] = Vec3Lanes::select(is_crossing, arm, patch.arms[0]);
@@ -119,6 +121,7 @@ impl Bricks {
         let mut patch = Patch {
             normal: Vec3Lanes::select(is_ours, outward, -outward),
             count,
+            distance_max: count.simd_gt(Lanes::ZERO).select(corners[0].x, splat(f32::MAX)),
             ..Patch::default()
         };
         let base_center = offset.map(|axis| axis & !is_ours);
@@ -130,21 +133,24 @@ impl Bricks {
         (patch, highest(gaps))
     }
 
-    /// The point of the first's edge that is nearest to the second's.
+    /// The point of the first's edge that is nearest to the second's, and how near.
     #[inline(always)]
-    fn where_edges_cross(&self, offset: Vec3Lanes, normal: Vec3Lanes) -> Vec3Lanes {
+    fn where_edges_cross(&self, offset: Vec3Lanes, normal: Vec3Lanes) -> (Vec3Lanes, Lanes) {
         let edge = |brick: &Brick, outward: Vec3Lanes| {
             let brick = brick.led_by(-brick.axes.to_local(outward).map(Lanes::abs));
             let corner = brick.half * brick.axes.to_local(outward).map(sign);
             let middle = brick.axes.to_world(Vec3Lanes { x: Lanes::ZERO, ..corner });
             (middle, brick.axes.0[0], brick.half.x)
         };
-        let (our_middle, ours, half_length) = edge(&self.first, normal);
-        let (their_middle, theirs, _) = edge(&self.second, -normal);
+        let (our_middle, ours, our_half) = edge(&self.first, normal);
+        let (their_middle, theirs, their_half) = edge(&self.second, -normal);
         let (between, cosine) = (offset + their_middle - our_middle, ours.dot(theirs));
         let sine_squared = (splat(1.0) - cosine * cosine).fast_max(splat(CROSSING_MIN));
         let along = (between.dot(ours) - cosine * between.dot(theirs)) / sine_squared;
-        our_middle + ours * clamp(along, half_length)
+        let along = ours * clamp(along, our_half);
+        let across = along - between;
+        let across = across - theirs * clamp(across.dot(theirs), their_half);
+        (our_middle + along, across.length_squared().sqrt())
     }
 }
 

@@ -60,12 +60,15 @@ struct Patch {
     count: Lanes,
     arms: [Vec3Lanes; POINTS_MAX],
     gaps: [Lanes; POINTS_MAX],
+    /// The solids are surely no farther apart than this.
+    distance_max: Lanes,
 }
 
 impl Patch {
     #[inline(always)]
     fn single(Apart { gap, normal }: Apart, arm: Vec3Lanes) -> Self {
-        Self { normal, count: splat(1.0), arms: [arm; POINTS_MAX], gaps: [gap; POINTS_MAX] }
+        let (arms, gaps) = ([arm; POINTS_MAX], [gap; POINTS_MAX]);
+        Self { normal, count: splat(1.0), arms, gaps, distance_max: gap }
     }
 }
 
@@ -137,7 +140,8 @@ impl Meeting {
                 (self.patch.arms[index].lane(lane), number(&self.patch.gaps[index]));
             sum += point.arm + normal * (point.gap - 0.5 * point.gap.min(CONTACT_DISTANCE));
         }
-        let is_touching = apart.is_within(CONTACT_DISTANCE, a, b, offset);
+        let is_touching = gap.max(number(&self.patch.distance_max)) <= CONTACT_DISTANCE
+            || apart.is_within(CONTACT_DISTANCE, a, b, offset);
         let middle = match count {
             0 if is_touching => apart.midpoint(a, b, offset),
             _ => sum / f32::from(count.max(1)),

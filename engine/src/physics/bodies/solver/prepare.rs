@@ -19,7 +19,7 @@ const BEARING_GAP: f32 = 0.005;
 
 /// Eight manifolds, with the bodies on their two sides.
 pub struct Sides<'a> {
-    pub manifolds: [&'a Manifold; LANES],
+    pub manifolds: &'a [Manifold; LANES],
     pub motions: Motions,
     pub normal: Vec3Lanes,
     pub point_counts: Lanes,
@@ -45,16 +45,18 @@ impl Chunk {
         empty_with_room(notes, len);
         bounces.clear();
 
-        let unused = Manifold::default();
-        for addresses in addresses.chunks(LANES) {
-            let mut pairs = [[seats.of(Role::Still); LANES]; 2];
-            let mut manifolds = [&unused; LANES];
-            for (lane, address) in addresses.iter().enumerate() {
-                let (page, index) = (&pages[address.list as usize], address.index as usize);
-                let link = &page.links[index];
-                (pairs[0][lane], pairs[1][lane]) = (link.first, seats.of(link.second));
-                manifolds[lane] = &page.manifolds[index];
-            }
+        // Copied in a loop that does nothing else, so that their cache misses overlap.
+        let (mut links, mut manifolds) =
+            (Vec::with_capacity(len * LANES), Vec::with_capacity(len * LANES));
+        for address in addresses {
+            let (page, index) = (&pages[address.list as usize], address.index as usize);
+            links.push((page.links[index].first, page.links[index].second));
+            manifolds.push(page.manifolds[index]);
+        }
+        links.resize(len * LANES, (seats.of(Role::Still), Role::Still));
+        manifolds.resize(len * LANES, Manifold::default());
+        for (links, manifolds) in links.as_chunks().0.iter().zip(manifolds.as_chunks().0) {
+            let pairs = [gather::each(links, |it| it.0), gather::each(links, |it| seats.of(it.1))];
             self.add_batch(manifolds, pairs, seats, substep);
         }
     }
@@ -62,7 +64,7 @@ impl Chunk {
     #[inline(always)]
     fn add_batch(
         &mut self,
-        manifolds: [&Manifold; LANES],
+        manifolds: &[Manifold; LANES],
         pairs: SeatPairs,
         seats: &Seats,
         substep: f32,
@@ -74,7 +76,7 @@ impl Chunk {
         (0..count).for_each(|index| places[index] = Place::gather(&sides, index));
         let places = &places[..count];
 
-        let offset = gather::vectors(&manifolds, |it| it.offset);
+        let offset = gather::vectors(manifolds, |it| it.offset);
         let arms = |place: &Place| [place.arm, place.arm + normal * place.gap - offset];
         let center = Place::center(places);
         let [first_arm, second_arm] = arms(&center);
@@ -105,7 +107,7 @@ impl Chunk {
         let gain = Motions::gather(pairs, |seat| seats.gain(seat)).linear().dot(*normal);
         self.bounces.push(Bounce {
             batch,
-            restitution: gather::numbers(&sides.manifolds, |it| it.restitution),
+            restitution: gather::numbers(sides.manifolds, |it| it.restitution),
             closing: from_fn(|index| points.get(index).map_or(Lanes::ZERO, closing)),
             acceleration: -gain / splat(substep),
             has_bounced: 0,
@@ -115,12 +117,12 @@ impl Chunk {
 
 impl<'a> Sides<'a> {
     #[inline(always)]
-    fn new(manifolds: [&'a Manifold; LANES], pairs: &SeatPairs, seats: &Seats) -> Self {
+    fn new(manifolds: &'a [Manifold; LANES], pairs: &SeatPairs, seats: &Seats) -> Self {
         Self {
             manifolds,
             motions: Motions::gather(pairs, |seat| seats.velocities[seat as usize]),
-            normal: gather::vectors(&manifolds, |it| it.normal),
-            point_counts: gather::numbers(&manifolds, |it| it.point_count.into()),
+            normal: gather::vectors(manifolds, |it| it.normal),
+            point_counts: gather::numbers(manifolds, |it| it.point_count.into()),
             frames: [frames(&pairs[0], seats), frames(&pairs[1], seats)],
         }
     }
