@@ -48,7 +48,11 @@ fn is_like(printed: &str, expected: &str) -> bool {
 }
 
 fn run_page(name: &str) {
-    let sandbox = Sandbox::new();
+    run_page_in(&Sandbox::new(), name, "throng");
+}
+
+/// `program` is what the page calls the sandbox's program.
+pub fn run_page_in(sandbox: &Sandbox, name: &str, program: &str) {
     std::os::unix::fs::symlink(repository().join("scenes"), sandbox.path("scenes")).unwrap();
     let mut examples = examples(&fs::read_to_string(repository().join("docs").join(name)).unwrap());
     for tool in OPTIONAL_TOOLS
@@ -58,15 +62,15 @@ fn run_page(name: &str) {
         eprintln!("{tool} is not installed, so the commands that need it are not run");
         examples.retain(|example| !example.command.contains(&format!("{tool} ")));
     }
-    let serves = examples.extract_if(.., |example| example.command.starts_with("throng serve"));
+    let serves = examples.extract_if(.., |example| example.command.starts_with(&format!("{program} serve")));
     let servers: Vec<_> = serves
         .map(|it| {
             sandbox
-                .launch(sandbox.command(&it.command["throng".len()..].replace(ROBOSIM_PORT, "0")))
+                .launch(sandbox.command(&it.command[program.len()..].replace(ROBOSIM_PORT, "0")))
         })
         .collect();
 
-    let mut script = format!("exec 2>&1\nthrong() {{ {:?} \"$@\"; }}\n", sandbox.program);
+    let mut script = format!("exec 2>&1\n{program}() {{ {:?} \"$@\"; }}\n", sandbox.program);
     examples
         .iter()
         .for_each(|example| script += &format!("{}echo '{SEPARATOR}'\n", example.command));

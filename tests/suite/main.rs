@@ -15,6 +15,7 @@ mod guides;
 mod inspector;
 mod limits;
 mod mcp;
+mod model;
 mod paths;
 mod pictures;
 mod reference_page;
