@@ -73,6 +73,17 @@ pub fn live_lanes(rows: usize, group: usize) -> LaneBits {
     ((1u32 << rows.saturating_sub(group * LANES).min(LANES)) - 1) as LaneBits
 }
 
+/// Asks for `items[index]`, if there is one, to be brought into the cache. The CPU's own guesses
+/// stop at the end of each page, and do not follow a scatter at all.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    const LINE_BYTES: usize = 64;
+    let start = items.as_ptr().wrapping_add(index).cast::<u8>();
+    for line in 0..size_of::<T>().div_ceil(LINE_BYTES) {
+        crate::cache::fetch(start.wrapping_add(line * LINE_BYTES));
+    }
+}
+
 /// Eight vectors.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Vec3Lanes {

@@ -20,6 +20,7 @@
 // The derive names `::throng`, as a model's crate does.
 extern crate self as throng;
 
+mod cache;
 mod catalog;
 mod components;
 mod entity;

@@ -31,7 +31,7 @@ pub struct Contact {
 
 impl Contact {
     /// The ids may come in either order, and `normal` points from the first to the second.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         [first, second]: [EntityId; 2],
         point: Vec3,
@@ -44,7 +44,7 @@ impl Contact {
     }
 
     /// The contact of `first` with a solid at `offset` from it, if they are close enough for one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn between(
         ids: [EntityId; 2],
         first: &Solid,
@@ -52,9 +52,10 @@ impl Contact {
         offset: Vec3,
         apart: Separation,
     ) -> Option<Self> {
-        (apart.is_within(CONTACT_DISTANCE, first.form, second, offset)).then(|| {
-            Self::new(ids, first.center + apart.midpoint(first.form, second, offset), apart)
-        })
+        if !apart.is_within(CONTACT_DISTANCE, first.form, second, offset) {
+            return None;
+        }
+        Some(Self::new(ids, first.center + apart.midpoint(first.form, second, offset), apart))
     }
 
     pub(crate) fn pair(&self) -> (EntityId, EntityId) {

@@ -31,7 +31,7 @@ impl Separation {
     }
 
     /// With `b` at `offset` from `a`.
-    #[inline]
+    #[inline(always)]
     pub fn of_forms(a: Form, b: Form, offset: Vec3, tie: impl FnOnce() -> Vec3) -> Self {
         match (a, b) {
             (Form::Ball { radius: a }, Form::Ball { radius: b }) => {
@@ -40,8 +40,8 @@ impl Separation {
             (Form::Brick { half, rotation }, Form::Ball { radius }) => {
                 brick_and_ball(half, rotation, offset, radius)
             }
-            (Form::Ball { .. }, Form::Brick { .. }) => {
-                let Self { gap, normal } = Self::of_forms(b, a, -offset, tie);
+            (Form::Ball { radius }, Form::Brick { half, rotation }) => {
+                let Self { gap, normal } = brick_and_ball(half, rotation, -offset, radius);
                 Self { gap, normal: -normal }
             }
             (
@@ -56,7 +56,7 @@ impl Separation {
     }
 
     /// Whether the solids that this was measured between are no more than `distance` apart.
-    #[inline]
+    #[inline(always)]
     pub fn is_within(&self, distance: f32, a: Form, b: Form, offset: Vec3) -> bool {
         const GAP_SHARE_MIN: f32 = 0.577;
         match (a, b) {
@@ -72,7 +72,7 @@ impl Separation {
     }
 
     /// A point midway between the two surfaces, as an offset from the centre of `a`.
-    #[inline]
+    #[inline(always)]
     pub fn midpoint(&self, a: Form, b: Form, offset: Vec3) -> Vec3 {
         match (a, b) {
             (Form::Ball { radius }, _) => self.normal * (radius + 0.5 * self.gap),

@@ -62,6 +62,7 @@ impl Commit<'_> {
         });
     }
 
+    #[inline(never)]
     fn colliding(&self, movers: BlockMut, place: usize, colliders: Colliders) {
         let page = &self.pages[place];
         let mut tally = Tally::EMPTY;

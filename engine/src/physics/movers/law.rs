@@ -4,6 +4,7 @@ use crate::DT;
 use crate::components::{Motion, Transform};
 use crate::lanes::{self, Cell, Lanes, QuatLanes, Vec3Lanes, splat};
 use crate::store::{SharedBlock, Table};
+use std::slice::from_ref;
 
 /// Metres or radians a second. Drag takes a velocity below this to zero, rather than on into the
 /// subnormal numbers, which some CPUs take a hundred times longer over.
@@ -40,8 +41,19 @@ pub struct Stride {
 }
 
 impl Group<'_> {
+    /// Asks for the group that is a little further on in the same columns.
+    #[inline(always)]
+    fn prefetch_ahead(self) {
+        const GROUPS_AHEAD: usize = 6;
+        lanes::prefetch(from_ref(self.position), GROUPS_AHEAD);
+        lanes::prefetch(from_ref(self.rotation), GROUPS_AHEAD);
+        lanes::prefetch(from_ref(self.velocity), GROUPS_AHEAD);
+        lanes::prefetch(from_ref(self.input), GROUPS_AHEAD);
+    }
+
     #[inline(always)]
     pub fn stride(self) -> Stride {
+        self.prefetch_ahead();
         let (linear, angular, is_active) = self.velocities();
         let (start, facing) = (Vec3Lanes::load(self.position), QuatLanes::load(self.rotation));
         let (shift, turn, is_turning) = exp(linear * splat(DT), angular * splat(DT));
@@ -119,9 +131,14 @@ impl Stride {
     ) {
         self.position.store(position);
         self.rotation.store(rotation);
-        let (linear, angular) = velocity.split_at_mut(3);
-        Vec3Lanes::select(self.is_active, self.linear, Vec3Lanes::load(linear)).store(linear);
-        Vec3Lanes::select(self.is_active, self.angular, Vec3Lanes::load(angular)).store(angular);
+        let mut new = *velocity;
+        self.linear.store(&mut new[..3]);
+        self.angular.store(&mut new[3..]);
+        // A plain select here becomes a masked store, which some CPUs take twenty times as long over.
+        for lane in lanes::set_lanes(!lanes::to_bits(self.is_active)) {
+            new.iter_mut().zip(&*velocity).for_each(|(new, old)| new[lane] = old[lane]);
+        }
+        *velocity = new;
     }
 }
 

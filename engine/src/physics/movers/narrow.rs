@@ -5,6 +5,7 @@ use super::law;
 use super::pushes::Push;
 use super::recycle;
 use super::roster::Roster;
+use crate::lanes::{self, LANES};
 use crate::physics::colliders::{Colliders, Filter};
 use crate::physics::contacts::Contact;
 use crate::space::{Form, Separation, Solid, Wrap};
@@ -49,6 +50,16 @@ impl Findings {
         self.pushes.iter_mut().for_each(recycle);
         self.dropped = 0;
     }
+
+    #[inline(always)]
+    fn push(&mut self, mover: &Mover, shift: Vec3, kick: Vec3) {
+        if !mover.is_idle {
+            let number = mover.entry.number();
+            let pushes = &mut self.pushes[number.block()];
+            lanes::prefetch(pushes, pushes.len() + 2);
+            pushes.push(Push::new(number, shift, kick));
+        }
+    }
 }
 
 impl<'a> Narrow<'a> {
@@ -63,7 +74,14 @@ impl<'a> Narrow<'a> {
     }
 
     #[inline(always)]
-    pub fn id(&self, entry: &Entry) -> EntityId {
+    pub fn prefetch_id(&self, entry: &Entry) {
+        let (table, row) = self.roster.locate(self.store, entry.number());
+        lanes::prefetch(table.ids().cells(), row / LANES * 2);
+        lanes::prefetch(table.ids().cells(), row / LANES * 2 + 1);
+    }
+
+    #[inline(always)]
+    fn id(&self, entry: &Entry) -> EntityId {
         let (table, row) = self.roster.locate(self.store, entry.number());
         table.id(row)
     }
@@ -80,9 +98,9 @@ impl<'a> Narrow<'a> {
         }
     }
 
-    /// [`Self::meet`], for two entries whose ids are known. Plain ones need nothing else.
+    /// [`Self::meet`], for two entries. Plain ones need nothing else but their ids.
     #[inline(always)]
-    pub fn meet_entries(&self, [a, b]: [&Entry; 2], ids: [EntityId; 2], findings: &mut Findings) {
+    pub fn meet_entries(&self, a: &Entry, b: &Entry, findings: &mut Findings) {
         let plain = |entry: &Entry, id| Mover {
             entry: *entry,
             id,
@@ -91,6 +109,7 @@ impl<'a> Narrow<'a> {
             is_idle: false,
         };
         if a.is_plain() && b.is_plain() {
+            let ids = [self.id(a), self.id(b)];
             let [low, high] = std::hint::select_unpredictable(ids[0] < ids[1], [a, b], [b, a]);
             self.meet_in_order(
                 &plain(low, ids[0].min(ids[1])),
@@ -103,6 +122,7 @@ impl<'a> Narrow<'a> {
     }
 
     /// Records the contact of two movers and its pushes, if they touch.
+    #[inline(never)]
     pub fn meet(&self, a: &Mover, b: &Mover, findings: &mut Findings) {
         let (low, high) = if a.id < b.id { (a, b) } else { (b, a) };
         self.meet_in_order(low, high, findings);
@@ -128,14 +148,8 @@ impl<'a> Narrow<'a> {
         // One that idles does not give way.
         let share = if a.is_idle || b.is_idle { 1.0 } else { 0.5 };
         let (shift, kick) = (normal * (contact.depth * share), normal * (closing * share));
-        let mut push = |mover: &Mover, shift, kick| {
-            let number = mover.entry.number();
-            if !mover.is_idle {
-                findings.pushes[number.block()].push(Push::new(number, shift, kick));
-            }
-        };
-        push(a, -shift, -kick);
-        push(b, shift, kick);
+        findings.push(a, -shift, -kick);
+        findings.push(b, shift, kick);
     }
 
     #[inline(always)]

@@ -8,6 +8,9 @@ use bytemuck::{Pod, Zeroable, cast};
 use glam::Vec3;
 use wide::u32x8;
 
+/// The next cache line of a bin is asked for while this one fills.
+const ENTRIES_AHEAD: usize = 2;
+
 /// All that most contacts need of a mover, in half a cache line.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(32))]
@@ -87,28 +90,35 @@ impl Bins {
         let fits = lanes::to_bits(reach.simd_le(splat(plan.reach_max)));
         let (first, second) =
             (self.dividers[0].divide(first, reach), self.dividers[1].divide(second, reach));
-        let entries = seen.entries();
-        let mut file = |lanes: LaneBits, first: Lanes, second: Lanes, flags: u32| {
-            let pencils: Cell = cast((first + second).fast_trunc_int());
-            let mut file = |lane: usize| {
-                self.pencils[pencils[lane] as usize].push(entries[lane].flagged(flags))
-            };
-            if lanes == !0 {
-                (0..lanes::LANES).for_each(&mut file)
-            } else {
-                lanes::set_lanes(lanes).for_each(file)
-            }
-        };
-        let (filed, [guest_first, guest_second]) = (seen.live & fits, Entry::GUEST);
-        file(filed, first.home, second.home, 0);
-        file(filed & first.straddles, first.next, second.home, guest_first);
-        file(filed & second.straddles, first.home, second.next, guest_second);
-        file(
-            filed & first.straddles & second.straddles,
-            first.next,
-            second.next,
-            guest_first | guest_second,
+        let (entries, filed, [guest_first, guest_second]) =
+            (seen.entries(), seen.live & fits, Entry::GUEST);
+        let pencil =
+            |first: Lanes, second: Lanes| -> Cell { cast((first + second).fast_trunc_int()) };
+        let pencils = [
+            pencil(first.home, second.home),
+            pencil(first.next, second.home),
+            pencil(first.home, second.next),
+            pencil(first.next, second.next),
+        ];
+        let (both, guests) = (
+            first.straddles & second.straddles,
+            [0, guest_first, guest_second, guest_first | guest_second],
         );
+        // One loop over all the copies has one end to mispredict, where four would have four.
+        let mut copies = u32::from_le_bytes([
+            filed,
+            filed & first.straddles,
+            filed & second.straddles,
+            filed & both,
+        ]);
+        let bins = &mut self.pencils[..];
+        while copies != 0 {
+            let copy = copies.trailing_zeros() as usize;
+            let bin = &mut bins[pencils.as_flattened()[copy] as usize];
+            lanes::prefetch(bin, bin.len() + ENTRIES_AHEAD);
+            bin.push(entries[copy % lanes::LANES].flagged(guests[copy / lanes::LANES]));
+            copies &= copies - 1;
+        }
         lanes::set_lanes(seen.live & !fits).for_each(|lane| self.giants.push(entries[lane]));
     }
 }

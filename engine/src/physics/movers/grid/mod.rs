@@ -16,9 +16,9 @@ pub use plan::Plan;
 
 use super::narrow::{Findings, Narrow};
 use super::roster::Roster;
+use crate::Bounds;
 use crate::physics::contacts::TOUCHES_MAX;
 use crate::store::{BLOCK_ROWS, Store};
-use crate::{Bounds, EntityId};
 use crowd::Crowd;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -36,7 +36,6 @@ pub struct Grid {
 struct Sweeper {
     sweep: Sweep,
     pairs: Vec<[u32; 2]>,
-    ids: Vec<[EntityId; 2]>,
 }
 
 /// The pencils that were too crowded to sweep, and the movers in them.
@@ -129,6 +128,7 @@ fn parts(bins: &[Bins], pencil: usize) -> impl Iterator<Item = &[Entry]> + Clone
 
 impl Sweeper {
     /// Takes the pencil that was just swept through the narrow phase.
+    #[inline(never)]
     fn meet(
         &mut self,
         narrow: &Narrow,
@@ -142,13 +142,13 @@ impl Sweeper {
         if !jam.pencils.is_empty() {
             self.pairs.retain(|places| !pair(*places).into_iter().all(is_caught));
         }
-        // In a loop of their own, these cache misses overlap.
-        self.ids.clear();
-        self.ids
-            .extend(self.pairs.iter().map(|places| pair(*places).map(|entry| narrow.id(entry))));
+        self.pairs
+            .as_flattened()
+            .iter()
+            .for_each(|place| narrow.prefetch_id(&entries[*place as usize]));
         let contacts_max = findings.contacts.len() + entries.len() * TOUCHES_MAX / 2;
-        for (places, ids) in self.pairs.iter().zip(&self.ids) {
-            narrow.meet_entries(pair(*places), *ids, findings);
+        for [a, b] in self.pairs.iter().copied().map(pair) {
+            narrow.meet_entries(a, b, findings);
             if findings.contacts.len() > contacts_max {
                 // All that is found will be thrown away, and meanwhile must not pile up.
                 findings.reset(narrow.pages(), contacts_max - entries.len() * TOUCHES_MAX / 2);

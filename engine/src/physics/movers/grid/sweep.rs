@@ -6,7 +6,7 @@
 
 use super::bins::Entry;
 use super::plan::{Fold, Plan};
-use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes, splat};
+use crate::lanes::{self, LANES, Lanes, Vec3Lanes, splat};
 use crate::space::ROUNDING;
 use bytemuck::{Zeroable, cast};
 
@@ -31,18 +31,19 @@ pub struct Sweep {
     /// Sorted, and padded to whole groups.
     entries: Vec<Entry>,
     len: usize,
-    /// Columns of the sorted movers, in the pencil's own frame: along, across, across, reach and
-    /// slice. The first few movers follow the last again, one period on.
+    /// The sorted movers' [`Frame::place`]s. The first few follow the last again, one period on.
     columns: [Vec<f32>; 5],
     hits: Vec<Hit>,
 }
 
-/// Eight tests, of which some found a near pair.
+/// A group's tests at [`SHIFTS`] shifts in a row, of which some found a near pair.
 #[derive(Clone, Copy, Default)]
 struct Hit {
+    /// The group's first mover, and the first one that that was tested against.
     first: u32,
-    shift: u16,
-    lanes: LaneBits,
+    other: u32,
+    /// A byte for each shift, and in it a bit for each lane.
+    bits: u32,
 }
 
 impl Sweep {
@@ -79,21 +80,16 @@ impl Sweep {
 
     /// Returns the longest reach.
     fn sort<'a>(&mut self, frame: &Frame, parts: impl Iterator<Item = &'a [Entry]> + Clone) -> f32 {
-        let mut reach_max = Lanes::ZERO;
-        self.slices.clear();
+        let groups = parts.clone().map(|part| part.len().div_ceil(LANES)).sum();
+        grow(&mut self.slices, groups, [0; LANES]);
+        grow(&mut self.entries, self.len + LANES, Entry::zeroed());
         self.starts.clear();
         self.starts.resize(frame.slices + 2, 0);
+
+        let (mut reach_max, mut slices) = (0.0, &mut self.slices[..]);
         for part in parts.clone() {
-            let (groups, rest) = part.as_chunks();
-            let last = rest.first().map(|_| std::array::from_fn(|lane| rest[lane % rest.len()]));
-            let before = self.slices.len();
-            self.slices.extend(groups.iter().chain(&last).map(|group| {
-                let [.., reach, slice] = frame.columns(group);
-                reach_max = reach_max.fast_max(reach);
-                cast::<_, lanes::Cell>(slice.fast_trunc_int())
-            }));
-            let slices = &self.slices[before..].as_flattened()[..part.len()];
-            slices.iter().for_each(|slice| self.starts[*slice as usize + 2] += 1);
+            let slices = slices.split_off_mut(..part.len().div_ceil(LANES)).unwrap_or_default();
+            reach_max = count(frame, part, slices, &mut self.starts[2..]).max(reach_max);
         }
         // Filling slice `i` then moves `starts[i + 1]` from its start to its end.
         let mut sum = 0;
@@ -101,18 +97,12 @@ impl Sweep {
             sum += *start;
             *start = sum;
         }
-        grow(&mut self.entries, self.len + LANES, Entry::zeroed());
-        let (mut slices, starts, entries) =
-            (&self.slices[..], &mut self.starts[1..], &mut self.entries[..]);
+        let mut slices = &self.slices[..];
         for part in parts {
-            let here = slices.split_off(..part.len().div_ceil(LANES)).unwrap_or_default();
-            for (entry, slice) in part.iter().zip(here.as_flattened()) {
-                let next = &mut starts[*slice as usize];
-                entries[*next as usize] = *entry;
-                *next += 1;
-            }
+            let slices = slices.split_off(..part.len().div_ceil(LANES)).unwrap_or_default();
+            scatter(part, slices.as_flattened(), &mut self.starts[1..], &mut self.entries);
         }
-        reach_max.to_array().into_iter().fold(0.0, f32::max)
+        reach_max
     }
 
     /// The most movers that begin in any `span` slices in a row.
@@ -123,18 +113,17 @@ impl Sweep {
             .fold(0, |most, (start, end)| most.max(end - start))
     }
 
+    #[inline(never)]
     fn lay_out(&mut self, frame: &Frame, span: usize) {
         let (len, repeated) = (self.len, self.starts[span] as usize);
-        let padded = len + repeated + 2 * LANES + SHIFTS;
+        let (groups, padded) = (len.div_ceil(LANES), len + repeated + 2 * LANES + SHIFTS);
         self.columns.iter_mut().for_each(|column| grow(column, padded, 0.0));
-        let mut columns = self.columns.each_mut().map(|column| column.as_chunks_mut::<LANES>().0);
-        for (index, group) in
-            self.entries[..len.next_multiple_of(LANES)].as_chunks().0.iter().enumerate()
-        {
-            columns
-                .iter_mut()
-                .zip(frame.columns(group))
-                .for_each(|(column, lanes)| column[index] = lanes.to_array());
+        let mut columns = self.columns.each_mut().map(|it| &mut it.as_chunks_mut().0[..groups]);
+        for (index, group) in self.entries.as_chunks().0[..groups].iter().enumerate() {
+            let placed = frame.place(group);
+            for column in 0..placed.len() {
+                columns[column][index] = placed[column].to_array();
+            }
         }
         let one_period_on = [frame.plan.along.period, 0.0, 0.0, 0.0, frame.slices as f32];
         for (column, step) in self.columns.iter_mut().zip(one_period_on) {
@@ -148,35 +137,39 @@ impl Sweep {
     }
 
     /// Returns how many of `self.hits` it wrote.
+    #[inline(never)]
     fn find_hits(&mut self, frame: &Frame) -> Result<usize, Crowded> {
-        const WINDOW: usize = LANES + SHIFTS;
         /// A span may be cut in two by the end of the pencil.
-        const GROUP_HITS_MAX: usize = 2 * (ABREAST_MAX as usize + WINDOW);
-        let window = |start: usize| {
-            self.columns.each_ref().map(|it| it[start..].first_chunk::<WINDOW>().expect("padded"))
-        };
-        let at = |window: [&[f32; WINDOW]; 5], shift: usize| {
-            window.map(|it| Lanes::from_array(std::array::from_fn(|lane| it[shift + lane])))
+        const GROUP_HITS_MAX: usize = 2 * ABREAST_MAX as usize / SHIFTS + LANES;
+        let padded = self.columns[0].len();
+        let [xs, ys, zs, reaches, slices] = self.columns.each_ref().map(|it| &it[..padded]);
+        let at = |column: &[f32], start: usize| {
+            Lanes::from_array(column[start..][..LANES].try_into().unwrap_or_default())
         };
         let mut count = 0;
         for first in (0..self.len).step_by(LANES) {
             grow(&mut self.hits, count + GROUP_HITS_MAX, Hit::default());
-            let [x, y, z, reach, _] = at(window(first), 0);
-            let (center, last_slice) = (Vec3Lanes { x, y, z }, frame.last_slice(x - reach, reach));
-            let live = lanes::live_lanes(self.len, first / LANES);
-            for base in (0..).step_by(SHIFTS) {
-                let others = window(first + base);
-                for shift in 1..=SHIFTS {
-                    let [x, y, z, other_reach, _] = at(others, shift);
-                    let (apart, reach) = (Vec3Lanes { x, y, z } - center, reach + other_reach);
-                    let lanes =
-                        lanes::to_bits(apart.length_squared().simd_le(reach * reach)) & live;
-                    // Written whether or not it is kept, which spares a branch.
-                    self.hits[count] =
-                        Hit { first: first as u32, shift: (base + shift) as u16, lanes };
-                    count += usize::from(lanes != 0);
+            let hits = &mut self.hits[..];
+            let live = lanes::from_bits(lanes::live_lanes(self.len, first / LANES));
+            let center = Vec3Lanes { x: at(xs, first), y: at(ys, first), z: at(zs, first) };
+            let reach = live.select(at(reaches, first), splat(f32::NAN));
+            let (last_slice, mut other) = (frame.last_slice(center.x - reach, reach), first + 1);
+            loop {
+                let window = other..other + SHIFTS - 1 + LANES;
+                let [xs, ys, zs] = [&xs[window.clone()], &ys[window.clone()], &zs[window.clone()]];
+                let (reaches, slices, mut bits) = (&reaches[window.clone()], &slices[window], 0);
+                for shift in 0..SHIFTS {
+                    let apart =
+                        Vec3Lanes { x: at(xs, shift), y: at(ys, shift), z: at(zs, shift) } - center;
+                    let reach = reach + at(reaches, shift);
+                    bits |= apart.length_squared().simd_le(reach * reach).to_bitmask()
+                        << (shift * LANES);
                 }
-                if lanes::to_bits(at(others, SHIFTS)[4].simd_le(last_slice)) & live == 0 {
+                // Written whether or not it is kept, which spares a branch.
+                hits[count] = Hit { first: first as u32, other: other as u32, bits };
+                count += usize::from(bits != 0);
+                other += SHIFTS;
+                if at(slices, SHIFTS - 1).simd_le(last_slice).none() {
                     break;
                 }
             }
@@ -187,29 +180,55 @@ impl Sweep {
         Ok(count)
     }
 
+    #[inline(never)]
     fn list_pairs(&self, hits: usize, pairs: &mut Vec<[u32; 2]>) -> Result<(), Crowded> {
         let (hits, entries) = (&self.hits[..hits], self.entries());
-        let near: usize = hits.iter().map(|hit| hit.lanes.count_ones() as usize).sum();
+        let near: usize = hits.iter().map(|hit| hit.bits.count_ones() as usize).sum();
         if near > PAIRS_A_MOVER_MAX * self.len {
             return Err(Crowded);
         }
-        pairs.resize(near + 1, [0; 2]);
-        let (mut kept, mut hit, mut done) = (0, 0, 0);
-        // One turn for each pair, and no branch on how many a hit has.
-        for _ in 0..near {
-            let Hit { first, shift, lanes } = hits[hit];
-            let left = lanes & !done;
-            let a = first as usize + left.trailing_zeros() as usize;
-            let b = a + usize::from(shift);
-            let b = if b >= entries.len() { b - entries.len() } else { b };
-            pairs[kept] = [a as u32, b as u32];
-            kept += usize::from(!entries[a].are_both_guests(&entries[b]));
-            let is_last = left & left.wrapping_sub(1) == 0;
-            done = std::hint::select_unpredictable(is_last, 0, done | left & left.wrapping_neg());
-            hit += usize::from(is_last);
+        pairs.resize(near, [0; 2]);
+        let (mut kept, listed) = (0, &mut pairs[..]);
+        for &Hit { first, other, mut bits } in hits {
+            while bits != 0 {
+                let (shift, lane) =
+                    (bits.trailing_zeros() / LANES as u32, bits.trailing_zeros() % LANES as u32);
+                let (a, b) = (first + lane, other + shift + lane);
+                let b = b.checked_sub(entries.len() as u32).unwrap_or(b);
+                listed[kept] = [a, b];
+                kept += usize::from(!entries[a as usize].are_both_guests(&entries[b as usize]));
+                bits &= bits - 1;
+            }
         }
         pairs.truncate(kept);
         Ok(())
+    }
+}
+
+/// Notes the slice that each mover begins in, and counts them. Returns the longest reach.
+#[inline(never)]
+fn count(frame: &Frame, movers: &[Entry], slices: &mut [lanes::Cell], counts: &mut [u32]) -> f32 {
+    const GROUPS_AHEAD: usize = 6;
+    let (groups, rest) = movers.as_chunks();
+    let last = rest.first().map(|_| std::array::from_fn(|lane| rest[lane.min(rest.len() - 1)]));
+    let mut reach_max = Lanes::ZERO;
+    for (index, slices) in slices.iter_mut().enumerate() {
+        lanes::prefetch(groups, index + GROUPS_AHEAD);
+        let Some(group) = groups.get(index).or(last.as_ref()) else { break };
+        let [.., reach, slice] = frame.place(group);
+        reach_max = reach_max.fast_max(reach);
+        *slices = cast(slice.fast_trunc_int());
+    }
+    slices.as_flattened()[..movers.len()].iter().for_each(|slice| counts[*slice as usize] += 1);
+    reach_max.to_array().into_iter().fold(0.0, f32::max)
+}
+
+#[inline(never)]
+fn scatter(movers: &[Entry], slices: &[u32], next_places: &mut [u32], sorted: &mut [Entry]) {
+    for (mover, slice) in movers.iter().zip(slices) {
+        let place = &mut next_places[*slice as usize];
+        sorted[*place as usize] = *mover;
+        *place += 1;
     }
 }
 
@@ -249,9 +268,9 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// As in [`Sweep::columns`].
+    /// Where eight movers are along and across, their reach, and the slices that they begin in.
     #[inline(always)]
-    fn columns(&self, group: &[Entry; LANES]) -> [Lanes; 5] {
+    fn place(&self, group: &[Entry; LANES]) -> [Lanes; 5] {
         let [x, y, z, radius, ..] = Lanes::transpose(cast(*group));
         let ([along, first, second], reach) = self.plan.place(Vec3Lanes { x, y, z }, radius);
         let begins = along - reach;
