@@ -23,3 +23,7 @@ mod trace;
 
 pub use cli::main;
 pub use throng_engine::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

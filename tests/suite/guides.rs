@@ -62,11 +62,11 @@ pub fn run_page_in(sandbox: &Sandbox, name: &str, program: &str) {
         eprintln!("{tool} is not installed, so the commands that need it are not run");
         examples.retain(|example| !example.command.contains(&format!("{tool} ")));
     }
-    let serves = examples.extract_if(.., |example| example.command.starts_with(&format!("{program} serve")));
+    let serves =
+        examples.extract_if(.., |example| example.command.starts_with(&format!("{program} serve")));
     let servers: Vec<_> = serves
         .map(|it| {
-            sandbox
-                .launch(sandbox.command(&it.command[program.len()..].replace(ROBOSIM_PORT, "0")))
+            sandbox.launch(sandbox.command(&it.command[program.len()..].replace(ROBOSIM_PORT, "0")))
         })
         .collect();
 
@@ -88,6 +88,11 @@ pub fn run_page_in(sandbox: &Sandbox, name: &str, program: &str) {
             "{name}:\n$ {command}printed\n{printed}instead of\n{output}"
         );
     }
+}
+
+#[test]
+fn the_readme_runs_as_shown() {
+    run_page("../README.md");
 }
 
 #[test]

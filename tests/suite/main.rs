@@ -19,6 +19,7 @@ mod model;
 mod paths;
 mod pictures;
 mod reference_page;
+mod released;
 mod robosim;
 mod run;
 mod saves;

@@ -16,7 +16,10 @@ fn fenced<'a>(page: &'a str, language: &str) -> &'a str {
 fn build() -> &'static str {
     let page = fs::read_to_string(repository().join("docs/models.md")).unwrap();
     let source = fenced(&page, "rust");
-    assert_eq!(source, fs::read_to_string(repository().join("server/examples/circles.rs")).unwrap());
+    assert_eq!(
+        source,
+        fs::read_to_string(repository().join("server/examples/circles.rs")).unwrap()
+    );
 
     let folder = format!("{}/circles", env!("CARGO_TARGET_TMPDIR"));
     let manifest = fenced(&page, "toml").replace("../throng", repository().to_str().unwrap());
@@ -42,7 +45,10 @@ fn a_crate_outside_the_workspace_is_served_filtered_saved_and_resumed() {
     let mut client = server.client();
     let mut felt = |ticks| {
         client.step(ticks);
-        let stats = client.call("entities.stats", json!({"fields": "Particle.neighbours", "where": "Particle.neighbours > 0"}));
+        let stats = client.call(
+            "entities.stats",
+            json!({"fields": "Particle.neighbours", "where": "Particle.neighbours > 0"}),
+        );
         number(&stats["fields"]["Particle.neighbours"]["mean"])
     };
     let (scattered, gathered) = (felt(1), felt(300));

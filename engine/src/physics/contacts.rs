@@ -3,7 +3,6 @@
 use crate::space::{Form, Separation, Solid};
 use crate::{EntityId, Page, Reflect, Result, World};
 use glam::Vec3;
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -115,11 +114,12 @@ impl World {
         let paged = |all: &[Contact]| {
             Ok(Contacts { total: all.len(), contacts: page.of(all, LISTED_MAX)?.to_vec() })
         };
-        let Some(entity) = entity else { return paged(self.physics.sorted_contacts()) };
+        let all = self.physics.sorted_contacts();
+        let Some(entity) = entity else { return paged(all) };
         self.locate(entity)?;
-        paged(&sorted(
-            self.physics.contacts().filter(|it| it.a == entity || it.b == entity).collect(),
-        ))
+        paged(
+            &all.iter().filter(|it| it.a == entity || it.b == entity).copied().collect::<Vec<_>>(),
+        )
     }
 
     /// How many contacts the last tick had.
@@ -148,11 +148,6 @@ impl World {
         self.publish_all(&ended);
         self.publish_all(&started);
     }
-}
-
-pub fn sorted(mut contacts: Vec<Contact>) -> Vec<Contact> {
-    contacts.par_sort_unstable_by_key(Contact::pair);
-    contacts
 }
 
 /// The items of one sorted list that another lacks.

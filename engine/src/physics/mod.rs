@@ -19,8 +19,9 @@ use crate::tick::Timings;
 use crate::{Bounds, Catalog, Fault, Physics};
 use bodies::{Bodies, FindMovers, SavedBodies};
 use contacts::SavedContact;
-use movers::Movers;
+use movers::{Movers, Record};
 use obstacles::Obstacles;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 
@@ -41,9 +42,7 @@ pub struct Simulation {
     obstacles: Obstacles,
     movers: Movers,
     bodies: Bodies,
-    /// The last tick's contacts of movers, in no order, as each worker found them.
-    mover_contacts: Vec<Vec<Contact>>,
-    mover_contacts_dropped: u64,
+    mover_contacts: Record,
     sorted_contacts: OnceLock<Vec<Contact>>,
 }
 
@@ -62,7 +61,7 @@ impl Simulation {
         conditions: Conditions,
         timings: &mut Timings,
     ) -> Result<(), Fault> {
-        let Self { obstacles, movers, bodies, mover_contacts, mover_contacts_dropped, .. } = self;
+        let Self { obstacles, movers, bodies, mover_contacts, .. } = self;
         let (has_movers, has_bodies) = (Movers::exist(store), Bodies::exist(store));
         if has_movers {
             timings.time("motion", || movers.rehearse(store, obstacles, conditions.bounds))?;
@@ -75,10 +74,11 @@ impl Simulation {
 
         if has_movers {
             timings.time("detect", || movers.detect(store, conditions.bounds));
-            *mover_contacts_dropped =
-                timings.time("resolve", || movers.commit(store, obstacles, mover_contacts));
+            timings.time("resolve", || {
+                movers.commit(store, obstacles, conditions.bounds, mover_contacts)
+            });
         } else {
-            (*movers, *mover_contacts, *mover_contacts_dropped) = Default::default();
+            (*movers, *mover_contacts) = Default::default();
         }
         if has_bodies {
             timings.time("body commit", || bodies.commit(store));
@@ -93,12 +93,11 @@ impl Simulation {
         Memory {
             mover_contacts: self
                 .mover_contacts
-                .iter()
-                .flatten()
-                .copied()
+                .contacts()
+                .into_iter()
                 .map(SavedContact::new)
                 .collect(),
-            mover_contacts_dropped: self.mover_contacts_dropped,
+            mover_contacts_dropped: self.mover_contacts.dropped(),
             bodies: self.bodies.saved(),
         }
     }
@@ -107,26 +106,29 @@ impl Simulation {
     pub fn remembering(memory: Memory) -> Option<Self> {
         let contacts = memory.mover_contacts.iter().map(SavedContact::restore);
         Some(Self {
-            mover_contacts: vec![contacts.collect::<Option<_>>()?],
-            mover_contacts_dropped: memory.mover_contacts_dropped,
+            mover_contacts: Record::restored(
+                contacts.collect::<Option<_>>()?,
+                memory.mover_contacts_dropped,
+            ),
             bodies: Bodies::restored(memory.bodies)?,
             ..Self::default()
         })
     }
 
-    fn contacts(&self) -> impl Iterator<Item = Contact> {
-        self.mover_contacts.iter().flatten().copied().chain(self.bodies.contacts())
-    }
-
     fn sorted_contacts(&self) -> &[Contact] {
-        self.sorted_contacts.get_or_init(|| contacts::sorted(self.contacts().collect()))
+        self.sorted_contacts.get_or_init(|| {
+            let mut contacts = self.mover_contacts.contacts();
+            contacts.extend(self.bodies.contacts());
+            contacts.par_sort_unstable_by_key(Contact::pair);
+            contacts
+        })
     }
 
     fn contact_count(&self) -> usize {
-        self.mover_contacts.iter().map(Vec::len).sum::<usize>() + self.bodies.contact_count()
+        self.mover_contacts.len() + self.bodies.contact_count()
     }
 
     fn contacts_dropped(&self) -> u64 {
-        self.mover_contacts_dropped.saturating_add(self.bodies.contacts_dropped())
+        self.mover_contacts.dropped().saturating_add(self.bodies.contacts_dropped())
     }
 }

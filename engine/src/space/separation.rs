@@ -14,14 +14,15 @@ pub struct Separation {
 }
 
 impl Separation {
+    /// Metres. The square of less than this has too few bits to give a direction.
+    pub const DISTANCE_MIN: f32 = 1e-15;
+
     /// Between two balls, the second `offset` from the first. Balls with one centre part along
     /// `tie`.
     #[inline(always)]
     pub fn of_balls(offset: Vec3, radii: f32, tie: impl FnOnce() -> Vec3) -> Self {
-        /// Metres. The square of less than this has too few bits to give a direction.
-        const DISTANCE_MIN: f32 = 1e-15;
         let distance = offset.length_squared().sqrt();
-        let normal = if distance > DISTANCE_MIN { offset * (1.0 / distance) } else { tie() };
+        let normal = if distance > Self::DISTANCE_MIN { offset * (1.0 / distance) } else { tie() };
         Self { gap: distance - radii, normal }
     }
 

@@ -170,8 +170,4 @@ impl<'a, const WIDTH: usize> SharedBlock<'a, WIDTH> {
     pub fn group(&self, index: usize) -> &'a [Cell; WIDTH] {
         &self.groups[index & self.index_mask]
     }
-
-    pub fn is_uniform(&self) -> bool {
-        self.index_mask == 0
-    }
 }

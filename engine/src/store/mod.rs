@@ -200,15 +200,6 @@ impl Store {
         moved
     }
 
-    /// Puts the entity of row `order[i]` in row `i`.
-    pub fn reorder(&mut self, table_id: TableId, order: &[u32]) {
-        let table = &mut self.archetypes.tables_mut()[table_id.index()];
-        assert_eq!(order.len(), table.len());
-        table.permute(order);
-        (0..table.len())
-            .for_each(|row| self.slots.place(table.id(row), Location::new(table_id, row)));
-    }
-
     /// Gives memory back once most of it is unused. legion cannot shrink a column or forget an
     /// archetype, so everything is copied into a new legion world.
     pub fn compact_if_sparse(&mut self) {

@@ -87,11 +87,6 @@ impl Slots {
             && self.slots.get(entity.slot() as usize) == Some(&next)
     }
 
-    /// Where the entity in a slot is, if it has one.
-    pub fn occupant(&self, slot: usize) -> Option<Location> {
-        self.slots.get(slot).map(|it| it.location).filter(|it| *it != Location::NOWHERE)
-    }
-
     /// The id for the next entity.
     pub fn next_id(&mut self) -> EntityId {
         while self.free.get(self.first_free_word) == Some(&0) {

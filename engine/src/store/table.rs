@@ -3,8 +3,6 @@
 use super::archetypes::Cells;
 use super::{BLOCK_ROWS, Column, ColumnKey, ComponentId, ComponentSet, Layout};
 use crate::EntityId;
-use crate::lanes::{Cell, LANES};
-use rayon::prelude::*;
 use std::ops::{Index, Range};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -127,10 +125,6 @@ impl Table {
         (written, View { columns, spans: &self.spans })
     }
 
-    pub fn view(&self) -> View<'_> {
-        View { columns: self.columns.iter().map(Some).collect(), spans: &self.spans }
-    }
-
     /// The words of one component's record; none if the table lacks it.
     #[inline]
     pub fn read(&self, component: ComponentId, row: usize) -> impl Iterator<Item = u32> {
@@ -183,23 +177,6 @@ impl Table {
             column.write(row, &mut words);
         }
         (row != last).then(|| (self.id(last), last))
-    }
-
-    /// Puts the entity of row `order[i]` in row `i`.
-    pub(super) fn permute(&mut self, order: &[u32]) {
-        let mut old: Vec<Cell> = Vec::new();
-        for column in &mut self.columns {
-            let width = column.width();
-            column.cells().clone_into(&mut old);
-            let groups = column.cells_mut().par_chunks_mut(width);
-            groups.zip(order.par_chunks(LANES)).for_each(|(group, rows)| {
-                for (lane, row) in rows.iter().map(|&row| row as usize).enumerate() {
-                    for (cell, source) in group.iter_mut().zip(&old[row / LANES * width..]) {
-                        cell[lane] = source[row % LANES];
-                    }
-                }
-            });
-        }
     }
 
     #[inline]

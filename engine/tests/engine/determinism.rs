@@ -64,3 +64,32 @@ fn throwing_every_cache_away_changes_nothing() {
     }
     assert!((world.hash(), contacts(&world), world.contacts_dropped()) == outcome(motley()));
 }
+
+#[test]
+fn plain_spheres_fare_as_they_would_on_another_layer() {
+    let outcome_on = |layer| {
+        let mut world = scenario("swarm", 20_000);
+        world.update_all(|it: &mut Collider| it.layer = layer).unwrap();
+        run(&mut world, 30);
+        world.update_all(|it: &mut Collider| it.layer = 1).unwrap();
+        (world.hash(), contacts(&world))
+    };
+    assert!(outcome_on(1) == outcome_on(2));
+}
+
+#[test]
+fn contacts_keep_their_ids_when_rows_move_before_they_are_read() {
+    let [mut edited, mut left_alone] = [(); 2].map(|()| scenario("swarm", 5000));
+    for world in [&mut edited, &mut left_alone] {
+        run(world, 2);
+        assert!(world.despawn(world.entities().next().unwrap()));
+        run(world, 1);
+    }
+    edited
+        .entities()
+        .step_by(2)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|it| assert!(edited.despawn(it)));
+    assert!(contacts(&edited).len() > 100 && contacts(&edited) == contacts(&left_alone));
+}

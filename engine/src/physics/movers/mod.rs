@@ -5,9 +5,10 @@
 //! 2. [`Movers::detect`] finds the pairs that touch there, and what each pair does to its two.
 //! 3. [`Movers::commit`] writes poses and velocities, with those pushes applied.
 //!
-//! Nothing is carried from one tick to the next but empty buffers, so spawning, teleporting and
+//! No tick uses what the one before it found, so spawning, teleporting and
 //! great speed cost no more than standing still.
 
+mod balls;
 mod commit;
 mod confines;
 mod grid;
@@ -15,15 +16,17 @@ mod law;
 mod narrow;
 mod pushers;
 mod pushes;
+mod record;
 mod rehearsal;
 mod roster;
 mod slide;
 
 pub use pushers::Pusher;
+pub use record::Record;
 
 use super::colliders::Colliders;
-use super::contacts::Contact;
 use super::obstacles::Obstacles;
+use crate::space::Wrap;
 use crate::store::Store;
 use crate::{Bounds, Fault};
 use commit::Commit;
@@ -93,13 +96,14 @@ impl Movers {
         self.grid.detect(&Narrow::new(store, &self.roster, bounds), &mut self.findings);
     }
 
-    /// Leaves the tick's contacts in `contacts`, and says how many were dropped.
+    /// Leaves the tick's contacts in `record`.
     pub fn commit(
         &mut self,
         store: &mut Store,
         obstacles: &Obstacles,
-        contacts: &mut Vec<Vec<Contact>>,
-    ) -> u64 {
+        bounds: Option<Bounds>,
+        record: &mut Record,
+    ) {
         let pages = &self.roster.pages;
         let commit = Commit { obstacles, confines: self.confines, pages, findings: &self.findings };
         for (id, table) in store.tables_mut().filter(|(_, table)| moves(table)) {
@@ -109,12 +113,7 @@ impl Movers {
                 pages.get(first_page).is_some_and(|it| it.table == id).then_some(first_page),
             );
         }
-        contacts.resize_with(self.findings.len(), Vec::new);
-        contacts
-            .iter_mut()
-            .zip(&mut self.findings)
-            .for_each(|(old, new)| std::mem::swap(old, &mut new.contacts));
-        self.findings.iter().map(|findings| findings.dropped).sum()
+        record.replace(&mut self.findings, &self.roster, store, Wrap::new(bounds));
     }
 
     /// Also says whether the obstacles took more effort than a tick may.

@@ -3,12 +3,13 @@
 use super::grid::Entry;
 use super::law;
 use super::pushes::Push;
+use super::record::Touch;
 use super::recycle;
-use super::roster::Roster;
-use crate::lanes::{self, LANES};
+use super::roster::{Number, Roster};
+use crate::lanes;
 use crate::physics::colliders::{Colliders, Filter};
 use crate::physics::contacts::Contact;
-use crate::space::{Form, Separation, Solid, Wrap};
+use crate::space::{Separation, Solid, Wrap};
 use crate::store::Store;
 use crate::{Bounds, EntityId, Random};
 use glam::Vec3;
@@ -37,6 +38,7 @@ pub struct Mover {
 #[repr(align(128))]
 pub struct Findings {
     pub contacts: Vec<Contact>,
+    pub touches: Vec<Touch>,
     /// For each page of the roster.
     pub pushes: Vec<Vec<Push>>,
     pub dropped: u64,
@@ -46,19 +48,21 @@ impl Findings {
     /// Forgets all but the first `contacts_kept` contacts.
     pub fn reset(&mut self, pages: usize, contacts_kept: usize) {
         self.contacts.truncate(contacts_kept);
+        recycle(&mut self.touches);
         self.pushes.resize_with(pages, Vec::new);
         self.pushes.iter_mut().for_each(recycle);
         self.dropped = 0;
     }
 
+    pub fn len(&self) -> usize {
+        self.contacts.len() + self.touches.len()
+    }
+
     #[inline(always)]
-    fn push(&mut self, mover: &Mover, shift: Vec3, kick: Vec3) {
-        if !mover.is_idle {
-            let number = mover.entry.number();
-            let pushes = &mut self.pushes[number.block()];
-            lanes::prefetch(pushes, pushes.len() + 2);
-            pushes.push(Push::new(number, shift, kick));
-        }
+    pub fn push(&mut self, mover: Number, push: Push) {
+        let pushes = &mut self.pushes[mover.block()];
+        lanes::prefetch(pushes, pushes.len() + 2);
+        pushes.push(push);
     }
 }
 
@@ -73,19 +77,6 @@ impl<'a> Narrow<'a> {
         self.roster.pages.len()
     }
 
-    #[inline(always)]
-    pub fn prefetch_id(&self, entry: &Entry) {
-        let (table, row) = self.roster.locate(self.store, entry.number());
-        lanes::prefetch(table.ids().cells(), row / LANES * 2);
-        lanes::prefetch(table.ids().cells(), row / LANES * 2 + 1);
-    }
-
-    #[inline(always)]
-    fn id(&self, entry: &Entry) -> EntityId {
-        let (table, row) = self.roster.locate(self.store, entry.number());
-        table.id(row)
-    }
-
     pub fn mover(&self, entry: &Entry) -> Mover {
         let (table, row) = self.roster.locate(self.store, entry.number());
         let colliders = Colliders::of(table).expect("the roster has only tables that collide");
@@ -98,44 +89,10 @@ impl<'a> Narrow<'a> {
         }
     }
 
-    /// [`Self::meet`], for two entries. Plain ones need nothing else but their ids.
-    #[inline(always)]
-    pub fn meet_entries(&self, a: &Entry, b: &Entry, findings: &mut Findings) {
-        let plain = |entry: &Entry, id| Mover {
-            entry: *entry,
-            id,
-            filter: Filter { layer: 1, mask: 1, is_sensor: false },
-            solid: Solid { center: entry.position, form: Form::Ball { radius: entry.radius } },
-            is_idle: false,
-        };
-        if a.is_plain() && b.is_plain() {
-            let ids = [self.id(a), self.id(b)];
-            let [low, high] = std::hint::select_unpredictable(ids[0] < ids[1], [a, b], [b, a]);
-            self.meet_in_order(
-                &plain(low, ids[0].min(ids[1])),
-                &plain(high, ids[0].max(ids[1])),
-                findings,
-            );
-        } else {
-            self.meet(&self.mover(a), &self.mover(b), findings);
-        }
-    }
-
     /// Records the contact of two movers and its pushes, if they touch.
     #[inline(never)]
     pub fn meet(&self, a: &Mover, b: &Mover, findings: &mut Findings) {
-        let (low, high) = if a.id < b.id { (a, b) } else { (b, a) };
-        self.meet_in_order(low, high, findings);
-    }
-
-    pub fn touch(&self, a: &Mover, b: &Mover) -> bool {
-        let (low, high) = if a.id < b.id { (a, b) } else { (b, a) };
-        self.contact(low, high, || Vec3::X).is_some()
-    }
-
-    /// With the lower id first, rounding is the same whichever of the two found the other.
-    #[inline(always)]
-    fn meet_in_order(&self, a: &Mover, b: &Mover, findings: &mut Findings) {
+        let (a, b) = in_order(a, b);
         let Some(contact) = self.contact(a, b, || self.parting_direction([a.id, b.id])) else {
             return;
         };
@@ -148,8 +105,17 @@ impl<'a> Narrow<'a> {
         // One that idles does not give way.
         let share = if a.is_idle || b.is_idle { 1.0 } else { 0.5 };
         let (shift, kick) = (normal * (contact.depth * share), normal * (closing * share));
-        findings.push(a, -shift, -kick);
-        findings.push(b, shift, kick);
+        for (mover, shift, kick) in [(a, -shift, -kick), (b, shift, kick)] {
+            if !mover.is_idle {
+                let number = mover.entry.number();
+                findings.push(number, Push::new(number, shift, kick));
+            }
+        }
+    }
+
+    pub fn touch(&self, a: &Mover, b: &Mover) -> bool {
+        let (a, b) = in_order(a, b);
+        self.contact(a, b, || Vec3::X).is_some()
     }
 
     #[inline(always)]
@@ -167,4 +133,9 @@ impl<'a> Narrow<'a> {
         let direction = Vec3::from(std::array::from_fn(|_| random.uniform(-1.0..1.0)));
         (direction * self.room).normalize_or(Vec3::X)
     }
+}
+
+/// With the lower id first, rounding is the same whichever of the two found the other.
+fn in_order<'a>(a: &'a Mover, b: &'a Mover) -> (&'a Mover, &'a Mover) {
+    if a.id < b.id { (a, b) } else { (b, a) }
 }

@@ -6,6 +6,7 @@ use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
 use crate::store::{BLOCK_GROUPS, BLOCK_ROWS};
 use bytemuck::{Pod, Zeroable, cast};
 use glam::Vec3;
+use wide::u32x8;
 
 /// One contact's effect on one mover, in the world's frame.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -24,6 +25,15 @@ impl Push {
     #[inline(always)]
     pub fn new(mover: Number, shift: Vec3, kick: Vec3) -> Self {
         Self { shift, row: mover.row() as u32, kick, kicks: f32::from(kick != Vec3::ZERO) }
+    }
+
+    /// [`Self::new`], for eight movers by their numbers.
+    #[inline(always)]
+    pub fn eight(movers: u32x8, shift: Vec3Lanes, kick: Vec3Lanes) -> [Self; LANES] {
+        let rows = cast(movers & u32x8::splat(BLOCK_ROWS as u32 - 1));
+        let is_kicked = kick.map(|it| it.simd_ne(Lanes::ZERO));
+        let kicks = Lanes::ONE & (is_kicked.x | is_kicked.y | is_kicked.z);
+        cast(Lanes::transpose([shift.x, shift.y, shift.z, rows, kick.x, kick.y, kick.z, kicks]))
     }
 
     /// With a count of one in place of the row.
@@ -56,7 +66,10 @@ impl Tally {
         // Two floats have the same sum either way round. More are added again, in a fixed order.
         let mut many: Vec<&Push> =
             lists.flatten().filter(|push| sums[row(push)].as_array()[3] > 2.0).collect();
-        many.sort_unstable_by_key(|push| (push.row, cast::<Push, [u32; 8]>(**push)));
+        // The sign of a zero tells which of the two found the other, so it is added away.
+        many.sort_unstable_by_key(|push| {
+            (push.row, cast::<_, [u32; 8]>(push.term() + Lanes::ZERO))
+        });
         for pushes in many.chunk_by(|a, b| a.row == b.row) {
             sums[row(pushes[0])] = pushes.iter().fold(Lanes::ZERO, |sum, push| sum + push.term());
         }

@@ -101,14 +101,13 @@ impl<'a> Rehearsal<'a> {
                 overflow = earlier(overflow, overflow_in(&{ stride }, live, table, first_row));
                 continue;
             }
-            let mut seen = Sightings {
-                position: self.confines.hold_lanes(stride.position, stride.is_active),
-                radius: outlines.radius,
-                velocity: stride.rotation.rotate(stride.linear),
-                first: Number::new(place, index * LANES),
-                plain: outlines.plain & lanes::to_bits(stride.is_active),
-                live,
-            };
+            let mut seen = Sightings::new(
+                Number::new(place, index * LANES),
+                outlines.plain & lanes::to_bits(stride.is_active),
+                self.confines.hold_lanes(stride.position, stride.is_active),
+                outlines.radius,
+                stride.rotation.rotate(stride.linear),
+            );
             if !self.obstacles.is_empty() {
                 let moving = Moving {
                     table,
@@ -116,13 +115,15 @@ impl<'a> Rehearsal<'a> {
                     start: Vec3Lanes::load(group.position),
                     stride,
                     outlines,
+                    first_row: index * LANES,
+                    live,
                 };
                 seen = self.meet_obstacles(moving, seen, page, contacts);
             }
             if !shapes.has_spheres() {
                 page.rotations.push(stride.rotation);
             }
-            bins.add(self.plan, &seen);
+            bins.add(self.plan, &seen, live);
         }
         overflow
     }
@@ -135,19 +136,16 @@ impl<'a> Rehearsal<'a> {
         page: &mut Page,
         contacts: &mut Vec<Contact>,
     ) -> Sightings {
-        let Moving { table, colliders, start, stride, outlines } = moving;
+        let Moving { table, colliders, start, stride, outlines, first_row, live } = moving;
         let from_start = |end: Vec3Lanes| (end - start).length_squared().sqrt();
         let reach = outlines.radius
             + splat(CONTACT_DISTANCE)
             + from_start(stride.position)
             + from_start(seen.position);
-        for lane in lanes::set_lanes(self.obstacles.lanes_near(
-            seen.position,
-            reach,
-            &outlines.masks,
-            seen.live,
-        )) {
-            let (row, effort) = (seen.first.row() + lane, self.effort.load(Relaxed));
+        for lane in
+            lanes::set_lanes(self.obstacles.lanes_near(seen.position, reach, &outlines.masks, live))
+        {
+            let (row, effort) = (first_row + lane, self.effort.load(Relaxed));
             let (table_row, velocity) = (page.block * BLOCK_ROWS + row, seen.velocity.lane(lane));
             let solid = colliders.solid(table_row, start.lane(lane), stride.rotation.lane(lane));
             let filter = colliders.filter(table_row);
@@ -181,4 +179,7 @@ struct Moving<'a> {
     start: Vec3Lanes,
     stride: Stride,
     outlines: Outlines,
+    /// In their block.
+    first_row: usize,
+    live: LaneBits,
 }

@@ -34,12 +34,6 @@ impl Entry {
         Number(self.tag % Self::PLAIN)
     }
 
-    /// It is exactly its ball, is not idle, and pushes every other plain mover.
-    #[inline(always)]
-    pub fn is_plain(&self) -> bool {
-        self.tag & Self::PLAIN != 0
-    }
-
     /// Whether a lower pencil has both too. A pair belongs to the lowest pencil that it shares.
     #[inline(always)]
     pub fn are_both_guests(&self, other: &Self) -> bool {
@@ -52,16 +46,13 @@ impl Entry {
     }
 }
 
-/// Eight movers, where their rehearsal took them.
+/// Eight entries, number by number.
 #[derive(Clone, Copy)]
 pub struct Sightings {
     pub position: Vec3Lanes,
     pub radius: Lanes,
     pub velocity: Vec3Lanes,
-    /// Of the first lane. The others follow.
-    pub first: Number,
-    pub plain: LaneBits,
-    pub live: LaneBits,
+    tags: u32x8,
 }
 
 /// One worker's share of every pencil.
@@ -85,13 +76,13 @@ impl Bins {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, plan: &Plan, seen: &Sightings) {
+    pub fn add(&mut self, plan: &Plan, seen: &Sightings, live: LaneBits) {
         let ([_, first, second], reach) = plan.place(seen.position, seen.radius);
         let fits = lanes::to_bits(reach.simd_le(splat(plan.reach_max)));
         let (first, second) =
             (self.dividers[0].divide(first, reach), self.dividers[1].divide(second, reach));
         let (entries, filed, [guest_first, guest_second]) =
-            (seen.entries(), seen.live & fits, Entry::GUEST);
+            (seen.entries(), live & fits, Entry::GUEST);
         let pencil =
             |first: Lanes, second: Lanes| -> Cell { cast((first + second).fast_trunc_int()) };
         let pencils = [
@@ -119,17 +110,46 @@ impl Bins {
             bin.push(entries[copy % lanes::LANES].flagged(guests[copy / lanes::LANES]));
             copies &= copies - 1;
         }
-        lanes::set_lanes(seen.live & !fits).for_each(|lane| self.giants.push(entries[lane]));
+        lanes::set_lanes(live & !fits).for_each(|lane| self.giants.push(entries[lane]));
     }
 }
 
 impl Sightings {
+    /// `first` is the number of the first lane, and the others follow. A mover is `plain` if it is
+    /// exactly its ball, is not idle, and pushes every other plain mover.
+    #[inline(always)]
+    pub fn new(
+        first: Number,
+        plain: LaneBits,
+        position: Vec3Lanes,
+        radius: Lanes,
+        velocity: Vec3Lanes,
+    ) -> Self {
+        let numbers = u32x8::splat(first.0) + u32x8::from_array([0, 1, 2, 3, 4, 5, 6, 7]);
+        let flags = cast::<_, u32x8>(lanes::from_bits(plain)) & u32x8::splat(Entry::PLAIN);
+        Self { position, radius, velocity, tags: numbers | flags }
+    }
+
+    #[inline(always)]
+    pub fn of(entries: &[Entry; lanes::LANES]) -> Self {
+        let [x, y, z, radius, along_x, along_y, along_z, tags] = Lanes::transpose(cast(*entries));
+        let velocity = Vec3Lanes { x: along_x, y: along_y, z: along_z };
+        Self { position: Vec3Lanes { x, y, z }, radius, velocity, tags: cast(tags) }
+    }
+
+    #[inline(always)]
+    pub fn numbers(&self) -> u32x8 {
+        self.tags & u32x8::splat(Entry::PLAIN - 1)
+    }
+
+    #[inline(always)]
+    pub fn plain(&self) -> LaneBits {
+        lanes::to_bits(lanes::equals(&cast(self.tags & u32x8::splat(Entry::PLAIN)), Entry::PLAIN))
+    }
+
     #[inline(always)]
     fn entries(&self) -> [Entry; lanes::LANES] {
-        let numbers = u32x8::splat(self.first.0) + u32x8::from_array([0, 1, 2, 3, 4, 5, 6, 7]);
-        let tags =
-            numbers | cast::<_, u32x8>(lanes::from_bits(self.plain)) & u32x8::splat(Entry::PLAIN);
-        let (Self { position, radius, velocity, .. }, tags) = (*self, cast(tags));
+        let (Self { position, radius, velocity, .. }, tags) = (*self, cast(self.tags));
         cast(Lanes::transpose([
             position.x, position.y, position.z, radius, velocity.x, velocity.y, velocity.z, tags,
         ]))

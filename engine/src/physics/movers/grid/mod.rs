@@ -70,10 +70,10 @@ impl Grid {
         let known: Vec<usize> = findings.iter().map(|it| it.contacts.len()).collect();
         let pencils = self.sweep_all(narrow, &giants, &Jam::default(), findings, &known);
         if pencils.is_empty() {
-            return if giants.is_empty() {
-            } else {
-                giants.meet_within(narrow, findings)
-            };
+            if !giants.is_empty() {
+                giants.meet_within(narrow, findings);
+            }
+            return;
         }
         // Starting over is simpler than taking back what was found of the movers that are caught.
         let mut is_caught = vec![false; narrow.pages() * BLOCK_ROWS];
@@ -142,18 +142,12 @@ impl Sweeper {
         if !jam.pencils.is_empty() {
             self.pairs.retain(|places| !pair(*places).into_iter().all(is_caught));
         }
-        self.pairs
-            .as_flattened()
-            .iter()
-            .for_each(|place| narrow.prefetch_id(&entries[*place as usize]));
-        let contacts_max = findings.contacts.len() + entries.len() * TOUCHES_MAX / 2;
-        for [a, b] in self.pairs.iter().copied().map(pair) {
-            narrow.meet_entries(a, b, findings);
-            if findings.contacts.len() > contacts_max {
-                // All that is found will be thrown away, and meanwhile must not pile up.
-                findings.reset(narrow.pages(), contacts_max - entries.len() * TOUCHES_MAX / 2);
-                return Err(Crowded);
-            }
+        let (contacts_before, found_before) = (findings.contacts.len(), findings.len());
+        narrow.meet_pairs(entries, &self.pairs, findings);
+        if findings.len() - found_before > entries.len() * TOUCHES_MAX / 2 {
+            // All that is found will be thrown away, and meanwhile must not pile up.
+            findings.reset(narrow.pages(), contacts_before);
+            return Err(Crowded);
         }
         if !giants.is_empty() {
             giants.meet_outsiders(

@@ -118,7 +118,7 @@ impl Sweep {
         let (len, repeated) = (self.len, self.starts[span] as usize);
         let (groups, padded) = (len.div_ceil(LANES), len + repeated + 2 * LANES + SHIFTS);
         self.columns.iter_mut().for_each(|column| grow(column, padded, 0.0));
-        let mut columns = self.columns.each_mut().map(|it| &mut it.as_chunks_mut().0[..groups]);
+        let columns = self.columns.each_mut().map(|it| &mut it.as_chunks_mut().0[..groups]);
         for (index, group) in self.entries.as_chunks().0[..groups].iter().enumerate() {
             let placed = frame.place(group);
             for column in 0..placed.len() {
