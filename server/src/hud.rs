@@ -24,15 +24,18 @@ impl Hud {
         let world = &instance.world;
         let timings = world.timings();
         let total: f64 = timings.iter().map(|timing| timing.avg_ms).sum();
-        let mut lines = vec![
-            format!("{:<12}{:>11}", "tick", world.tick()),
-            format!("{:<12}{:>11}", "entities", world.len()),
-            format!("{:<12}{:>11}", "contacts", world.contact_count()),
-            format!("{:<12}{:>11.1}", "ticks/s", instance.fps()),
-            format!("{:<12}{total:>8.2} ms", "tick time"),
+        let mut figures = vec![
+            ("tick".into(), world.tick().to_string()),
+            ("entities".into(), world.len().to_string()),
+            ("contacts".into(), world.contact_count().to_string()),
+            ("ticks/s".into(), format!("{:.1}", instance.fps())),
+            ("tick time".into(), format!("{total:.2} ms")),
         ];
         let busy = timings.iter().filter(|timing| timing.avg_ms >= SHOWN_MS_MIN);
-        lines.extend(busy.map(|it| format!(" {:<11.11}{:>8.2} ms", it.name, it.avg_ms)));
+        figures.extend(busy.map(|it| (format!(" {}", it.name), format!("{:.2} ms", it.avg_ms))));
+        let width = figures.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+        let lines =
+            figures.iter().map(|(name, figure)| format!("{name:<width$}{figure:>11}")).collect();
         Self { lines }
     }
 

@@ -53,6 +53,12 @@ impl Entry {
             if fs::metadata(&directory)?.permissions().mode() & 0o1000 == 0 {
                 fs::set_permissions(&directory, Permissions::from_mode(OWNER_ONLY))?;
             }
+            // An instance that was killed left its file, and its id may be another's by now.
+            let is_stale =
+                |entry: &Entry| !entry.is_live() || entry.listing.pid == self.listing.pid;
+            for (stale, _) in entries_in(fs::read_dir(&directory)?).filter(|(_, it)| is_stale(it)) {
+                fs::remove_file(stale).ok();
+            }
             // A temporary file has mode 0600 from the start.
             let mut file = tempfile::NamedTempFile::new_in(&directory)?;
             file.write_all(&serde_json::to_vec(self)?)?;
@@ -94,14 +100,17 @@ pub fn live() -> Result<Vec<Entry>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         files => files.with_context(|| format!("cannot read {}", directory.display()))?,
     };
-    let mut entries: Vec<Entry> = files
-        .filter_map(|file| Some(file.ok()?.path()))
-        .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
-        .filter_map(|path| serde_json::from_slice(&fs::read(path).ok()?).ok())
-        .filter(Entry::is_live)
-        .collect();
+    let mut entries: Vec<_> = entries_in(files).map(|(_, it)| it).filter(Entry::is_live).collect();
     entries.sort_by_key(|entry| (entry.listing.started, entry.listing.pid));
     Ok(entries)
+}
+
+fn entries_in(files: fs::ReadDir) -> impl Iterator<Item = (PathBuf, Entry)> {
+    let paths = files.filter_map(|file| Some(file.ok()?.path()));
+    paths.filter(|path| path.extension().is_some_and(|it| it == "json")).filter_map(|path| {
+        let entry = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
+        Some((path, entry))
+    })
 }
 
 /// The one live instance with this name, process id or port; or the only one, if none is given.

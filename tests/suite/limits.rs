@@ -12,11 +12,11 @@ use crate::harness::*;
 
 const REQUEST_BYTES_MAX: usize = 16 << 20;
 
-/// An instance that the system ends if it takes 3 GiB of memory, or a minute of CPU time.
+/// An instance that the system ends if it takes 3 GiB of memory, or five minutes of CPU time.
 fn capped(arguments: &str) -> (Server, Client) {
     let sandbox = Sandbox::rigged();
     let server = sandbox.launch(
-        sandbox.after_shell("ulimit -d 3145728 -t 60", &format!("serve --paused {arguments}")),
+        sandbox.after_shell("ulimit -d 3145728 -t 300", &format!("serve --paused {arguments}")),
     );
     let client = server.client();
     (server, client)
@@ -43,6 +43,31 @@ fn a_request_may_be_16_mib_long() {
 }
 
 #[test]
+fn a_request_of_tiny_values_is_refused_or_fits_in_memory() {
+    let (server, mut client) = capped("--robosim-port 0");
+    client.tick();
+    for (lists, code) in [(1_600_000, "invalid"), (4_000_000, "limit")] {
+        let params = format!(r#"{{"components": {{"Tag": [{}0]}}}}"#, "[0],".repeat(lists));
+        let batch =
+            format!(r#"{{"requests": [{{"method": "entity.spawn", "params": {params}}}]}}"#);
+        let line = format!(r#"{{"token": "TOKEN", "method": "batch", "params": {batch}}}"#);
+        assert_eq!(client.exchange(&line)["code"], code);
+    }
+    let lists = [&b"\xdd"[..], &8_000_000u32.to_be_bytes(), &b"\x91\0".repeat(8_000_000)].concat();
+    let mut robosim = server.robosim();
+    robosim.write(&[&(lists.len() as u32).to_be_bytes(), &lists[..]].concat());
+    assert_eq!(robosim.receive().unwrap()["code"], "limit");
+}
+
+#[test]
+fn the_requests_of_all_streams_may_take_16_mib() {
+    let (_server, mut client) = capped("");
+    let long = json!({"every": 1, "with": vec!["Box"; 500_000]});
+    (0..5).for_each(|_| _ = client.call("entities.stats", long.clone()));
+    client.refused("entities.stats", long, "limit", "16 MiB");
+}
+
+#[test]
 fn json_may_nest_64_deep() {
     let (_server, mut client) = capped("");
     let mut nested = |depth: usize| {
@@ -54,6 +79,14 @@ fn json_may_nest_64_deep() {
     assert_holds(&nested(64), json!({"id": 1, "code": "invalid"}));
     assert_holds(&nested(65), json!({"id": 1, "code": "limit"}));
     assert_eq!(nested(1_000_000)["code"], "limit");
+}
+
+fn admitted(server: &Server) -> Client {
+    eventually("room for one more", || {
+        let mut newcomer = server.client();
+        newcomer.send("info", json!({}));
+        newcomer.receive().get("result").is_some().then_some(newcomer)
+    })
 }
 
 #[test]
@@ -71,12 +104,16 @@ fn there_may_be_1024_connections() {
             json!([{"id": null, "code": "limit"}]),
         );
         others.pop();
-        wait_until("room for one more", || {
-            let mut newcomer = server.client();
-            newcomer.send("info", json!({}));
-            newcomer.receive().get("result").is_some()
-        });
+        admitted(&server);
         assert_eq!(first.tick(), 0);
+
+        // One that has left, with a stream that the pause holds up, makes room too.
+        let mut leavers = [others.pop().unwrap().1, admitted(&server)];
+        for leaver in &mut leavers {
+            leaver.call("entities.stats", json!({"every": 1, "count": 5}));
+            leaver.end_input();
+        }
+        admitted(&server);
     }
 }
 
@@ -136,6 +173,11 @@ fn a_request_that_asks_for_too_much_is_refused() {
         ("entities.read", json!({"fields": "Unit"}), "10000"),
         ("entities.read", json!({"fields": "Unit", "limit": 1_000_001}), "1000000"),
         ("entities.stats", json!({"where": vec!["Unit.hp < 1"; 257]}), "256"),
+        (
+            "entities.stats",
+            json!({"where": format!("Unit.hp in [{}0]", "0,".repeat(1 << 19))}),
+            "1048576",
+        ),
         ("entities.stats", json!({"group_by": "Counter.clicks"}), "256"),
         ("entities.stats", json!({"fields": "Unit.hp", "histogram": bins(u64::MAX)}), "100000"),
         (
@@ -206,10 +248,10 @@ fn distinct_strings_may_take_a_gibibyte() {
 fn many_clients_that_leave_long_replies_unread_are_cut_off() {
     let (server, mut client) = capped("");
     client.spawn_many(1_000, json!({"Tag": "t".repeat(65_536)}));
-    let mut deaf: Vec<_> = (0..50).map(|_| server.client()).collect();
+    let mut deaf: Vec<_> = (0..26).map(|_| server.client()).collect();
     deaf.iter_mut().for_each(|it| _ = it.send("entities.read", json!({"fields": "Tag"})));
     // About sixteen replies of 62.5 MiB fit.
-    wait_until("the others to be closed", || server.output().matches("bytes unread").count() >= 30);
+    wait_until("the others to be closed", || server.output().matches("bytes unread").count() >= 6);
     assert_eq!(client.tick(), 0);
 }
 

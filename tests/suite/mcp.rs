@@ -180,3 +180,33 @@ fn it_finds_instances_as_they_come_and_a_long_step_holds_up_no_other_call() {
     mcp.send("tools/call", forever);
     wait_until("the step", || mcp.call("info", json!({"instance": "one"}))["tick"] != 0);
 }
+
+#[test]
+fn a_list_or_an_object_may_come_as_a_string_but_a_tag_stays_text() {
+    let (server, mut client) = serving("battle --count 2 --paused");
+    let mut mcp = Mcp::start(&server.sandbox, "");
+    for component in ["Unit", "Tag"] {
+        mcp.call(
+            "component_set",
+            json!({"entity": "0", "component": component, "value": r#"{"hp":1}"#}),
+        );
+    }
+    assert_holds(&client.entity(0), json!({"Unit": {"hp": 1}, "Tag": r#"{"hp":1}"#}));
+    let stats = mcp.call("entities_stats", json!({"fields": r#"["Unit.hp"]"#}));
+    assert_holds(&stats["fields"]["Unit.hp"], json!({"min": 1, "max": 10}));
+}
+
+#[test]
+fn events_come_a_page_at_a_time_and_pictures_are_bounded_and_cleared_away() {
+    let (server, mut client) = serving("swarm --count 20k --paused");
+    client.call("events.subscribe", json!({"capacity": 2000}));
+    client.step(1);
+    let mut mcp = Mcp::start(&server.sandbox, "");
+    let pages = (0..6).map(|_| items(&mcp.call("events_take", json!({}))["events"]).len());
+    assert_eq!(pages.collect::<Vec<_>>(), [400, 400, 400, 400, 400, 0]);
+
+    mcp.refused("screenshot", json!({"max_size": 4096}), "limit", "1536");
+    let shot = mcp.run("screenshot", json!({"max_size": 64}));
+    let taken: Value = shot["content"][1]["text"].as_str().unwrap().parse().unwrap();
+    assert!(!std::fs::exists(taken["path"].as_str().unwrap()).unwrap());
+}

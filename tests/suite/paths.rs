@@ -57,6 +57,7 @@ fn no_path_leaves_the_data_directory() {
         json!({"path": "door/new"}),
         "outside the data directory",
     );
+    server.robosim().refused("sim_save_state", json!({"path": "../new"}), "assets/");
     let count = |folder| fs::read_dir(sandbox.path(folder)).unwrap().count();
     assert_eq!((count(""), count("outside")), (2, 1));
 }

@@ -13,7 +13,8 @@ Every method, component, resource and event of the stock `throng`. [The wire](wi
 call them, and what selectors, stats and generators are. [`schemas/`](../schemas) has the same as
 JSON Schemas; so has the `schema` method, which includes a model's own types.
 
-A name that ends in `?` is optional. The read token admits the methods marked *read-only*.
+A name that ends in `?` is optional. The read token admits the methods marked *read-only*. A field
+of a component or a resource that has no default must be given when that is made.
 ";
 
 const SELECTOR: [&str; 5] = ["entities", "with", "without", "where", "within"];
@@ -36,6 +37,7 @@ pub fn render(methods: &Value, schemas: &Value) -> String {
             page += "\nTakes a [selector](wire.md#selectors).\n";
         }
         page += &format!("\nReturns `{}`.\n", outline(result));
+        page += &notes(result);
     }
     for (group, title) in
         [("components", "Components"), ("resources", "Resources"), ("events", "Events")]
@@ -45,7 +47,7 @@ pub fn render(methods: &Value, schemas: &Value) -> String {
             page += &format!(
                 "\n### {name}\n\n{}\n{}",
                 description(schema),
-                table("Field", schema, |_| true)
+                table("Field", schema, |_| true).replace("?` |", "` |")
             );
         }
     }
@@ -57,7 +59,8 @@ fn table(heading: &str, object: &Value, is_shown: impl Fn(&str) -> bool) -> Stri
         let default = schema.get("default").filter(|it| !it.is_null()).map(|it| format!("`{it}`"));
         let (name, shape) = (marked(object, name), outline(schema).replace(" or null", ""));
         format!(
-            "| `{name}` | `{shape}` | {} | {} |\n",
+            "| `{name}` | `{shape}`{} | {} | {} |\n",
+            range(schema),
             default.unwrap_or_default(),
             description(schema)
         )
@@ -65,6 +68,23 @@ fn table(heading: &str, object: &Value, is_shown: impl Fn(&str) -> bool) -> Stri
     match rows.collect::<String>() {
         rows if rows.is_empty() => rows,
         rows => format!("\n| {heading} | Type | Default | Meaning |\n|---|---|---|---|\n{rows}"),
+    }
+}
+
+/// What the members of a result mean, where their names do not say.
+fn notes(result: &Value) -> String {
+    let object = if result["items"].is_object() { &result["items"] } else { result };
+    let described = members(object).filter(|(_, schema)| schema.get("description").is_some());
+    let lines: String =
+        described.map(|(name, it)| format!("- `{name}`: {}\n", description(it))).collect();
+    if lines.is_empty() { lines } else { format!("\n{lines}") }
+}
+
+/// Unless it is only that of the type.
+fn range(schema: &Value) -> String {
+    match (schema["minimum"].as_f64(), schema["maximum"].as_f64()) {
+        (Some(min), Some(max)) if max <= 1e7 => format!(", {min} to {max}"),
+        _ => String::new(),
     }
 }
 

@@ -160,3 +160,17 @@ fn an_interrupted_run_still_saves_and_sums_up() {
     let resumed = sandbox.run("run cut.throng --ticks 0 --json").last_line();
     assert!(server.output().contains(resumed["hash"].as_str().unwrap()));
 }
+
+#[test]
+fn a_slow_reader_gets_every_sample_and_one_that_leaves_costs_no_save() {
+    let sandbox = Sandbox::new();
+    let piped = |reader: &str| {
+        let run = "run spinners --ticks 5000 --stats '{}' --every 1 --json --save end.throng";
+        let mut shell = sandbox.other_command("bash");
+        shell.args(["-c", &format!("THRONG_CONTROL=1 \"$0\" {run} | {reader}"), sandbox.program]);
+        Finished::of(shell, "").lines().len()
+    };
+    assert_eq!(piped("head -1"), 1);
+    assert_eq!(sandbox.run("run end.throng --ticks 0 --json").last_line()["tick"], 5000);
+    assert_eq!(piped("(sleep 3; cat)"), 5002);
+}

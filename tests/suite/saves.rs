@@ -176,3 +176,19 @@ fn an_autosave_is_written_in_time_and_again_at_a_clean_exit() {
         hash
     );
 }
+
+#[test]
+fn an_autosave_keeps_the_previous_runs_and_is_not_written_again_for_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.run("run spinners --ticks 5 --save autosave.throng").text();
+    let earlier = sandbox.read("autosave.throng");
+    let server = sandbox.serve("--paused --autosave 0.01");
+    wait_until("an autosave", || sandbox.read("autosave.throng") != earlier);
+    assert_eq!(sandbox.read("autosave.previous.throng"), earlier);
+
+    fs::remove_file(sandbox.path("autosave.throng")).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    assert!(!sandbox.path("autosave.throng").exists());
+    server.client().step(1);
+    wait_until("the next autosave", || sandbox.path("autosave.throng").exists());
+}

@@ -21,10 +21,10 @@ pub struct RigidBody {
     /// The share of its speed that a bounce keeps. A pair uses the larger of its two.
     #[throng(range = 0.0..=1.0)]
     pub restitution: f32,
-    /// The share of the linear velocity that is lost each second.
+    /// The rate, per second, at which the linear velocity decays.
     #[throng(range = 0.0..=f32::MAX)]
     pub linear_damping: f32,
-    /// The share of the angular velocity that is lost each second.
+    /// The rate, per second, at which the angular velocity decays.
     #[throng(range = 0.0..=f32::MAX)]
     pub angular_damping: f32,
     /// Multiplies gravity for this body.

@@ -22,7 +22,7 @@ pub struct Motion {
     pub max_velocities: [f32; 6],
     /// The acceleration at full input, at level 2.
     pub max_accelerations: [f32; 6],
-    /// The share of its velocity that a level-2 mover loses each second.
+    /// The rate, per second, at which a level-2 mover's velocity decays.
     #[throng(range = 0.0..=60.0)]
     pub drag_coefficient: f32,
 }

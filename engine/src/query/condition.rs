@@ -4,6 +4,9 @@ use crate::error::excerpt;
 use crate::{Error, Result};
 use serde_json::Value as Json;
 
+/// Once read, its values take up to a hundred times as much.
+const TEXT_BYTES_MAX: usize = 1 << 20;
+
 #[derive(Debug, PartialEq)]
 pub struct Condition<'a> {
     pub path: &'a str,
@@ -38,6 +41,9 @@ const SYMBOLS: [(&str, Operator); 6] = [
 
 impl<'a> Condition<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
+        if text.len() > TEXT_BYTES_MAX {
+            return Err(Error::limit(format!("a condition is at most {TEXT_BYTES_MAX} bytes")));
+        }
         let text = text.trim_start();
         let ends_path = |it: char| it.is_whitespace() || "=!<>".contains(it);
         let (path, rest) = text.split_at(text.find(ends_path).unwrap_or(text.len()));

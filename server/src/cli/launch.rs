@@ -1,6 +1,7 @@
 //! What `run` and `serve` share: making the world, and putting it on the air.
 
 use std::env;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use throng_engine::Catalog;
 
@@ -17,10 +18,10 @@ use crate::endpoint::{self, Endpoint, Message, Outbox};
 use crate::files::DataDir;
 use crate::instance::{Clock, Instance, Origin, Source, Speed};
 use crate::logs::{self, Capture};
-use crate::memory;
 use crate::protocol::Tokens;
 use crate::registry::{Entry, Listing, Registration};
 use crate::service::Service;
+use crate::{memory, methods};
 
 /// As much as a main thread has, since the loop runs on one of the pool's.
 const STACK_BYTES: usize = 8 << 20;
@@ -81,10 +82,12 @@ impl Launch<'_> {
     }
 
     fn start(self, catalog: Arc<Catalog>) -> Result<(Service, Option<Presence>)> {
+        // `nohup` takes the terminal away, and a hang-up must then stay ignored.
+        let hang_up = io::stderr().is_terminal().then_some(SIGHUP);
         let capture = self.endpoint.as_ref().map(|_| Capture::start()).transpose()?;
         let mut instance = self.instance(catalog)?;
         // Before anyone can find the instance, so that a signal never leaves its entry behind.
-        let signals = Signals::new([SIGINT, SIGTERM])?;
+        let signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
         // Once this is caught, a write past `ulimit -f` is an error and not the end.
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         let (to_loop, inbox) = mpsc::channel();
@@ -112,6 +115,9 @@ impl Launch<'_> {
         let world = origin.build()?;
         let data_dir = DataDir::open(&self.data_dir)
             .with_context(|| format!("cannot use {} for data", self.data_dir.display()))?;
+        if self.autosave.is_some() {
+            methods::keep_previous_autosave(&data_dir).context("--autosave")?;
+        }
         let name = self.name.clone().unwrap_or_else(|| origin.source.name());
         let paused = self.endpoint.is_some() && (self.paused || is_set("THRONG_START_PAUSED"));
         let clock = Clock::new(paused, self.speed, Instant::now());
@@ -161,7 +167,8 @@ fn forward_signals(
         if let Some(first) = signals.next() {
             to_loop.send(Message::Signal(first)).ok();
         }
-        if let Some(second) = signals.next() {
+        // A terminal that closes sends its hang-up twice.
+        if let Some(second) = signals.find(|signal| *signal != SIGHUP) {
             drop(entry_path.map(|path| Registration { path }));
             signal_hook::low_level::emulate_default_handler(second).ok();
         }

@@ -1,7 +1,9 @@
 //! `throng run`: a number of ticks, as fast as they go.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::num::NonZeroU64;
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -60,10 +62,14 @@ struct Sampler {
     query: StatsQuery,
     every: NonZeroU64,
     samples_left: u64,
+    /// The real one. What an open endpoint captures may be dropped if its reader is slow.
+    stdout: File,
+    /// The run has a file to write, so it goes on when its reader has gone.
+    outlives_reader: bool,
 }
 
 pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
-    let sampler = args.stats.as_deref().map(|params| Sampler::new(params, args.every));
+    let sampler = args.stats.as_deref().map(|params| Sampler::new(params, args));
     let sampler = sampler.transpose().context("--stats")?;
     if let Some(path) = &args.save {
         files::check_writable(path).context("--save")?;
@@ -142,10 +148,12 @@ fn run_ticks(
 impl Sampler {
     const EVERY: NonZeroU64 = NonZeroU64::new(60).unwrap();
 
-    fn new(params: &str, every: Option<NonZeroU64>) -> Result<Self> {
+    fn new(params: &str, args: &Args) -> Result<Self> {
         let params: StatsParams = Parser::default().parse(params.as_bytes(), |it| it.read())??;
         Ok(Self {
-            every: every.or(params.every).unwrap_or(Self::EVERY),
+            stdout: io::stdout().as_fd().try_clone_to_owned()?.into(),
+            outlives_reader: args.save.is_some() || args.trace.is_some(),
+            every: args.every.or(params.every).unwrap_or(Self::EVERY),
             samples_left: params.count.map_or(u64::MAX, NonZeroU64::get),
             query: params.into_query(),
         })
@@ -155,7 +163,12 @@ impl Sampler {
         if self.samples_left > 0 {
             self.samples_left -= 1;
             let stats = world.stats(&self.query).context("--stats")?;
-            writeln!(io::stdout(), "{}", serde_json::to_string(&stats)?)?;
+            match self.stdout.write_all((serde_json::to_string(&stats)? + "\n").as_bytes()) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe && self.outlives_reader => {
+                    self.samples_left = 0
+                }
+                outcome => outcome?,
+            }
         }
         Ok(())
     }

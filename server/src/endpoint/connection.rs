@@ -6,15 +6,13 @@ use std::time::{Duration, Instant};
 
 use throng_engine::spans;
 
+use super::decoder::Decoder;
 use super::{Delivery, Message, Parcel, Request};
-use crate::json::Parser;
-use crate::methods::{self, NamedWork, Work};
+use crate::methods::Work;
 use crate::protocol::{
-    Access, ConnectionId, Dialect, Envelope, Frame, Frames, Peer, REQUEST_BYTES_MAX, Reply,
-    ReplyTo, RequestId, Tokens,
+    ConnectionId, Dialect, Frame, Frames, Peer, REQUEST_BYTES_MAX, Reply, ReplyTo, RequestId,
 };
-use crate::refusal::{Code, Refusal, Result};
-use crate::robosim;
+use crate::refusal::{Code, Refusal};
 
 /// How long a new connection has to show a token.
 pub const ADMISSION_TIME: Duration = Duration::from_secs(10);
@@ -28,12 +26,8 @@ pub const BACKLOG_BYTES_MAX: usize = 4 << 20;
 const READ_AHEAD_BYTES: usize = 512 << 10;
 /// A parcel of cheap requests takes the loop a few milliseconds.
 const PARCEL_REQUESTS_MAX: usize = 4_096;
-/// Decoded JSON takes up to 36 times the room of its text. Once all connections together have this
-/// much text waiting for the loop, each decodes one request at a time, and only a short one.
-const WAITING_TEXT_BYTES_MAX: usize = 96 << 20;
+/// What a connection may still send while the decoder is crowded.
 const SHORT_REQUEST_BYTES_MAX: usize = 16 << 10;
-/// What a trace calls a request that never became work.
-const REFUSED: &str = "refused";
 
 pub struct Connection {
     peer: Arc<Peer>,
@@ -44,8 +38,8 @@ pub struct Connection {
     starved: bool,
     /// `None` while the loop has it.
     parcel: Option<Parcel>,
-    /// The text that the parcel's requests came from.
-    parcel_text_bytes: usize,
+    /// The weight of the parcel's requests.
+    parcel_bytes: usize,
     started_streams: bool,
     output: Vec<u8>,
 }
@@ -77,14 +71,6 @@ pub enum SocketState {
     Closed,
 }
 
-/// Turns frames into requests, for all connections.
-pub struct Decoder {
-    tokens: Tokens,
-    parser: Parser,
-    /// The sum of every connection's `parcel_text_bytes`.
-    waiting_text_bytes: usize,
-}
-
 impl Connection {
     pub fn new(id: ConnectionId, dialect: Dialect, now: Instant) -> Self {
         let peer = Peer::new(id);
@@ -100,7 +86,7 @@ impl Connection {
             frames: Frames::new(dialect),
             starved: true,
             parcel: Some(parcel),
-            parcel_text_bytes: 0,
+            parcel_bytes: 0,
             started_streams: false,
             output: Vec::new(),
         }
@@ -160,11 +146,11 @@ impl Connection {
 
     fn decode_into(&mut self, requests: &mut VecDeque<Request>, decoder: &mut Decoder) {
         let _span = spans::request("decode");
-        decoder.forget_parcel_of(self);
-        let is_crowded = decoder.waiting_text_bytes > WAITING_TEXT_BYTES_MAX;
+        self.forget_parcel(decoder);
+        let is_crowded = decoder.is_crowded();
         while self.takes_requests()
             && requests.len() < if is_crowded { 1 } else { PARCEL_REQUESTS_MAX }
-            && self.parcel_text_bytes < READ_AHEAD_BYTES
+            && self.parcel_bytes < READ_AHEAD_BYTES
         {
             let (admitted, request) = match self.frames.next() {
                 Some(Frame::Whole(frame))
@@ -173,9 +159,9 @@ impl Connection {
                     decoder.turn_down(self.dialect, frame)
                 }
                 Some(Frame::Whole(frame)) => {
-                    self.parcel_text_bytes += frame.len();
-                    decoder.waiting_text_bytes += frame.len();
-                    decoder.decode(self.dialect, frame)
+                    let (admitted, request) = decoder.decode(self.dialect, frame);
+                    self.parcel_bytes += request.weight_bytes;
+                    (admitted, request)
                 }
                 Some(Frame::TooLong) => {
                     let cause = format!("a request is at most {} MiB", REQUEST_BYTES_MAX >> 20);
@@ -207,17 +193,22 @@ impl Connection {
         if self.dialect == Dialect::Robosim || self.stage != Stage::Serving {
             self.stage = Stage::Answering;
         }
-        let (reply_to, work) = (self.nameless(), Work::Refuse(refusal));
-        Request { name: REFUSED, reply_to, access: Access::ReadOnly, work }
+        Request::refused(self.nameless(), refusal)
     }
 
-    /// Drops the request that is still arriving, to free its memory.
-    pub fn refuse_unfinished(&mut self, refusal: Refusal) {
-        if self.starved && self.parcel.is_some() && self.takes_requests() {
+    pub fn forget_parcel(&mut self, decoder: &mut Decoder) {
+        decoder.release(std::mem::take(&mut self.parcel_bytes));
+    }
+
+    /// Drops the request that is still arriving, to free its memory. Says whether there was one.
+    pub fn refuse_unfinished(&mut self, refusal: Refusal) -> bool {
+        let is_arriving = self.starved && self.parcel.is_some() && self.takes_requests();
+        if is_arriving {
             self.frames.skip_unfinished();
             let request = self.refuse_skipped(refusal);
             self.parcel.as_mut().expect("checked above").requests.push_back(request);
         }
+        is_arriving
     }
 
     /// Sends one error, and then closes.
@@ -321,6 +312,11 @@ impl Connection {
         if self.stage == Stage::Closed { 0 } else { self.peer.backlog_bytes() }
     }
 
+    /// It has ended its input, and may be gone: no socket tells that from a half-close.
+    pub fn only_awaits_streams(&self) -> bool {
+        self.stage == Stage::Streaming
+    }
+
     /// Closes at once, whatever is unsent.
     pub fn cut_off(&mut self) {
         (self.stage, self.output) = (Stage::Closed, Vec::new());
@@ -333,62 +329,5 @@ impl Connection {
     /// Whether the loop may hold this connection's parcel or streams.
     pub fn is_known_to_loop(&self) -> bool {
         self.started_streams || self.parcel.is_none()
-    }
-}
-
-impl Decoder {
-    pub fn new(tokens: Tokens) -> Self {
-        Self { tokens, parser: Parser::default(), waiting_text_bytes: 0 }
-    }
-
-    pub fn forget_parcel_of(&mut self, connection: &mut Connection) {
-        self.waiting_text_bytes -= std::mem::take(&mut connection.parcel_text_bytes);
-    }
-
-    fn turn_down(&self, dialect: Dialect, frame: &[u8]) -> (bool, Request) {
-        let (reply_to, admitted) = match dialect {
-            Dialect::Robosim => (ReplyTo::Robosim, true),
-            Dialect::Native => {
-                let (id, token) = Envelope::skim(frame);
-                (ReplyTo::Native(id), token.is_some_and(|it| self.tokens.admit(it).is_some()))
-            }
-        };
-        let work = Work::Refuse(Refusal::limit("too many long requests are waiting; try again"));
-        (admitted, Request { name: REFUSED, reply_to, access: Access::ReadOnly, work })
-    }
-
-    /// Also says whether the request had a valid token.
-    fn decode(&mut self, dialect: Dialect, frame: &[u8]) -> (bool, Request) {
-        let (reply_to, access, work) = match dialect {
-            Dialect::Robosim => (ReplyTo::Robosim, Some(Access::Full), robosim::prepare(frame)),
-            Dialect::Native => {
-                let (id, access, work) = self.decode_line(frame);
-                (ReplyTo::Native(id), access, work)
-            }
-        };
-        let (name, work) = work.unwrap_or_else(|refusal| (REFUSED, Work::Refuse(refusal)));
-        let (admitted, access) = (access.is_some(), access.unwrap_or(Access::ReadOnly));
-        (admitted, Request { name, reply_to, access, work })
-    }
-
-    fn decode_line(&mut self, line: &[u8]) -> (RequestId, Option<Access>, Result<NamedWork>) {
-        let admit = |token: Option<&str>| token.and_then(|token| self.tokens.admit(token));
-        let parsed = self.parser.parse(line, |request| {
-            let Envelope { id, token, call } = Envelope::open(request, line);
-            let access = admit(token);
-            let work = match (access, call) {
-                (_, Err(refusal)) if refusal.code == Code::Parse => Err(refusal),
-                (None, _) => Err(Refusal::new(Code::Unauthorized, "the token is missing or wrong")),
-                (Some(access), call) => call.and_then(|(name, params)| {
-                    let method = methods::find(name)?;
-                    Ok((method.name, method.prepare(params, access)?))
-                }),
-            };
-            (id, access, work)
-        });
-        parsed.unwrap_or_else(|refusal| {
-            let (id, token) = Envelope::skim(line);
-            (id, admit(token), Err(refusal))
-        })
     }
 }

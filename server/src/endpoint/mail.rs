@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use crate::instance::Homecoming;
 use crate::methods::Work;
 use crate::protocol::{Access, ConnectionId, Peer, Reply, ReplyTo};
-use crate::refusal::Result;
+use crate::refusal::{Refusal, Result};
 
 /// A longer reply is encoded on the I/O thread, where it delays no tick.
 const LOOP_ENCODING_BYTES_MAX: usize = 32 << 10;
@@ -21,7 +21,16 @@ pub struct Request {
     pub name: &'static str,
     pub reply_to: ReplyTo,
     pub access: Access,
+    /// What it counts for while it is held: about the length of its text.
+    pub weight_bytes: usize,
     pub work: Work,
+}
+
+impl Request {
+    pub fn refused(reply_to: ReplyTo, refusal: Refusal) -> Self {
+        let (access, work) = (Access::ReadOnly, Work::Refuse(refusal));
+        Self { name: "refused", reply_to, access, weight_bytes: 0, work }
+    }
 }
 
 /// A connection's next requests, oldest first.

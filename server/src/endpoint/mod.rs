@@ -6,6 +6,7 @@
 //! never touch a socket; [`uring`] and [`poll`] are the two shells that do.
 
 mod connection;
+mod decoder;
 mod mail;
 mod poll;
 #[cfg(target_os = "linux")]
@@ -27,10 +28,13 @@ use socket2::{Domain, Socket, Type};
 
 use crate::protocol::{Dialect, Tokens};
 pub use connection::BACKLOG_BYTES_MAX;
-#[cfg(test)]
-pub use connection::{Connection, Decoder, SocketState};
 pub use mail::{Delivery, Message, Outbox, Parcel, Request};
 use switchboard::{CONNECTIONS_MAX, Switchboard};
+#[cfg(test)]
+pub use {
+    connection::{Connection, SocketState},
+    decoder::Decoder,
+};
 
 /// One read from a socket: several hundred ordinary requests.
 const READ_BYTES: usize = 64 << 10;
@@ -122,6 +126,7 @@ fn choose_driver(choice: IoChoice) -> Result<Box<dyn Driver>> {
     match choice {
         IoChoice::Poll => Ok(Box::new(poll::PollDriver::new()?)),
         IoChoice::Uring => uring_driver().context("io_uring is not available; try --io poll"),
+        IoChoice::Auto if cfg!(not(target_os = "linux")) => choose_driver(IoChoice::Poll),
         IoChoice::Auto => uring_driver().or_else(|error| {
             eprintln!("io_uring is not available, so the portable driver serves: {error}");
             choose_driver(IoChoice::Poll)

@@ -131,10 +131,10 @@ impl Operation {
 }
 
 fn ignore_interruption(outcome: io::Result<usize>) -> io::Result<()> {
+    /// The last two ask for completions to be taken first, which the driver does next.
+    const PASSING: [i32; 4] = [libc::EINTR, libc::ETIME, libc::EBUSY, libc::EAGAIN];
     match outcome {
-        Err(error) if !matches!(error.raw_os_error(), Some(libc::EINTR | libc::ETIME)) => {
-            Err(error)
-        }
+        Err(error) if !error.raw_os_error().is_some_and(|it| PASSING.contains(&it)) => Err(error),
         _ => Ok(()),
     }
 }

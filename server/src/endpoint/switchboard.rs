@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use slab::Slab;
 
 use super::Message;
-use super::connection::{Connection, Decoder, SocketState};
+use super::connection::{Connection, SocketState};
+use super::decoder::Decoder;
 use super::mail::Deliveries;
 use crate::logs;
 use crate::protocol::{ConnectionId, Dialect, Tokens};
@@ -103,8 +104,9 @@ impl Switchboard {
             && self.buffered_bytes() > BUFFERED_BYTES_MAX
         {
             let refusal = Refusal::limit("too many long requests are arriving at once");
-            self.lines[slot].connection.refuse_unfinished(refusal);
-            self.changed.push(slot);
+            if self.lines[slot].connection.refuse_unfinished(refusal) {
+                self.changed.push(slot);
+            }
         }
         self.bound_backlogs(slot);
         let line = &mut self.lines[slot];
@@ -149,7 +151,7 @@ impl Switchboard {
         let id = ConnectionId { slot: self.lines.vacant_key(), serial: self.next_serial };
         self.next_serial += 1;
         let mut connection = Connection::new(id, dialect, now);
-        let served = self.served < CONNECTIONS_MAX;
+        let served = self.served < CONNECTIONS_MAX || self.make_room();
         if served {
             self.served += 1;
         } else {
@@ -160,10 +162,20 @@ impl Switchboard {
         Some(self.lines.insert(Line { connection, served, deadline: None }))
     }
 
+    /// Cuts off the oldest connection that only awaits streams, which a pause would keep for ever.
+    fn make_room(&mut self) -> bool {
+        let idle = self.lines.iter_mut().filter(|(_, line)| line.connection.only_awaits_streams());
+        let oldest = idle.min_by_key(|(_, line)| line.connection.id().serial);
+        let Some((slot, line)) = oldest else { return false };
+        line.connection.cut_off();
+        self.changed.push(slot);
+        true
+    }
+
     /// Frees the slot of a connection that has closed or broken.
     pub fn close(&mut self, slot: usize) {
         let mut line = self.lines.remove(slot);
-        self.decoder.forget_parcel_of(&mut line.connection);
+        line.connection.forget_parcel(&mut self.decoder);
         self.served -= usize::from(line.served);
         if let Some(filed) = line.deadline {
             self.deadlines.remove(&(filed, slot));

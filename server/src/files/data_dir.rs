@@ -32,8 +32,22 @@ impl DataDir {
         self.confine(&self.root.join("assets"), path)
     }
 
+    /// Like [`Self::resolve_asset`], for a client with no token, which may not leave `assets/`.
+    pub fn resolve_among_assets(&self, path: &str) -> Result<PathBuf> {
+        let real = self.resolve_asset(path)?;
+        if !real.starts_with(self.resolve_asset(".")?) {
+            let cause = format!("path: {path:?} leads outside the data directory's assets/");
+            return Err(Refusal::new(Code::Forbidden, cause));
+        }
+        Ok(real)
+    }
+
     fn confine(&self, base: &Path, path: &str) -> Result<PathBuf> {
-        if path.is_empty() || path.len() > PATH_BYTES_MAX || path.contains('\0') {
+        if path.is_empty()
+            || path.len() > PATH_BYTES_MAX
+            || path.contains('\0')
+            || path.ends_with('/')
+        {
             return Err(Refusal::invalid(format!("path: {path:?} is not a file's name")));
         }
         let mut real = PathBuf::new();

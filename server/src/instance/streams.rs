@@ -12,6 +12,8 @@ use crate::refusal::{Code, Refusal, Result};
 
 /// Each costs a scan of the world after a tick.
 const STREAMS_MAX: usize = 1_024;
+/// Of the requests of all streams together, each of which keeps its query and its id.
+const WEIGHT_BYTES_MAX: usize = 16 << 20;
 /// A reader that is this far behind, beyond what its socket holds, skips results.
 const BACKLOG_BYTES_MAX: usize = 64 << 10;
 
@@ -26,6 +28,7 @@ struct Stream {
     peer: Arc<Peer>,
     reply_to: ReplyTo,
     query: StatsQuery,
+    weight_bytes: usize,
     schedule: Schedule,
     ticks_waited: u64,
     sent: u64,
@@ -68,11 +71,19 @@ impl Streams {
         if self.running.len() == STREAMS_MAX {
             return Err(Refusal::limit(format!("{STREAMS_MAX} streams are running already")));
         }
+        let held_bytes: usize = self.running.iter().map(|stream| stream.weight_bytes).sum();
+        if held_bytes + caller.weight_bytes > WEIGHT_BYTES_MAX {
+            let mebibytes = WEIGHT_BYTES_MAX >> 20;
+            return Err(Refusal::limit(format!(
+                "the requests of all streams may take {mebibytes} MiB"
+            )));
+        }
         let mut stream = Stream {
             id: StreamId(self.started + 1),
             peer: caller.peer.clone(),
             reply_to: caller.reply_to.clone(),
             query,
+            weight_bytes: caller.weight_bytes,
             schedule,
             ticks_waited: 0,
             sent: 0,

@@ -1,5 +1,6 @@
 //! JSON text to typed Rust values, by way of simd-json's tape.
 
+mod census;
 mod packed;
 mod typed;
 
@@ -8,6 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use simd_json::{Buffers, ErrorType, Node, StaticNode, Tape};
 
+pub use census::Census;
 pub use packed::Packed;
 
 use crate::refusal::{Code, Refusal, Result};
@@ -24,12 +26,14 @@ pub struct Parser {
     text: Vec<u8>,
     buffers: Buffers,
     tape: Tape<'static>,
+    /// Of the last text. Zero if that was refused.
+    pub census: Census,
 }
 
 impl Default for Parser {
     fn default() -> Self {
         let buffers = Buffers::with_max_depth(0, NESTING_MAX);
-        Self { text: Vec::new(), buffers, tape: Tape(Vec::new()) }
+        Self { text: Vec::new(), buffers, tape: Tape(Vec::new()), census: Census::default() }
     }
 }
 
@@ -39,15 +43,16 @@ impl Parser {
         self.text.clear();
         self.text.extend_from_slice(text);
         let mut tape = std::mem::replace(&mut self.tape, Tape(Vec::new())).reset();
-        let outcome = match simd_json::fill_tape(&mut self.text, &mut self.buffers, &mut tape) {
-            Ok(()) => Ok(read(Json(&tape.0))),
-            Err(error) => Err(explain(text, &error)),
-        };
+        let census = simd_json::fill_tape(&mut self.text, &mut self.buffers, &mut tape)
+            .map_err(|error| explain(text, &error))
+            .and_then(|()| Census::of_tape(&tape.0));
+        let outcome = census.map(|census| (census, read(Json(&tape.0))));
         self.tape = tape.reset();
         if text.len() > KEPT_TEXT_BYTES_MAX {
             *self = Self::default();
         }
-        outcome
+        self.census = outcome.as_ref().map_or(Census::default(), |(census, _)| *census);
+        outcome.map(|(_, value)| value)
     }
 }
 
@@ -60,13 +65,33 @@ fn explain(text: &[u8], error: &simd_json::Error) -> Refusal {
         return Refusal::new(Code::Parse, format!("the text is not UTF-8: {cause}"));
     }
     if let Err(cause) = serde_json::from_slice::<IgnoredAny>(text) {
-        return Refusal::new(Code::Parse, format!("not JSON: {cause}"));
+        return not_json(text, &cause);
+    }
+    if let Err(refusal) = Census::of(&mut serde_json::Deserializer::from_slice(text)) {
+        return refusal;
     }
     let mut strict = serde_json::Deserializer::from_slice(text);
     match serde_path_to_error::deserialize::<_, Value>(&mut strict) {
         Err(cause) => Refusal::invalid(cause.to_string()),
         Ok(_) => Refusal::new(Code::Parse, format!("not JSON: {error}")),
     }
+}
+
+/// Says what stands where `text` stops being JSON.
+pub fn not_json(text: &[u8], error: &serde_json::Error) -> Refusal {
+    const QUOTED_BYTES_MAX: usize = 20;
+    let lines = text.split_inclusive(|byte| *byte == b'\n').take(error.line().saturating_sub(1));
+    let place = lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
+    let (before, rest) = text.split_at(place.min(text.len()));
+    let found = match (before.trim_ascii_end(), rest) {
+        _ if error.is_eof() => String::new(),
+        ([.., b','], [b']' | b'}', ..]) => "; no comma may follow the last item".into(),
+        (_, [b'/' | b'#', ..]) => "; JSON has no comments".into(),
+        _ => {
+            format!(", at {:?}", String::from_utf8_lossy(&rest[..rest.len().min(QUOTED_BYTES_MAX)]))
+        }
+    };
+    Refusal::new(Code::Parse, format!("not JSON: {error}{found}"))
 }
 
 /// One value on a tape: its own node, then those of everything inside it.
@@ -214,6 +239,9 @@ mod tests {
             (r#"{"tiks": 1}"#, Code::Invalid, "did you mean \"ticks\"?"),
             ("[1]", Code::Invalid, "expected an object, found a list"),
             ("{\n\"ticks\": }", Code::Parse, "line 2"),
+            ("{\"inner\": [{},\n]}", Code::Parse, "no comma may follow"),
+            ("{\n  // one\n}", Code::Parse, "JSON has no comments"),
+            (r#"{"ticks": NaN}"#, Code::Parse, r#"at "NaN}""#),
         ] {
             let refusal = read(text).unwrap_err();
             assert_eq!(refusal.code, code, "{text}");
@@ -230,6 +258,16 @@ mod tests {
         assert_eq!(nested(NESTING_MAX), Ok(()));
         assert_eq!(nested(NESTING_MAX + 1), Err(Code::Limit));
         assert_eq!(nested(1_000_000), Err(Code::Limit));
+    }
+
+    #[test]
+    fn a_key_may_be_given_only_once() {
+        for others in [0, 100] {
+            let others: String = (0..others).map(|key| format!(r#""{key}": 0, "#)).collect();
+            let text = format!(r#"{{"a": {{"b": 1, {others}"b": 2}}}}"#);
+            let refusal = Parser::default().parse(text.as_bytes(), |json| json.read::<Value>());
+            assert_eq!(refusal.unwrap().unwrap_err().message, r#"a: "b" is given twice"#);
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeSeed, Expected, Unexpected, Visitor};
 use simd_json::{Node, StaticNode};
+use smallvec::SmallVec;
 
 use super::{Items, Json, Members};
 use crate::refusal::{Refusal, unknown};
@@ -40,8 +41,13 @@ impl<'de> de::Deserializer<'de> for Json<'de> {
                 Ok(value)
             }
             Node::Object { len, .. } => {
-                let members = Members(Items { nodes, left: 2 * len });
-                visitor.visit_map(Object { members, current: ("", self) })
+                let members = || Members(Items { nodes, left: 2 * len });
+                let mut keys: SmallVec<[&str; 8]> = members().map(|(key, _)| key).collect();
+                keys.sort_unstable_by_key(|key| (key.len(), *key));
+                if let Some([key, _]) = keys.array_windows().find(|[a, b]| a == b) {
+                    return Err(Mismatch::new(format!("{key:?} is given twice")));
+                }
+                visitor.visit_map(Object { members: members(), current: ("", self) })
             }
         }
     }
@@ -219,7 +225,7 @@ fn in_json_terms(expected: &dyn Expected) -> String {
     match rust.as_str() {
         "u32" => format!("a whole number from 0 to {}", u32::MAX),
         "u64" | "usize" => "a whole number, 0 or more".into(),
-        "a nonzero u64" => "a whole number, 1 or more".into(),
+        "a nonzero u32" | "a nonzero u64" => "a whole number, 1 or more".into(),
         "f32" | "f64" => "a number".into(),
         "a sequence" => "a list".into(),
         name if name == "a map" || name.starts_with("struct ") => "an object".into(),

@@ -1,13 +1,14 @@
 //! Several requests as one transaction.
 
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::params::Members;
 use super::{Job, Work, WorldWork, find};
-use crate::json::Json;
+use crate::json::{Json, Packed};
 use crate::protocol::{Access, encode_within};
 use crate::refusal::{Refusal, Result, at_most};
 
@@ -22,14 +23,17 @@ const RESULT_BYTES_MAX: usize = 64 << 20;
 pub struct Batch {
     /// Calls of `entity.*`, `entities.*`, `component.*` and `resource.*`, but no streams.
     #[schemars(with = "Vec<Call>")]
-    requests: Vec<Value>,
+    requests: Vec<Packed>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Call {
     method: String,
-    params: Option<Members>,
+    // Read where it lies, once the method is known.
+    #[serde(rename = "params")]
+    #[schemars(with = "Option<Members>")]
+    _params: Option<IgnoredAny>,
 }
 
 /// The result of each request, in order.
@@ -38,13 +42,13 @@ pub struct Results(#[schemars(with = "Vec<Value>")] Box<RawValue>);
 
 pub fn batch(Batch { requests }: Batch) -> Result<Job<Results>> {
     at_most("the number of requests", requests.len(), REQUESTS_MAX)?;
-    let is_scan = |request: &&Value| {
-        request["method"].as_str().is_some_and(|name| name.starts_with("entities."))
-    };
-    let scans = requests.iter().filter(is_scan).count();
+    let (mut edits, mut scans) = (Vec::new(), 0);
+    for (index, request) in requests.into_iter().enumerate() {
+        let (method, edit) = Json::with(&request.unpack(), prepare).map_err(blame(index))?;
+        scans += usize::from(method.starts_with("entities."));
+        edits.push(edit);
+    }
     at_most("the number of `entities.*` requests", scans, SCANS_MAX)?;
-    let prepared = requests.iter().enumerate().map(|(index, it)| prepare(it).map_err(blame(index)));
-    let edits = prepared.collect::<Result<Vec<_>>>()?;
 
     Ok(Job::on_world(|world| {
         world.transaction(|world| {
@@ -63,20 +67,18 @@ pub fn batch(Batch { requests }: Batch) -> Result<Job<Results>> {
     }))
 }
 
-fn prepare(request: &Value) -> Result<WorldWork> {
-    Json::with(request, |request| {
-        let Call { method, params } = request.read()?;
-        let method = find(&method)?;
-        if !FAMILIES.iter().any(|family| method.name.starts_with(family)) {
-            let families = FAMILIES.map(|family| format!("{family}*")).join(", ");
-            return Err(Refusal::invalid(format!("a batch takes {families}; not {}", method.name)));
-        }
-        let params = Value::Object(params.unwrap_or_default());
-        match Json::with(&params, |params| method.prepare(params, Access::Full))? {
-            Work::OnWorld(edit) => Ok(edit),
-            _ => Err(Refusal::invalid("a batch cannot start a stream")),
-        }
-    })
+/// Also gives the method's name.
+fn prepare(request: Json) -> Result<(&'static str, WorldWork)> {
+    let method = find(&request.read::<Call>()?.method)?;
+    if !FAMILIES.iter().any(|family| method.name.starts_with(family)) {
+        let families = FAMILIES.map(|family| format!("{family}*")).join(", ");
+        return Err(Refusal::invalid(format!("a batch takes {families}; not {}", method.name)));
+    }
+    let params = request.get("params").filter(|it| !it.is_null()).unwrap_or(Json::EMPTY_OBJECT);
+    match method.prepare(params, Access::Full)? {
+        Work::OnWorld(edit) => Ok((method.name, edit)),
+        _ => Err(Refusal::invalid("a batch cannot start a stream")),
+    }
 }
 
 fn blame(index: usize) -> impl Fn(Refusal) -> Refusal {

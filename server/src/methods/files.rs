@@ -1,5 +1,7 @@
 //! Saves, scenes and prefabs. The loop only copies; reading and writing are errands.
 
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -8,11 +10,12 @@ use throng_engine::{EntityId, World};
 
 use super::Job;
 use super::entity::Entity;
-use crate::files::{Existing, prefab, save, scene};
+use crate::files::{DataDir, Existing, prefab, save, scene, write_atomically};
 use crate::instance::{Errand, Instance, Outing};
 use crate::refusal::{Refusal, Result};
 
 const AUTOSAVE_PATH: &str = "autosave.throng";
+const PREVIOUS_AUTOSAVE_PATH: &str = "autosave.previous.throng";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -47,6 +50,16 @@ pub fn save_world(destination: Destination) -> Result<Job<WorldSaved>> {
 
 pub fn autosave(instance: &Instance) -> Result<Outing> {
     Ok(pack_save(instance, &Destination { path: AUTOSAVE_PATH.into(), overwrite: true })?.0)
+}
+
+/// Copies an earlier run's autosave aside, since this run will replace it.
+pub fn keep_previous_autosave(data_dir: &DataDir) -> Result<()> {
+    let previous = data_dir.resolve(AUTOSAVE_PATH)?;
+    if previous.is_file() {
+        let copy = |file: &mut dyn Write| io::copy(&mut File::open(previous)?, file).map(drop);
+        write_atomically(&data_dir.resolve(PREVIOUS_AUTOSAVE_PATH)?, Existing::Replace, copy)?;
+    }
+    Ok(())
 }
 
 fn pack_save(instance: &Instance, destination: &Destination) -> Result<Errand<WorldSaved>> {

@@ -27,7 +27,7 @@ use serde_json::Value;
 use smallbox::{SmallBox, smallbox};
 use throng_engine::World;
 
-pub use files::autosave;
+pub use files::{autosave, keep_previous_autosave};
 pub use params::NoParams;
 pub use queries::StatsParams;
 pub use table::{all, find};

@@ -56,4 +56,6 @@ pub struct Caller<'a> {
     pub peer: &'a Arc<Peer>,
     pub reply_to: &'a ReplyTo,
     pub access: Access,
+    /// Of the request.
+    pub weight_bytes: usize,
 }

@@ -5,12 +5,15 @@ mod entity;
 mod pose;
 mod state;
 
+use std::io::Read;
+
+use rmp_serde::decode::ReadReader;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use components::{COMPONENT_NAMES, Entry};
 
-use crate::json::{Json, NESTING_MAX};
+use crate::json::{Census, Json, NESTING_MAX};
 use crate::methods::{Job, NamedWork, NoParams, Work};
 use crate::refusal::{Code, Refusal, Result, unknown};
 
@@ -35,6 +38,11 @@ struct Status {
     status: String,
 }
 
+/// Counts the values of a message, before any memory is spent on them.
+pub fn census(frame: &[u8]) -> Result<Census> {
+    Census::of(&mut decoder(frame))
+}
+
 /// Reads one message, without its length.
 pub fn prepare(frame: &[u8]) -> Result<NamedWork> {
     let mut request = decode(frame)?;
@@ -49,11 +57,15 @@ pub fn prepare(frame: &[u8]) -> Result<NamedWork> {
     Ok((name, Json::with(&request, command)?))
 }
 
-fn decode(mut frame: &[u8]) -> Result<Value> {
-    let mut decoder = rmp_serde::Deserializer::new(&mut frame);
+fn decoder<R: Read>(frame: R) -> rmp_serde::Deserializer<ReadReader<R>> {
+    let mut decoder = rmp_serde::Deserializer::new(frame);
     // It refuses the level at which its count reaches zero.
     decoder.set_max_depth(NESTING_MAX + 1);
-    match Value::deserialize(&mut decoder) {
+    decoder
+}
+
+fn decode(mut frame: &[u8]) -> Result<Value> {
+    match Value::deserialize(&mut decoder(&mut frame)) {
         Ok(request) if frame.is_empty() => Ok(request),
         Ok(_) => Err(Refusal::new(Code::Parse, "bytes follow the message's MessagePack value")),
         Err(rmp_serde::decode::Error::DepthLimitExceeded) => {

@@ -72,7 +72,7 @@ pub fn save(Save { path, overwrite }: Save) -> Job<Saved> {
         }
         let fresh_name =
             || format!("state-{}.json", UNIX_EPOCH.elapsed().unwrap_or_default().as_micros());
-        let path = instance.data_dir.resolve_asset(&path.unwrap_or_else(fresh_name))?;
+        let path = instance.data_dir.resolve_among_assets(&path.unwrap_or_else(fresh_name))?;
         let draft = scene::Draft::of(world);
         Ok(Errand::new(move || {
             draft.write(&path, Existing::from_overwrite(overwrite))?;

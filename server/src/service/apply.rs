@@ -26,6 +26,7 @@ enum Halt {
 impl Service {
     /// Applies the parcel's requests in order. Returns it if it should just have another turn.
     pub(super) fn apply(&mut self, mut parcel: Parcel, start: Instant) -> Option<Parcel> {
+        self.errands.is_autosave_stale = true;
         let count_before = parcel.requests.len();
         let mut replies = Vec::new();
         let halt = loop {
@@ -55,7 +56,8 @@ impl Service {
         if self.instance.is_quitting || peer.is_behind_by(room_bytes) {
             return Some(Halt::HandBack);
         }
-        let Some(Request { name, reply_to, access, work }) = requests.pop_front() else {
+        let Some(Request { name, reply_to, access, weight_bytes, work }) = requests.pop_front()
+        else {
             return Some(Halt::HandBack);
         };
         let _span = spans::request(name);
@@ -65,7 +67,7 @@ impl Service {
             Work::Anywhere(answer) => unless_it_panics(answer).into(),
             Work::OnWorld(edit) => unless_it_panics(|| edit.run(&mut instance.world)).into(),
             Work::OnInstance(act) => {
-                let caller = Caller { peer, reply_to: &reply_to, access };
+                let caller = Caller { peer, reply_to: &reply_to, access, weight_bytes };
                 match unless_it_panics(|| act(instance, &caller)) {
                     Ok(Progress::Replied(reply)) => reply,
                     Ok(Progress::Pending) => return Some(Halt::ReplyComesLater(reply_to)),
@@ -73,7 +75,7 @@ impl Service {
                 }
             }
             work @ Work::Errand(_) => {
-                requests.push_front(Request { name, reply_to, access, work });
+                requests.push_front(Request { name, reply_to, access, weight_bytes, work });
                 return Some(Halt::WaitsForErrands);
             }
         };

@@ -24,6 +24,8 @@ pub struct Errands {
     to_loop: Sender<Message>,
     autosave_interval: Option<Duration>,
     last_autosave: Instant,
+    /// A tick or a request has come since the last autosave began.
+    pub is_autosave_stale: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +37,15 @@ enum Client {
 impl Errands {
     pub fn new(to_loop: Sender<Message>, autosave_interval: Option<Duration>) -> Self {
         let (queue, last_autosave) = (VecDeque::new(), Instant::now());
-        Self { queue, out_for: None, pool: None, to_loop, autosave_interval, last_autosave }
+        Self {
+            queue,
+            out_for: None,
+            pool: None,
+            to_loop,
+            autosave_interval,
+            last_autosave,
+            is_autosave_stale: true,
+        }
     }
 
     pub fn is_out(&self) -> bool {
@@ -43,7 +53,8 @@ impl Errands {
     }
 
     pub fn next_autosave(&self) -> Option<Instant> {
-        self.last_autosave.checked_add(self.autosave_interval.filter(|_| !self.is_out())?)
+        let interval = self.autosave_interval.filter(|_| self.is_autosave_stale && !self.is_out());
+        self.last_autosave.checked_add(interval?)
     }
 
     fn send_out(&mut self, name: &'static str, outing: Outing) -> Result<()> {
@@ -74,6 +85,7 @@ impl Service {
         }
         let (client, name, outing) = if self.errands.next_autosave().is_some_and(|due| due <= now) {
             let _span = spans::request("autosave");
+            self.errands.is_autosave_stale = false;
             (Client::Autosave, "autosave", methods::autosave(&self.instance))
         } else if let Some(mut parcel) = self.errands.queue.pop_front() {
             let Some(Request { name, reply_to, work: Work::Errand(pack), .. }) =
@@ -98,10 +110,14 @@ impl Service {
     pub(super) fn finish_errand(&mut self, homecoming: Result<Homecoming>) {
         let outcome = unless_it_panics(|| homecoming?(&mut self.instance));
         match self.errands.out_for.take().expect("only an errand that went out comes back") {
-            Client::Connection(connection) => self.instance.owed.push((connection, outcome.into())),
+            Client::Connection(connection) => {
+                self.errands.is_autosave_stale = true;
+                self.instance.owed.push((connection, outcome.into()));
+            }
             Client::Autosave => {
                 self.errands.last_autosave = Instant::now();
                 if let Err(refusal) = outcome {
+                    self.errands.is_autosave_stale = true;
                     logs::note(refusal.at("the autosave failed"));
                 }
             }

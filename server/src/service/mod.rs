@@ -70,6 +70,7 @@ impl Service {
             return Turn::Stopped(stop);
         }
         let outcome = self.instance.tick();
+        self.errands.is_autosave_stale = true;
         if outcome.is_ok() {
             let _span = spans::stage("streams");
             let (Instance { streams, world, perf, .. }, start) =

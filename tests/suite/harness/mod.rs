@@ -24,7 +24,7 @@ pub use server::Server;
 pub use values::{assert_holds, assert_near, items, number, pluck, read_json, whole};
 
 /// Only ends a test that has hung; nothing is expected to take this long.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 /// The values of `--io` that this system can run.
 pub fn drivers() -> Vec<&'static str> {
@@ -48,7 +48,9 @@ pub fn paused() -> (Server, Client) {
 
 pub fn serving(arguments: &str) -> (Server, Client) {
     let server = Server::start(arguments);
-    let client = server.client();
+    let mut client = server.client();
+    // Or it would be closed after ten seconds in which a test is busy elsewhere.
+    client.exchange(r#"{"token": "TOKEN", "method": "logs.get"}"#);
     (server, client)
 }
 

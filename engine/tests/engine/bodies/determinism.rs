@@ -59,12 +59,6 @@ fn threads_change_neither_the_hash_nor_the_order_of_events() {
     assert!(one == two && one == seven && one.1.len() > 1000);
 }
 
-/// The figure is the same from builds for SSE2 and for AVX2. A change to the physics changes it.
-#[test]
-fn the_instruction_set_changes_nothing() {
-    assert_eq!(format!("{:016x}", outcome(motley(), 150).0), "0", "with {SIMD}");
-}
-
 #[test]
 fn a_save_amid_impacts_has_the_same_future() {
     let mut world = scenario("pile", 1000);

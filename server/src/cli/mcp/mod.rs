@@ -103,13 +103,15 @@ impl Server {
             return Err(Refusal::new(Code::Forbidden, cause));
         }
         let relay = self.relay(arguments.shift_remove(tools::INSTANCE))?;
+        tools::prepare(method, &mut arguments)?;
         let asked = relay.ask(method.name, &arguments, RESULT_BYTES_MAX + ENVELOPE.len()).await;
         let result = match asked.map_err(refusal(Code::Io))? {
             Relayed::Result(result) => result,
             Relayed::Refused(refusal) => return Err(refusal),
             Relayed::TooLong => return Err(too_long(method)),
         };
-        let image = (method.name == "screenshot").then(|| read_image(result.get()));
+        let is_temporary = arguments.get("path").is_none_or(Value::is_null);
+        let image = (method.name == "screenshot").then(|| read_image(result.get(), is_temporary));
         let image = image.transpose().map_err(refusal(Code::Io))?;
         Ok(image.into_iter().chain([ContentBlock::text(result.get())]).collect())
     }
@@ -146,13 +148,16 @@ fn list_instances(arguments: &JsonObject) -> Outcome {
     Ok(vec![ContentBlock::text(serde_json::json!(listings).to_string())])
 }
 
-fn read_image(screenshot: &str) -> Result<ContentBlock> {
+fn read_image(screenshot: &str, is_temporary: bool) -> Result<ContentBlock> {
     #[derive(serde::Deserialize)]
     struct Taken {
         path: String,
     }
     let Taken { path } = serde_json::from_str(screenshot)?;
     let png = std::fs::read(&path).with_context(|| format!("cannot read {path}"))?;
+    if is_temporary {
+        std::fs::remove_file(&path).ok();
+    }
     Ok(ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"))
 }
 

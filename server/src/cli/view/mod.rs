@@ -13,7 +13,7 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{StatusCode, header::CONTENT_TYPE};
 use axum::middleware::from_fn_with_state;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -94,12 +94,11 @@ pub struct Args {
 
 /// The instance that is being inspected, or that last was.
 struct Subject {
-    choice: InstanceChoice,
     entry: Mutex<Entry>,
 }
 
 pub fn main(args: &Args) -> Result<ExitCode> {
-    let subject = Subject { entry: args.instance.find()?.into(), choice: args.instance.clone() };
+    let subject = Subject { entry: args.instance.find()?.into() };
     relay::run(async {
         let port = args.port.unwrap_or(0);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
@@ -122,6 +121,7 @@ fn routes(root: &str, subject: Subject) -> Router {
     let router = scripts.chain(others).fold(Router::new(), |router, (name, kind, text)| {
         router.route(&format!("{root}{name}"), get(([(CONTENT_TYPE, kind)], text)))
     });
+    let router = router.route(root.trim_end_matches('/'), get(Redirect::temporary(root)));
     router.route(&format!("{root}call"), post(call)).with_state(Arc::new(subject))
 }
 
@@ -173,12 +173,12 @@ impl Subject {
         Relay { port: entry.listing.port, token: entry.tokens.token.clone() }
     }
 
-    /// Once the instance has gone, turns to one of the same name, or one that the command line fits.
+    /// Once the instance has gone, turns to one of the same name.
     fn look_again(&self) {
         let mut entry = self.entry.lock().unwrap_or_else(PoisonError::into_inner);
         let [pid, name] = [entry.listing.pid.to_string(), entry.listing.name.clone()];
         let same = registry::find(Some(&pid)).or_else(|_| registry::find(Some(&name)));
-        if let Ok(found) = same.or_else(|_| self.choice.find()) {
+        if let Ok(found) = same {
             *entry = found;
         }
     }

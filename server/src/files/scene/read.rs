@@ -11,8 +11,8 @@ use serde_json::{Map, Value};
 use throng_engine::{EntityId, World};
 
 use super::{FILE_BYTES_MAX, FORMAT, Scene, VERSION};
-use crate::files::read_text;
-use crate::json::{Json, Parser};
+use crate::files::{read_text, save};
+use crate::json::{Json, Parser, not_json};
 use crate::protocol::REQUEST_BYTES_MAX;
 use crate::refusal::{Code, Refusal, Result, at_most, unknown};
 use crate::robosim;
@@ -36,7 +36,12 @@ struct Entry {
 
 /// Fills `world`, which has no entities yet.
 pub fn read(path: &Path, world: World) -> Result<Scene> {
-    let text = read_text(path, FILE_BYTES_MAX)?;
+    let text = read_text(path, FILE_BYTES_MAX).map_err(|refusal| match refusal.code {
+        Code::Invalid if save::is_one(path) => {
+            Refusal::invalid("a save, and not a scene; use world.load").in_file(path)
+        }
+        _ => refusal,
+    })?;
     Reader { text: &text, parser: Parser::default() }
         .build(world)
         .map_err(|refusal| refusal.in_file(path))
@@ -50,7 +55,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn build(mut self, mut world: World) -> Result<Scene> {
         let Members(members) =
-            serde_json::from_str(self.text).map_err(|error| malformed(&error))?;
+            serde_json::from_str(self.text).map_err(|error| malformed(self.text, &error))?;
         self.check_header(&members)?;
         let mut named_resources = Vec::new();
         if let Some(resources) = members.get("resources") {
@@ -140,10 +145,10 @@ fn spawn(json: Json, world: &mut World) -> Result<()> {
     }
 }
 
-fn malformed(error: &serde_json::Error) -> Refusal {
+fn malformed(text: &str, error: &serde_json::Error) -> Refusal {
     match error.is_data() {
         true => Refusal::invalid(error.to_string()),
-        false => Refusal::new(Code::Parse, format!("not JSON: {error}")),
+        false => not_json(text.as_bytes(), error),
     }
 }
 
