@@ -5,7 +5,7 @@ mod attributes;
 use attributes::Attributes;
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, Result, parse_macro_input};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, Member, Result, Type, parse_macro_input};
 
 /// Describes a struct, or an enum without data, to Throng.
 #[proc_macro_derive(Reflect, attributes(throng))]
@@ -20,13 +20,15 @@ struct Encoding {
     shape: TokenStream,
     load: TokenStream,
     store: TokenStream,
+    /// The type and the name of each field, whose own rules also hold.
+    fields: Vec<(Type, Member)>,
 }
 
 fn expand(input: &DeriveInput) -> Result<TokenStream> {
     if !input.generics.params.is_empty() {
         return Err(Error::new_spanned(&input.generics, "a reflected type cannot be generic"));
     }
-    let Encoding { columns, shape, load, store } = match &input.data {
+    let Encoding { columns, shape, load, store, fields } = match &input.data {
         Data::Struct(data) => encode_struct(&data.fields)?,
         Data::Enum(data) => encode_enum(data)?,
         Data::Union(_) => return Err(Error::new_spanned(input, "a union cannot be reflected")),
@@ -35,7 +37,8 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let attributes = Attributes::parse(&input.attrs, &["name", "check", "unreflected"])?;
     let name = attributes.name_or(ident);
     let Attributes { about, unreflected, check, .. } = attributes;
-    let check = check.map_or(quote!(None), |check| quote!(Some(#check)));
+    let (has_rule, rule) = (check.is_some(), check.into_iter());
+    let (types, members): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
     let parts = 0..columns.len();
     Ok(quote! {
         const _: () = {
@@ -43,6 +46,13 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
 
             impl t::Value for #ident {
                 const WORDS: usize = 0 #(+ #columns)*;
+                const HAS_RULES: bool = #has_rule #(|| <#types as t::Value>::HAS_RULES)*;
+
+                fn check_rules(&self) -> ::core::result::Result<(), ::std::string::String> {
+                    #(t::Value::check_rules(&self.#members)?;)*
+                    #((#rule)(self)?;)*
+                    ::core::result::Result::Ok(())
+                }
 
                 fn shape() -> t::Shape {
                     #shape
@@ -63,7 +73,6 @@ fn expand(input: &DeriveInput) -> Result<TokenStream> {
                 const NAME: &'static str = #name;
                 const ABOUT: &'static str = #about;
                 const REFLECTED: bool = !#unreflected;
-                const CHECK: Option<t::Check<Self>> = #check;
                 const COLUMNS: &'static [t::ColumnType] =
                     &[#(t::ColumnType::of::<Self, #parts, { #columns }>()),*];
                 type Words = [u32; <#ident as t::Value>::WORDS];
@@ -80,6 +89,7 @@ fn encode_struct(fields: &Fields) -> Result<Encoding> {
             shape: quote!(t::Shape::Struct(Vec::new())),
             load: quote!(Self {}),
             store: quote!(words[0] = 0;),
+            fields: Vec::new(),
         });
     }
     let is_newtype = matches!(fields, Fields::Unnamed(_));
@@ -123,7 +133,14 @@ fn encode_struct(fields: &Fields) -> Result<Encoding> {
         true => described.swap_remove(0),
         false => quote!(t::Shape::Struct(vec![#(#described),*])),
     };
-    Ok(Encoding { columns, shape, load: quote!(Self { #(#loads),* }), store: quote!(#(#stores)*) })
+    let fields = fields.iter().map(|field| field.ty.clone()).zip(fields.members()).collect();
+    Ok(Encoding {
+        columns,
+        shape,
+        load: quote!(Self { #(#loads),* }),
+        store: quote!(#(#stores)*),
+        fields,
+    })
 }
 
 fn encode_enum(data: &DataEnum) -> Result<Encoding> {
@@ -144,5 +161,6 @@ fn encode_enum(data: &DataEnum) -> Result<Encoding> {
         shape: quote!(t::Shape::variants(&[#(#names),*])),
         load: quote!(match words[0] { #(#indices => Self::#variants,)* _ => Self::#first }),
         store: quote!(words[0] = match self { #(Self::#variants => #indices),* };),
+        fields: Vec::new(),
     })
 }

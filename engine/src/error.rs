@@ -4,6 +4,7 @@ use crate::EntityId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A result whose error is a refusal.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -116,6 +117,15 @@ impl fmt::Display for Fault {
         }
         f.write_str(&self.message)
     }
+}
+
+/// Runs a model's code, and turns its panic into an error.
+pub fn catch_panic<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::new(ErrorCode::Fault, format!("panicked: {text}")))
+    })
 }
 
 /// The candidate that the fewest edits turn `name` into, whatever the case.

@@ -22,6 +22,9 @@ pub const SIMD: &str = cfg_select! {
 };
 
 /// One number for each of eight entities. As a condition, a lane is all ones or all zeros.
+///
+/// `+ - * /`, `sqrt`, `floor`, comparisons and `select` give the same bits on every CPU. `mul_add`,
+/// `recip`, `reduce_add`, `exp` and trigonometry do not, and a model that uses them is not exact.
 pub type Lanes = wide::f32x8;
 
 /// One stored word for each of eight entities.

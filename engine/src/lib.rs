@@ -60,20 +60,23 @@ pub use query::{
 pub use random::Random;
 pub use reflect::{Color, Datum, Reflect, Value};
 pub use save::Snapshot;
+pub use serde_json;
 pub use space::{Near, NearLanes, Neighbourhood};
 pub use throng_derive::Reflect;
 pub use tick::{Access, DT, Entity, Tick, Timing, Without};
-pub use world::{
-    Archetype, Bundle, Control, ControlKind, EditOptions, Event, EventType, Setup, Subscription,
-    Summary, TakenEvents, World,
-};
+pub use world::{Bundle, Event, Setup, Subscription, TakenEvents, World};
 
+// For the `throng` crate, which is released with this one. Nothing hidden is promised to others.
 #[doc(hidden)]
-pub use {error::nearest_name, lanes::SIMD};
+pub use {
+    error::nearest_name,
+    lanes::SIMD,
+    world::{Archetype, Control, ControlKind, EditOptions, EventType, Summary},
+};
 
 /// What the code that `#[derive(Reflect)]` writes refers to.
 #[doc(hidden)]
 pub mod __derive {
-    pub use crate::reflect::{Check, Field, Reflect, Shape, Texts, Value};
+    pub use crate::reflect::{Field, Reflect, Shape, Texts, Value};
     pub use crate::store::ColumnType;
 }

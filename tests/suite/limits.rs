@@ -178,6 +178,7 @@ fn a_request_that_asks_for_too_much_is_refused() {
             json!({"where": format!("Unit.hp in [{}0]", "0,".repeat(1 << 19))}),
             "1048576",
         ),
+        ("entities.stats", json!({"where": vec!["Transform.rotation.0 in [1, 2]"; 17]}), "16"),
         ("entities.stats", json!({"group_by": "Counter.clicks"}), "256"),
         ("entities.stats", json!({"fields": "Unit.hp", "histogram": bins(u64::MAX)}), "100000"),
         (
@@ -196,6 +197,12 @@ fn a_request_that_asks_for_too_much_is_refused() {
     ] {
         client.refused_whole(method, params, "limit", cause);
     }
+    client.refused(
+        "entities.stats",
+        json!({"fields": "Transform.position.00"}),
+        "invalid",
+        "index",
+    );
 }
 
 #[test]

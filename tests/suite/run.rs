@@ -116,6 +116,7 @@ fn a_bad_command_line_names_the_cause() {
         ("run folder", 1, "not a regular file"),
         ("serve --speed=-1", 2, "--speed"),
         ("serve --autosave 0", 2, "--autosave"),
+        ("run --count 9 --set Bounds.min.0=-5 --set Bounds.max.0=5", 1, "Bounds.min is required"),
         ("serve --io ring", 2, "uring"),
         ("serve --data-dir folder/file", 1, "folder/file"),
     ] {

@@ -14,16 +14,19 @@ impl Catalog {
     }
 
     /// The JSON Schema of each reflected component, by name.
+    #[doc(hidden)]
     pub fn component_schemas(&self) -> Map<String, Json> {
         self.schemas(self.components.iter())
     }
 
     /// The JSON Schema of each reflected resource, by name.
+    #[doc(hidden)]
     pub fn resource_schemas(&self) -> Map<String, Json> {
         self.schemas(self.resource_descriptions())
     }
 
     /// The JSON Schema of each reflected event's data, by name.
+    #[doc(hidden)]
     pub fn event_schemas(&self) -> Map<String, Json> {
         self.schemas(self.events.iter())
     }

@@ -59,6 +59,7 @@ impl Default for RigidBody {
 
 /// What moves a [`RigidBody`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[non_exhaustive]
 pub enum BodyKind {
     /// Gravity, forces and contacts.
     #[default]

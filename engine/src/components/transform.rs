@@ -3,8 +3,10 @@
 use super::{Builtin, LENGTHS};
 use crate::Reflect;
 use crate::lanes::{self, Cell, LaneBits, QuatLanes, splat};
+use crate::reflect::{euler, floats};
 use crate::store::ColumnKey;
 use glam::{Quat, Vec3};
+use std::ops::Range;
 
 /// Position, rotation and scale. Right-handed, with +Y up and -Z forward.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
@@ -28,6 +30,16 @@ impl Transform {
     /// At `position`, neither turned nor scaled.
     pub const fn at(position: Vec3) -> Self {
         Self { position, rotation: Quat::IDENTITY, scale: Vec3::ONE }
+    }
+
+    /// A rotation that was read as angles and written back differs in its last bits. Puts the old
+    /// one back in such a `record`.
+    pub(crate) fn keep_echoed_rotation(record: &mut [u32], before: &[u32]) {
+        const WORDS: Range<usize> = 3..7;
+        let echoed = euler::to_quaternion(euler::from_words(&before[WORDS]));
+        if Quat::from_array(floats(&record[WORDS])) == echoed {
+            record[WORDS].copy_from_slice(&before[WORDS]);
+        }
     }
 
     fn check(&self) -> Result<(), String> {

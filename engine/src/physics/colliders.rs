@@ -1,7 +1,9 @@
 //! What the columns of a table say about its entities' solids.
 
 use crate::components::rules::COLLIDING;
-use crate::components::{Builtin, Collider, ColliderKind, Cuboid, Model, Sphere, Transform};
+use crate::components::{
+    Builtin, Collider, ColliderKind, Cuboid, Model, RigidBody, Sphere, Transform,
+};
 use crate::lanes::{self, Cell, LANES, LaneBits, Lanes, Vec3Lanes, splat};
 use crate::reflect::floats;
 use crate::space::{Form, Solid};
@@ -127,6 +129,12 @@ pub fn stored_pose(table: &Table, row: usize) -> (Vec3, Quat) {
     let position = floats(&table[Transform::POSITION].words::<3>(row));
     let rotation = floats(&table[Transform::ROTATION].words::<4>(row));
     (position.into(), Quat::from_array(rotation))
+}
+
+/// The linear and the angular velocity that a rigid body is stored with.
+pub fn stored_velocities(table: &Table, row: usize) -> [Vec3; 2] {
+    let words = table[RigidBody::ID.column(0)].words::<7>(row);
+    [&words[1..], &words[4..]].map(|words| Vec3::from(floats(words)))
 }
 
 /// One block of [`Colliders`], read eight at a time.

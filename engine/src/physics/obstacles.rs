@@ -1,10 +1,9 @@
 //! The colliders that nothing can push: statics, and fixed and kinematic bodies. They are indexed
 //! once, and cost nothing more until one of them changes.
 
-use super::colliders::{Colliders, Filter, stored_pose};
+use super::colliders::{Colliders, Filter, stored_pose, stored_velocities};
 use crate::components::{BodyKind, Builtin, Motion, RigidBody, Transform};
 use crate::lanes::{Cell, LaneBits, Lanes, Vec3Lanes};
-use crate::reflect::floats;
 use crate::space::{Aabb, AabbLanes, Solid, Tree, Wrap};
 use crate::store::{Store, Table, TableId};
 use crate::{DT, EntityId};
@@ -25,7 +24,8 @@ pub struct Obstacles {
     pub statics: ObstacleSet,
     /// Fixed and kinematic bodies, where this tick will leave them. They share their tables with
     /// dynamic bodies, so they are looked at far more often than statics.
-    pub bodies: ObstacleSet,
+    fixed: ObstacleSet,
+    kinematic: ObstacleSet,
 }
 
 impl Obstacles {
@@ -35,20 +35,21 @@ impl Obstacles {
     }
 
     pub fn refresh_bodies(&mut self, store: &Store) {
-        self.bodies.refresh(
-            store,
-            |table| table.has(RigidBody::ID),
-            |table, row| {
-                let words = table[RigidBody::ID.column(0)].words::<7>(row);
-                let [linear, angular] = [&words[1..], &words[4..]].map(|it| Vec3::from(floats(it)));
-                (words[0] != BodyKind::Dynamic as u32)
-                    .then(|| coasted(stored_pose(table, row), linear, angular))
-            },
-        );
+        for (set, kind) in
+            [(&mut self.fixed, BodyKind::Fixed), (&mut self.kinematic, BodyKind::Kinematic)]
+        {
+            let pose = |table: &Table, row| {
+                (table[RigidBody::ID.column(0)].word(row, 0) == kind as u32).then(|| {
+                    let [linear, angular] = stored_velocities(table, row);
+                    coasted(stored_pose(table, row), linear, angular)
+                })
+            };
+            set.refresh(store, |table| table.has(RigidBody::ID), pose);
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.statics.obstacles.len() + self.bodies.obstacles.len()
+        self.sets().iter().map(|set| set.obstacles.len()).sum()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -56,14 +57,14 @@ impl Obstacles {
     }
 
     /// Visits those that `filter` meets and whose bounds overlap `region`, until `visit` breaks.
+    /// Kinematic bodies come last.
     pub fn search<'a>(
         &'a self,
         region: &Aabb,
         filter: Filter,
         mut visit: impl FnMut(&'a Obstacle) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        self.statics.search(region, filter, &mut visit)?;
-        self.bodies.search(region, filter, visit)
+        self.sets().into_iter().try_for_each(|set| set.search(region, filter, &mut visit))
     }
 
     /// Those of the `wanted` lanes that may have an obstacle within `reach` of their point.
@@ -76,12 +77,17 @@ impl Obstacles {
         wanted: LaneBits,
     ) -> LaneBits {
         let regions = AabbLanes::new(points, reach);
-        [&self.statics, &self.bodies].into_iter().fold(0, |near, set| {
+        self.sets().into_iter().fold(0, |near, set| {
             near | set.tree.lanes_near(&regions, masks, wanted & !near, |item| {
                 let solid = &set.obstacles[item].solid;
                 solid.may_reach(points - Vec3Lanes::splat(solid.center), regions.half)
             })
         })
+    }
+
+    #[inline]
+    fn sets(&self) -> [&ObstacleSet; 3] {
+        [&self.statics, &self.fixed, &self.kinematic]
     }
 }
 

@@ -108,6 +108,13 @@ impl World {
             _ => any.iter().map(compile).collect::<Result<_>>().map(Test::Any),
         });
         let mut tests: Vec<Test> = tests.collect::<Result<_>>()?;
+        /// Each costs trigonometry for every entity.
+        const ANGLES_MAX: usize = 16;
+        if tests.iter().map(Test::angles).sum::<usize>() > ANGLES_MAX {
+            return Err(Error::limit(format!(
+                "where: {ANGLES_MAX} conditions at most may be on angles"
+            )));
+        }
         if let Some(region) = selector.within {
             region.check()?;
             tests.push(Test::Within(region, Wrap::new(self.get_resource())));
@@ -128,16 +135,16 @@ impl<'a> Selection<'a> {
         let admits = |table: &Table| {
             table.components().has_all(self.required) && !table.components().has_any(self.excluded)
         };
-        if self.given.is_some() {
-            return self
-                .given_masks
-                .keys()
-                .copied()
-                .filter(|(id, _)| admits(self.world.store.table(*id)))
-                .collect();
-        }
-        let tables = self.world.store.tables().filter(|(_, table)| admits(table));
-        tables.flat_map(|(id, table)| table.blocks().map(move |block| (id, block))).collect()
+        let store = &self.world.store;
+        let mut blocks: Vec<BlockId> = if self.given.is_some() {
+            self.given_masks.keys().copied().filter(|(id, _)| admits(store.table(*id))).collect()
+        } else {
+            let tables = store.tables().filter(|(_, table)| admits(table));
+            tables.flat_map(|(id, table)| table.blocks().map(move |block| (id, block))).collect()
+        };
+        // A save keeps the order of rows but not that of tables, and sums would show it.
+        blocks.sort_by_key(|(id, _)| store.table(*id).components());
+        blocks
     }
 
     /// The selected rows of one of [`Self::blocks`], and its table.

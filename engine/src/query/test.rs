@@ -46,7 +46,7 @@ impl Test {
         let operand = Operand { world, scalar, trail: Trail::Root(&path.name) };
         match demand {
             Demand::Compare(operator, value) => Ok(test(operand.interval(operator, &value)?)),
-            Demand::In(values) if values.len() <= SCANS_MAX => {
+            Demand::In(values) if values.len() <= SCANS_MAX && scalar.words() == 1 => {
                 let each = values.iter().map(|it| operand.interval(Operator::Equal, it).map(test));
                 each.collect::<Result<_>>().map(Self::Any)
             }
@@ -56,6 +56,14 @@ impl Test {
                 keys.sort_by(f64::total_cmp);
                 Ok(test(Accepted::Sorted(keys)))
             }
+        }
+    }
+
+    /// How many of its conditions are on an Euler angle.
+    pub fn angles(&self) -> usize {
+        match self {
+            Self::All(tests) | Self::Any(tests) => tests.iter().map(Self::angles).sum(),
+            _ => matches!(self, Self::Value { scalar: Scalar::Angle(_), .. }).into(),
         }
     }
 

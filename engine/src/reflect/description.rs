@@ -1,7 +1,8 @@
 //! All that is known of one component, resource or event type.
 
 use super::shape::join_words;
-use super::{Datum, Generators, Leaf, Number, Patch, Reflect, Scalar, Shape, Texts};
+use super::{Datum, Field, Generators, Leaf, Number, Patch, Reflect, Scalar, Shape, Texts};
+use crate::error::catch_panic;
 use crate::{EntityId, Error, Result};
 use serde_json::Value as Json;
 use std::any::TypeId;
@@ -23,8 +24,10 @@ impl Description {
     pub fn of<T: Reflect + Default>(texts: &Texts) -> Self {
         let mut default = vec![0; T::WORDS].into_boxed_slice();
         T::default().store(&mut default, texts);
-        let run_check: RecordCheck =
-            |record, texts| T::CHECK.map_or(Ok(()), |check| check(&T::load(record, texts)));
+        let run_check: RecordCheck = |record, texts| {
+            catch_panic(|| Ok(T::load(record, texts).check_rules()))
+                .map_err(|error| error.message)?
+        };
         Self {
             name: T::NAME,
             about: T::ABOUT,
@@ -33,7 +36,7 @@ impl Description {
             shape: T::shape(),
             default,
             stored_leaves: T::shape().stored_leaves(),
-            whole_check: T::CHECK.map(|_| run_check),
+            whole_check: T::HAS_RULES.then_some(run_check),
         }
     }
 
@@ -57,7 +60,10 @@ impl Description {
     /// Refuses a patch that would make a new value without one of its required fields.
     pub fn check_complete(&self, patch: &Patch) -> Result<()> {
         let Shape::Struct(fields) = &self.shape else { return Ok(()) };
-        match fields.iter().find(|field| field.required && !patch.sets(field.offset)) {
+        let is_given = |field: &Field| {
+            field.shape.leaves().iter().all(|it| patch.sets(field.offset + it.word))
+        };
+        match fields.iter().find(|field| field.required && !is_given(field)) {
             Some(field) => Err(Error::invalid(format!("{}.{} is required", self.name, field.name))),
             None => Ok(()),
         }

@@ -192,8 +192,10 @@ impl Compiler<'_> {
             .ok_or_else(|| trail.expected("an array of at least one value", json))?;
         let options = (options.iter().enumerate())
             .map(|(index, option)| self.nested(shape, word, option, &Trail::Item(trail, index)))
-            .collect::<Result<_>>()?;
-        self.steps.push(Step::Choose { options, stream: hash_text(&trail.to_string()) });
+            .collect::<Result<Vec<_>>>()?;
+        let words = word..word + shape.words();
+        let common = words.filter(|word| options.iter().all(|it| it.sets(*word))).collect();
+        self.steps.push(Step::Choose { options, common, stream: hash_text(&trail.to_string()) });
         Ok(())
     }
 }

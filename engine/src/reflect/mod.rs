@@ -6,7 +6,7 @@
 mod color;
 mod datum;
 mod description;
-mod euler;
+pub mod euler;
 mod generator;
 mod json;
 mod patch;
@@ -25,4 +25,4 @@ pub use patch::Patch;
 pub use path::Path;
 pub use shape::{Field, Leaf, Number, Scalar, Shape};
 pub use texts::Texts;
-pub use value::{Check, Reflect, Value, floats, load_with, record_of};
+pub use value::{Reflect, Value, floats, load_with, record_of};

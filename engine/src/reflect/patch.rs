@@ -25,6 +25,8 @@ pub(super) enum Step {
     },
     Choose {
         options: Vec<Patch>,
+        /// The words that every option sets.
+        common: Vec<usize>,
         stream: u64,
     },
     /// Turns a quaternion into three angles, so that one of them can be set.
@@ -60,7 +62,7 @@ impl Patch {
                 Step::Draw { word, number, ref distribution, stream } => {
                     number.encode(distribution.sample(number, draw, stream), &mut record[word..]);
                 }
-                Step::Choose { ref options, stream } => {
+                Step::Choose { ref options, stream, .. } => {
                     let chosen = draw.random(stream).below(options.len() as u64);
                     options[chosen as usize].apply(record, draw);
                 }
@@ -93,7 +95,7 @@ impl Patch {
     pub fn sets(&self, wanted: usize) -> bool {
         self.0.iter().any(|step| match step {
             Step::Set { word, .. } | Step::Draw { word, .. } => *word == wanted,
-            Step::Choose { options, .. } => options.iter().all(|option| option.sets(wanted)),
+            Step::Choose { common, .. } => common.contains(&wanted),
             _ => false,
         })
     }
@@ -164,6 +166,7 @@ impl Compiler<'_> {
     pub fn nested(&self, shape: &Shape, word: usize, json: &Json, trail: &Trail) -> Result<Patch> {
         let mut compiler = Compiler { steps: Vec::new(), ..*self };
         compiler.value(shape, word, json, trail)?;
+        compiler.steps.shrink_to_fit();
         Ok(Patch(compiler.steps))
     }
 

@@ -34,8 +34,9 @@ impl Path {
             (Shape::Struct(fields), _) => {
                 find_field(fields, segment).map(|field| (field.offset, field.shape.clone()))?
             }
-            (_, Some(len)) => match segment.parse() {
-                Ok(index) if index < len => self.shape.item(index),
+            (_, Some(len)) => match segment.parse::<usize>() {
+                // With one spelling for each path, a request cannot name one over and over.
+                Ok(index) if index < len && index.to_string() == segment => self.shape.item(index),
                 _ => {
                     let message = format!("{} takes an index from 0 to {}", self.name, len - 1);
                     return Err(Error::invalid(message));

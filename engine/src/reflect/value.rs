@@ -10,10 +10,18 @@ use glam::{Quat, Vec2, Vec3};
 ///
 /// These are `f32`, `f64`, `i32`, `u32`, `bool`, `String`, [`Color`], [`EntityId`],
 /// `Option<EntityId>`, [`Vec2`], [`Vec3`], [`Quat`], any type that derives `Reflect`, and arrays of
-/// any of them.
+/// any of them. Other crates do not implement it by hand.
 pub trait Value: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const WORDS: usize;
+    /// Whether it, or anything in it, has a `check`.
+    #[doc(hidden)]
+    const HAS_RULES: bool = false;
+
+    #[doc(hidden)]
+    fn check_rules(&self) -> Result<(), String> {
+        Ok(())
+    }
 
     #[doc(hidden)]
     fn shape() -> Shape;
@@ -35,7 +43,7 @@ pub trait Value: Sized + Send + Sync + 'static {
 /// | `check = function` | type | A rule over the whole value: `fn(&Self) -> Result<(), String>` |
 /// | `unreflected` | type | Saved, hashed and rolled back, but out of the wire's reach |
 /// | `range = 0.0..=1.0` | field | The values that its numbers may take |
-/// | `required` | field | Must be given when the value is first made |
+/// | `required` | field | Must be given when the component or resource is first made |
 /// | `new_column` | field | Stores this and the later fields apart from the earlier ones |
 /// | `quaternion = "name"` | `Quat` field | A second name, which reads and writes it as stored |
 pub trait Reflect: Value {
@@ -46,16 +54,11 @@ pub trait Reflect: Value {
     #[doc(hidden)]
     const REFLECTED: bool;
     #[doc(hidden)]
-    const CHECK: Option<Check<Self>>;
-    #[doc(hidden)]
     const COLUMNS: &'static [ColumnType];
     /// `[u32; WORDS]`.
     #[doc(hidden)]
     type Words: bytemuck::Pod + AsRef<[u32]> + AsMut<[u32]> + Send + Sync;
 }
-
-/// A rule over a whole value.
-pub type Check<T> = fn(&T) -> Result<(), String>;
 
 /// The value whose record `fill` writes.
 #[inline(always)]
@@ -162,6 +165,11 @@ impl Value for String {
 
 impl<T: Value, const N: usize> Value for [T; N] {
     const WORDS: usize = T::WORDS * N;
+    const HAS_RULES: bool = T::HAS_RULES;
+
+    fn check_rules(&self) -> Result<(), String> {
+        self.iter().try_for_each(T::check_rules)
+    }
 
     fn shape() -> Shape {
         Shape::Array(Box::new(T::shape()), N)

@@ -11,7 +11,7 @@ use std::ops::Range;
 use wide::i32x8;
 
 /// Pairs that one search round every point may test, besides 4,096 for each: some seconds' worth.
-const TESTS_MAX: usize = 1 << 34;
+const TESTS_MAX: usize = 1 << 30;
 
 /// The positions of some entities at one moment, each with `N` numbers of a system's choosing.
 /// [`Tick::neighbourhood`](crate::Tick::neighbourhood) makes one.

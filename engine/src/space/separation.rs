@@ -56,6 +56,24 @@ impl Separation {
         }
     }
 
+    /// Of two solids that overlap, the shortest way apart that keeps to the axes where `room` is 1.
+    pub fn within_room(a: Form, b: Form, offset: Vec3, room: Vec3) -> Option<Self> {
+        let axes = |form| match form {
+            Form::Ball { .. } => [offset; 3],
+            Form::Brick { rotation, .. } => Vec3::AXES.map(|axis| rotation * axis),
+        };
+        let extent = |form, direction: Vec3| match form {
+            Form::Ball { radius } => radius,
+            Form::Brick { half, rotation } => (rotation.inverse() * direction).abs().dot(half),
+        };
+        let directions = [Vec3::AXES, axes(a), axes(b)].into_iter().flatten();
+        let along = directions.filter_map(|it| (it * room).try_normalize()).map(|direction| {
+            let normal = direction * direction.dot(offset).signum();
+            Self { gap: normal.dot(offset) - extent(a, normal) - extent(b, normal), normal }
+        });
+        along.max_by(|a, b| a.gap.total_cmp(&b.gap))
+    }
+
     /// Whether the solids that this was measured between are no more than `distance` apart.
     #[inline(always)]
     pub fn is_within(&self, distance: f32, a: Form, b: Form, offset: Vec3) -> bool {

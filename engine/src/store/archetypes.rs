@@ -41,6 +41,11 @@ impl ColumnType {
         }
     }
 
+    /// Whether legion would take the two for one.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.id)() == (other.id)()
+    }
+
     /// Words an entity.
     pub const fn width(&self) -> usize {
         self.width

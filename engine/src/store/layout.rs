@@ -90,8 +90,12 @@ impl Layout {
 
     /// `None` if the columns would be more than [`Self::COLUMNS_MAX`].
     pub fn add(&mut self, columns: &'static [ColumnType]) -> Option<ComponentId> {
-        let taken: usize = self.0.iter().map(|columns| columns.len()).sum();
-        (taken + columns.len() <= Self::COLUMNS_MAX).then(|| {
+        let all = self.0.iter().copied().flatten();
+        let is_new = |(place, column): (usize, &ColumnType)| {
+            !all.clone().chain(&columns[..place]).any(|it| it.is_same(column))
+        };
+        assert!(columns.iter().enumerate().all(is_new), "two columns would share their memory");
+        (all.count() + columns.len() <= Self::COLUMNS_MAX).then(|| {
             self.0.push(columns);
             ComponentId(self.0.len() as u8 - 1)
         })

@@ -7,7 +7,7 @@ use crate::{Reflect, Result};
 use std::marker::PhantomData;
 
 /// What a system needs of an entity: `&T`, `&mut T`, [`Without<T>`], or a tuple of up to eight of
-/// those. It runs for every entity that fits.
+/// those. It runs for every entity that fits. Other crates do not implement it.
 pub trait Access {
     /// What the system is handed.
     type Item<'a>;

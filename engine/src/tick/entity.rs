@@ -84,6 +84,9 @@ impl<'a> Entity<'a> {
     /// Fails the tick, and blames this entity.
     #[cold]
     pub fn fail(&mut self, message: impl Into<String>) {
-        self.outbox.failure.get_or_insert_with(|| (Some(self.id), Error::invalid(message)));
+        let is_lower = |other: EntityId| self.id.slot() < other.slot();
+        if self.outbox.failure.as_ref().is_none_or(|(blamed, _)| blamed.is_some_and(is_lower)) {
+            self.outbox.failure = Some((Some(self.id), Error::invalid(message)));
+        }
     }
 }

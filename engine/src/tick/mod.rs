@@ -14,8 +14,8 @@ pub use system::Tick;
 pub use timings::{Timing, Timings};
 pub use undo::Buffers;
 
+use crate::error::catch_panic;
 use crate::physics::Conditions;
-use crate::world::catch_panic;
 use crate::{Fault, World};
 use entity::Deferred;
 use undo::Undo;

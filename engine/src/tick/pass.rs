@@ -6,10 +6,10 @@
 use super::entity::{Deferred, Outbox};
 use super::undo::{Buffers, OldBlock, Undo};
 use super::validation::{self, ColumnCheck};
+use crate::error::catch_panic;
 use crate::lanes::Cell;
 use crate::reflect::Texts;
 use crate::store::{BLOCK_GROUPS, ColumnKey, ComponentSet, Table, TableId};
-use crate::world::catch_panic;
 use crate::{Catalog, EntityId, Error, Reflect, Result, World};
 use rayon::prelude::*;
 use std::sync::Arc;

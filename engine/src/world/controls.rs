@@ -1,7 +1,7 @@
 //! Listing and working buttons and sliders.
 
-use super::catch_panic;
 use crate::components::Builtin;
+use crate::error::catch_panic;
 use crate::{Button, EntityId, Error, ErrorCode, Result, Slider, World};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -35,6 +35,7 @@ pub enum ControlKind {
 
 impl World {
     /// The buttons and sliders, by ascending slot.
+    #[doc(hidden)]
     pub fn controls(&self) -> Result<Vec<Control>> {
         let tables = self.store.tables().map(|(_, table)| table);
         let tables = tables.filter(|table| table.has(Button::ID) || table.has(Slider::ID));

@@ -3,9 +3,9 @@
 //! Every change is *staged* first: its new record is worked out and checked beside the world. Only
 //! when all of a request's records are good is any of them put in.
 
-use super::catch_panic;
 use crate::components::rules::{self, Subject};
 use crate::components::{Builtin, RigidBody, Transform};
+use crate::error::catch_panic;
 use crate::reflect::{Description, Draw, Generators, Patch};
 use crate::store::{ComponentId, ComponentSet, Location};
 use crate::{Datum, EntityId, Error, Result, Selector, World};
@@ -32,13 +32,9 @@ impl World {
     }
 
     /// Like [`Self::get`], in a form that [`Self::spawn`] turns back into the very same bits.
+    #[doc(hidden)]
     pub fn get_exact(&self, entity: EntityId) -> Result<Datum> {
         self.describe(entity, |it, record| it.shape.exact_datum(record, &self.texts))
-    }
-
-    /// The names of an entity's components that are not reflected.
-    pub fn unreflected_components(&self, entity: EntityId) -> Result<Vec<&'static str>> {
-        Ok(self.catalog.names(self.components_at(self.locate(entity)?), false))
     }
 
     /// Merges `value` into a component, which is added if it is missing. Returns the result.
@@ -64,6 +60,7 @@ impl World {
 
     /// Merges `value`, which may hold generators, into a component of each selected entity.
     /// Counts those that it was merged into. An empty selector selects all.
+    #[doc(hidden)]
     pub fn set_selected(
         &mut self,
         selector: &Selector,
@@ -168,6 +165,11 @@ impl World {
                 }
             }
         }
+        let before = (component == Transform::ID && !teleport && table.has(RigidBody::ID))
+            .then(|| table.read(component, location.row()).collect::<Vec<_>>());
+        if let (Some(before), Change::Patch(..)) = (&before, change) {
+            Transform::keep_echoed_rotation(record, before);
+        }
         description.check(record, &self.texts)?;
 
         let after = &|wanted, out: &mut [u32]| match wanted == component {
@@ -175,10 +177,7 @@ impl World {
             false => read(wanted, out),
         };
         let subject = self.subject(components, after);
-        if component == Transform::ID && !teleport && table.has(RigidBody::ID) {
-            subject
-                .check_not_teleported(&table.read(component, location.row()).collect::<Vec<_>>())?;
-        }
+        before.map_or(Ok(()), |before| subject.check_not_teleported(&before))?;
         subject.check(ComponentSet::of(&[component]))
     }
 

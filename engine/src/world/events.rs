@@ -73,6 +73,7 @@ struct Feed {
 
 impl World {
     /// Every kind of event.
+    #[doc(hidden)]
     pub fn event_types(&self) -> Vec<EventType> {
         self.event_names().map(|name| EventType { name, kept: self.feeds.keep(name) }).collect()
     }

@@ -20,7 +20,6 @@ pub use edit::EditOptions;
 pub use events::{Event, EventType, Feeds, Subscription, TakenEvents};
 pub use setup::Setup;
 pub use summary::{Archetype, Summary};
-pub use transaction::catch_panic;
 
 use crate::physics::Simulation;
 use crate::reflect::Texts;
@@ -122,6 +121,7 @@ impl World {
 
     /// Becomes `other`, but keeps its own event feeds, emptied. Returns what it was, which may be
     /// large enough to be worth dropping on another thread.
+    #[doc(hidden)]
     pub fn replace_with(&mut self, mut other: Self) -> Self {
         other.feeds = std::mem::take(&mut self.feeds).emptied();
         std::mem::replace(self, other)

@@ -37,6 +37,7 @@ impl World {
 
     /// Sets paths into resources, such as `Bounds.min`. Each resource is checked once, with all
     /// of its settings in place.
+    #[doc(hidden)]
     pub fn configure(&mut self, settings: &[(String, Json)]) -> Result<()> {
         self.transaction(|world| {
             for (index, patch) in world.compile_settings(settings)? {

@@ -1,6 +1,6 @@
 //! Starting a world from a scenario.
 
-use super::catch_panic;
+use crate::error::catch_panic;
 use crate::{Catalog, Result, World};
 use serde_json::Value as Json;
 use std::sync::Arc;

@@ -1,12 +1,15 @@
 //! Making and removing entities.
 
-use super::catch_panic;
 use crate::components::rules::{self, Subject};
+use crate::error::catch_panic;
 use crate::reflect::{Draw, Generators, Patch, Texts};
 use crate::store::{ComponentId, ComponentSet};
 use crate::{Catalog, EntityId, Error, ErrorCode, Random, Result, Selector, World};
 use serde_json::{Map, Value as Json};
 use std::ops::Range;
+
+/// The words of one component among an entity's records, and what to write to them.
+type PartPatch = (Range<usize>, Patch);
 
 impl World {
     /// Makes an entity from `{Name: value}`.
@@ -15,6 +18,7 @@ impl World {
     }
 
     /// Like [`Self::spawn`], with a chosen id that no entity has had.
+    #[doc(hidden)]
     pub fn spawn_as(&mut self, entity: EntityId, components: &Map<String, Json>) -> Result<()> {
         if entity.slot() as usize >= self.max_entities {
             let (slot, max) = (entity.slot(), self.max_entities);
@@ -84,7 +88,7 @@ impl World {
         &self,
         json: &Map<String, Json>,
         generators: Generators,
-    ) -> Result<(Blueprint, Vec<(Range<usize>, Patch)>)> {
+    ) -> Result<(Blueprint, Vec<PartPatch>)> {
         let given = json.keys().map(|name| self.catalog.component_named(name));
         let given: Vec<ComponentId> = given.collect::<Result<_>>()?;
         let blueprint = Blueprint::new(&self.catalog, given.iter().copied().collect())?;
@@ -152,7 +156,7 @@ impl World {
     }
 }
 
-fn apply(patches: &[(Range<usize>, Patch)], records: &mut [u32], draw: Draw) {
+fn apply(patches: &[PartPatch], records: &mut [u32], draw: Draw) {
     patches.iter().for_each(|(span, patch)| patch.apply(&mut records[span.clone()], draw));
 }
 

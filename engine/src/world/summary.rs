@@ -33,6 +33,7 @@ pub struct Archetype {
 
 impl World {
     /// The world in outline.
+    #[doc(hidden)]
     pub fn summary(&self) -> Summary {
         let archetypes = self.store.tables().map(|(_, table)| Archetype {
             components: table

@@ -1,21 +1,21 @@
 //! Changes that take effect together or not at all, and the tidying that follows them.
 
-use crate::{Error, ErrorCode, Result, World};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use crate::{Error, Result, World};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// The most that one transaction may spend on remembering how to undo itself.
 const JOURNAL_BYTES_MAX: usize = 1 << 30;
 
 impl World {
-    /// Runs `change`. If it returns an error, all that it did is undone. It must not step.
+    /// Runs `change`. If it returns an error or panics, all that it did is undone. It must not step.
     pub fn transaction<T, E>(
         &mut self,
         change: impl FnOnce(&mut Self) -> Result<T, E>,
     ) -> Result<T, E> {
         let savepoint = self.store.savepoint();
         let (resources, draws, events) = (self.resources.clone(), self.draws, self.feeds.unsent());
-        let result = change(self);
-        if result.is_ok() {
+        let result = catch_unwind(AssertUnwindSafe(|| change(self)));
+        if matches!(result, Ok(Ok(_))) {
             self.store.keep(savepoint);
         } else {
             self.store.roll_back(savepoint);
@@ -23,7 +23,7 @@ impl World {
             self.feeds.take_back(events);
         }
         self.tidy();
-        result
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Refuses to journal `rows` more rows of `words` each, if that would be too many.
@@ -72,13 +72,4 @@ impl World {
         }
         is_used
     }
-}
-
-/// Runs a model's code, and turns its panic into an error.
-pub fn catch_panic<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(Error::new(ErrorCode::Fault, format!("panicked: {text}")))
-    })
 }

@@ -82,7 +82,8 @@ fn contacts_keep_their_ids_when_rows_move_before_they_are_read() {
     let [mut edited, mut left_alone] = [(); 2].map(|()| scenario("swarm", 5000));
     for world in [&mut edited, &mut left_alone] {
         run(world, 2);
-        assert!(world.despawn(world.entities().next().unwrap()));
+        let first = world.entities().next().unwrap();
+        assert!(world.despawn(first));
         run(world, 1);
     }
     edited

@@ -9,6 +9,7 @@ mod determinism;
 mod laws;
 mod models;
 mod neighbours;
+mod own_rules;
 mod saves;
 mod sliding;
 mod support;

@@ -66,7 +66,11 @@ fn a_type_may_gain_and_reorder_fields_and_variants() {
         Ok(Pet { weight: 0.1, legs: 4, mood: Mood::Calm, name: "Ziggy".into() })
     );
     assert_eq!(world.component(entity), Ok(Secret(7)));
-    assert_eq!(world.unreflected_components(entity).unwrap(), ["Secret"]);
+    assert_eq!(
+        world.list(&Selector::default(), Page { offset: 0, limit: 1 }).unwrap().entities[0]
+            .other_components,
+        ["Secret"]
+    );
 }
 
 #[test]
@@ -84,4 +88,18 @@ fn what_would_be_lost_is_refused_by_name() {
 fn a_save_with_more_slots_than_the_limit_is_refused() {
     let error = World::load(Catalog::builtin(), &save(&scenario("swarm", 100)), 99).err().unwrap();
     assert_eq!(error.code, ErrorCode::Limit);
+}
+
+#[test]
+fn sums_are_the_same_after_a_load_that_made_the_tables_in_another_order() {
+    let (mut world, unit) = (empty(), |hp| Unit { hp, ..Unit::default() });
+    let first = world.create((unit(0.0), Counter::default())).unwrap();
+    world.create(unit(1e20)).unwrap();
+    world.create((unit(-1e20), Tag::default())).unwrap();
+    world.despawn(first);
+    let [loaded, unbroken] = [reloaded(&world), world].map(|mut world| {
+        world.create((unit(1.0), Counter::default())).unwrap();
+        serde_json::json!(world.stats(&StatsQuery::new(&["Unit.hp"], Selector::default())).unwrap())
+    });
+    assert_eq!(loaded, unbroken);
 }

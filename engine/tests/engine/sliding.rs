@@ -162,3 +162,76 @@ fn a_mover_without_its_motion_is_static() {
     assert_eq!(position(&world, frozen), Vec3::X * 2.0);
     assert_near(position(&world, entity), Vec3::X, 2e-3);
 }
+
+fn bounded(half: Vec3) -> World {
+    let mut world = empty();
+    world.insert_resource(Bounds { min: -half, max: half, ..Bounds::default() }).unwrap();
+    world
+}
+
+#[test]
+fn a_mover_that_wraps_stops_at_a_wall_beyond_the_edge() {
+    for (wall, thickness, velocity) in
+        [(-9.0, 0.5, Vec3::X * 180.0), (-9.95, 0.1, Vec3::X * 5.0), (-9.0, 0.5, Vec3::splat(110.0))]
+    {
+        let mut world = bounded(Vec3::splat(10.0));
+        slab(&mut world, Vec3::X * wall, Vec3::new(thickness, 30.0, 30.0));
+        let entity = mover(&mut world, 0, 0.2, Vec3::new(9.5, 9.9, 9.0), steered(velocity));
+        for _ in 0..60 {
+            run(&mut world, 1);
+            let x = position(&world, entity).x;
+            assert!(x < wall || x > 9.4, "it is at {x}, past the wall at {wall}");
+        }
+    }
+}
+
+#[test]
+fn a_mover_stops_at_a_fixed_or_kinematic_body_and_at_the_cube_of_a_model() {
+    let wall = Transform { scale: Vec3::splat(2.0), ..Transform::at(Vec3::X * 5.0) };
+    for kind in [Some(BodyKind::Fixed), Some(BodyKind::Kinematic), None] {
+        let mut world = empty();
+        let aabb = Collider { kind: ColliderKind::Aabb, ..Collider::default() };
+        let made = match kind {
+            Some(kind) => world.create((
+                wall,
+                Cuboid { size: Vec3::splat(1.5) },
+                RigidBody { kind, ..RigidBody::default() },
+            )),
+            None => world.create((wall, Model { scale: 1.5, ..Model::default() }, aabb)),
+        };
+        made.unwrap();
+        let entity = mover(&mut world, 0, 1.0, Vec3::ZERO, steered(Vec3::X * 50.0));
+        run(&mut world, 30);
+        assert_near(position(&world, entity), Vec3::X * 3.0, 0.01);
+    }
+}
+
+#[test]
+fn a_kinematic_body_cannot_push_a_mover_through_a_wall() {
+    let mut world = empty();
+    slab(&mut world, Vec3::X, Vec3::new(0.1, 9.0, 9.0));
+    let ram =
+        RigidBody { kind: BodyKind::Kinematic, linear_velocity: Vec3::X, ..RigidBody::default() };
+    world.create((Transform::at(Vec3::NEG_X), Cuboid::default(), ram)).unwrap();
+    let entity = mover(&mut world, 0, 0.2, Vec3::ZERO, Motion::default());
+    let furthest = (0..180).fold(0.0, |furthest, _| {
+        run(&mut world, 1);
+        position(&world, entity).x.max(furthest)
+    });
+    assert!((0.84..0.86).contains(&furthest), "{furthest}");
+}
+
+#[test]
+fn boxes_part_sideways_in_a_flat_world_and_one_that_idles_stands_its_ground() {
+    for apart in [0.0, 1.0] {
+        let mut world = bounded(Vec3::new(50.0, 0.0, 50.0));
+        let idle = Motion { physics_level: 0, ..Motion::default() };
+        let [a, b] = [(0.0, idle), (apart, Motion::default())].map(|(x, motion)| {
+            let tile = Cuboid { size: Vec3::new(2.0, 0.5, 2.0) };
+            world.create((Transform::at(Vec3::X * x), tile, Collider::default(), motion)).unwrap()
+        });
+        run(&mut world, 2);
+        assert_eq!(position(&world, a), Vec3::ZERO);
+        assert!((position(&world, b).abs().max_element() - 2.0).abs() < 1e-3);
+    }
+}

@@ -96,7 +96,7 @@ fn a_failed_tick_leaves_the_same_hash_and_future_as_one_never_tried() {
         (|_| panic!("outside a pass"), "mishap", "outside a pass"),
         (
             |tick| {
-                tick.for_each::<&mut Cell>(|it, cell| cell.age += 1 / (it.id().slot() / 4000 ^ 1))
+                tick.for_each::<&mut Cell>(|it, cell| cell.age += 1 / ((it.id().slot() / 4000) ^ 1))
             },
             "mishap",
             "divide by zero",

@@ -37,7 +37,7 @@ impl Browser {
             );
             let test = std::thread::current().name().unwrap_or_default().to_owned();
             // Unlike `eprintln!`, this is not captured.
-            writeln!(std::io::stderr(), "SKIPPED {test}: {program} is not installed").unwrap();
+            writeln!(std::io::stderr(), "SKIPPED {test}: {program} is not installed").ok();
             return None;
         }
         let mut browser = Self::start(&program);

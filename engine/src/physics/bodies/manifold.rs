@@ -19,6 +19,8 @@ const HELD_ANGLE: f32 = 0.05;
 const HELD_ANGLE_ON_ANCHOR: f32 = 1e-3;
 
 /// Between a dynamic body, the *first*, and a dynamic body of a higher slot or an anchor.
+///
+/// Saves hold it field by field, so a change to it or to [`Point`] needs a new format version.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Manifold {
     /// The bits of the two ids.

@@ -4,7 +4,7 @@ use super::anchors::AnchorSet;
 use super::body::{FORCE, IMPULSE, RIGID_BODY, Reader};
 use crate::components::rules::COLLIDING;
 use crate::components::{Builtin, Motion};
-use crate::physics::colliders::Colliders;
+use crate::physics::colliders::{Colliders, stored_velocities};
 use crate::store::{Location, Store, Table, TableId};
 use crate::{BodyKind, EntityId, RigidBody, Transform};
 use glam::Vec3;
@@ -52,8 +52,7 @@ impl Roster {
 
 /// Linear and angular, as they are stored.
 pub fn velocities(store: &Store, location: Location) -> [Vec3; 2] {
-    let words = store.table(location.table)[RIGID_BODY].words::<7>(location.row());
-    [&words[1..], &words[4..]].map(|words| Vec3::from(crate::reflect::floats(words)))
+    stored_velocities(store.table(location.table), location.row())
 }
 
 /// The place of `entity` in a list that is by slot.

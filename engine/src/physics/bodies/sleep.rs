@@ -21,6 +21,7 @@ use std::ops::ControlFlow;
 /// Bodies in one unit of parallel work.
 const BODIES_PER_JOB: usize = 256;
 
+/// Saves hold it field by field, so a change to it needs a new format version.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Island {
     /// The bits of their ids.

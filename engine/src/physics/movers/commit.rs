@@ -127,7 +127,7 @@ impl Commit<'_> {
         let (filter, solid) = (colliders.filter(row), colliders.solid(row, start, rotation));
         let mut slider =
             Slider { obstacles: self.obstacles, filter, solid, velocity, effort: EFFORT_MAX };
-        slider.slide_to(self.confines.within_walls(start + shift));
+        slider.travel(start + shift, &self.confines);
         slider.escape();
         let linear = end.linear.lane(lane) + rotation.inverse() * (slider.velocity - velocity);
         if slider.solid.center.is_finite() && linear.is_finite() {

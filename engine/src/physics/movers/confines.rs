@@ -39,6 +39,23 @@ impl Confines {
         self.bounds.map_or(position, |bounds| bounds.hold(position))
     }
 
+    /// The share of `path` after which it first leaves by a face that wraps, and the point on the
+    /// opposite face where it comes back.
+    pub fn wrapping(&self, start: Vec3, path: Vec3) -> Option<(f32, Vec3)> {
+        let [low, high] = self.inside;
+        let (ahead, behind) = (
+            Vec3::select(path.cmpgt(Vec3::ZERO), high, low),
+            Vec3::select(path.cmpgt(Vec3::ZERO), low, high),
+        );
+        let axes = (0..3).filter(|axis| self.walls[0][*axis] < low[*axis] && path[*axis] != 0.0);
+        let exits = axes.map(|axis| ((ahead[axis] - start[axis]) / path[axis], axis));
+        let (share, axis) =
+            exits.filter(|(share, _)| *share < 1.0).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let mut entry = (start + path * share.max(0.0)).clamp(low, high);
+        entry[axis] = behind[axis];
+        Some((share.max(0.0), entry))
+    }
+
     /// [`Self::hold`] for the `wanted` lanes, bit for bit.
     #[inline(always)]
     pub fn hold_lanes(&self, positions: Vec3Lanes, wanted: Lanes) -> Vec3Lanes {

@@ -9,7 +9,7 @@ use super::roster::{Number, Roster};
 use crate::lanes;
 use crate::physics::colliders::{Colliders, Filter};
 use crate::physics::contacts::Contact;
-use crate::space::{Separation, Solid, Wrap};
+use crate::space::{Form, Separation, Solid, Wrap};
 use crate::store::Store;
 use crate::{Bounds, EntityId, Random};
 use glam::Vec3;
@@ -122,7 +122,13 @@ impl<'a> Narrow<'a> {
     fn contact(&self, a: &Mover, b: &Mover, tie: impl FnOnce() -> Vec3) -> Option<Contact> {
         a.filter.meets(b.filter).then_some(())?;
         let offset = self.wrap.shortest(b.solid.center - a.solid.center);
-        let apart = Separation::of_forms(a.solid.form, b.solid.form, offset, tie);
+        let mut apart = Separation::of_forms(a.solid.form, b.solid.form, offset, tie);
+        // The bounds would undo a push along a flat axis, which is where boxes often overlap least.
+        let has_brick = [a, b].iter().any(|it| matches!(it.solid.form, Form::Brick { .. }));
+        if has_brick && apart.gap < 0.0 && (apart.normal * self.room).length_squared() < 0.5 {
+            apart = Separation::within_room(a.solid.form, b.solid.form, offset, self.room)
+                .unwrap_or(apart);
+        }
         Contact::between([a.id, b.id], &a.solid, b.solid.form, offset, apart)
     }
 

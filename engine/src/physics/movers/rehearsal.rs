@@ -152,8 +152,7 @@ impl<'a> Rehearsal<'a> {
             let mut slider = Slider { obstacles: self.obstacles, filter, solid, velocity, effort };
             let is_active = lanes::to_bits(stride.is_active) >> lane & 1 == 1;
             if is_active {
-                slider.slide_to(self.confines.within_walls(stride.position.lane(lane)));
-                slider.solid.center = self.confines.hold(slider.solid.center);
+                slider.travel(stride.position.lane(lane), &self.confines);
             }
             let is_embedded = slider.report(table.id(table_row), contacts) && is_active;
             self.effort

@@ -1,5 +1,6 @@
 //! One mover against the obstacles round it: it stops at them, and slides along them.
 
+use super::confines::Confines;
 use crate::EntityId;
 use crate::physics::colliders::Filter;
 use crate::physics::contacts::{CONTACT_DISTANCE, Contact};
@@ -16,6 +17,8 @@ const SLIDES_MAX: usize = 4;
 /// A graze takes the most rounds to settle, and even that converges in about ten.
 const ADVANCES_MAX: usize = 24;
 const ESCAPES_MAX: usize = 8;
+/// A path that wraps more often in one tick is swept no further.
+const WRAPS_MAX: usize = 16;
 /// What keeping a contact counts for, in looks at an obstacle.
 pub const CONTACT_EFFORT: usize = 16;
 
@@ -30,12 +33,35 @@ pub struct Slider<'a> {
 }
 
 impl Slider<'_> {
+    /// Slides towards `target`, and on from the other side wherever the world wraps.
+    pub fn travel(&mut self, target: Vec3, confines: &Confines) {
+        let start = self.solid.center;
+        self.slide_to(confines.within_walls(target));
+        let (mut path, end) = (self.solid.center - start, confines.hold(self.solid.center));
+        let is_wrapped = end != self.solid.center && confines.hold(start) == start;
+        let mut wrapping = confines.wrapping(start, path).filter(|_| is_wrapped);
+        for _ in 0..WRAPS_MAX {
+            let Some((share, entry)) = wrapping else { break };
+            path *= 1.0 - share;
+            wrapping = confines.wrapping(entry, path);
+            let exit = wrapping.map_or(end, |(share, _)| entry + path * share);
+            self.solid.center = entry;
+            self.slide_to(exit);
+            if self.solid.center != exit {
+                self.solid.center = confines.hold(self.solid.center);
+                return;
+            }
+        }
+        self.solid.center = end;
+    }
+
     /// Moves in a straight line to `target`, or as near as the obstacles allow.
-    pub fn slide_to(&mut self, mut target: Vec3) {
+    fn slide_to(&mut self, mut target: Vec3) {
         let mut planes = [Vec3::ZERO; SLIDES_MAX];
         for round in 0..SLIDES_MAX {
             let path = target - self.solid.center;
-            let Some((share, Separation { gap, normal })) = self.first_hit(path) else {
+            let Some((share, Separation { gap, normal })) = self.first_hit(path, f32::INFINITY)
+            else {
                 self.solid.center = target;
                 return;
             };
@@ -62,7 +88,10 @@ impl Slider<'_> {
             if deepest.normal == Vec3::ZERO {
                 return;
             }
-            self.solid.center += deepest.normal * deepest.gap;
+            // What pushes it must not push it through something else.
+            let step = deepest.normal * deepest.gap;
+            let hit = self.first_hit(step, 2.0 * self.slop());
+            self.solid.center += step * hit.map_or(1.0, |(share, _)| share);
             self.velocity = along(self.velocity, &[deepest.normal]);
         }
     }
@@ -87,8 +116,9 @@ impl Slider<'_> {
         is_embedded
     }
 
-    /// The share of `path` after which the mover first hits something, and how they then lie.
-    fn first_hit(&mut self, path: Vec3) -> Option<(f32, Separation)> {
+    /// The share of `path` after which the mover first hits something, and how they then lie. It
+    /// passes over those that it is more than `depth_max` deep in.
+    fn first_hit(&mut self, path: Vec3, depth_max: f32) -> Option<(f32, Separation)> {
         let (solid, filter, slop) = (self.solid, self.filter, self.slop());
         let mut first: Option<(f32, Separation)> = None;
         if path != Vec3::ZERO && !filter.is_sensor {
@@ -96,7 +126,10 @@ impl Slider<'_> {
                 let hit = filter
                     .pushes(obstacle.filter)
                     .then(|| cast(&solid, path, &obstacle.solid, slop));
-                first = hit.flatten().filter(|hit| first.is_none_or(|it| hit.0 < it.0)).or(first);
+                first = hit
+                    .flatten()
+                    .filter(|hit| hit.1.gap >= -depth_max && first.is_none_or(|it| hit.0 < it.0))
+                    .or(first);
             });
         }
         first

@@ -184,3 +184,24 @@ fn any_sizes_masses_and_speeds_either_step_or_fail_cleanly() {
         assert_eq!(reloaded(&world).hash(), world.hash(), "a tick left what no save may hold");
     }
 }
+
+#[test]
+fn a_crowd_of_kinematic_bodies_keeps_its_contacts_with_a_fixed_floor() {
+    let mut world = empty();
+    let slab = Cuboid { size: Vec3::new(50.0, 1.0, 50.0) };
+    let floor = world.create((at(10.0, -1.0, 10.0), slab, RigidBody::fixed())).unwrap();
+    (0..200).for_each(|it| {
+        _ = add_ball(&mut world, at(it as f32 * 1e-3, 0.0, 0.0), kinematic(Vec3::ZERO))
+    });
+    run(&mut world, 1);
+    assert_eq!(contacts(&world).iter().filter(|it| it.a == floor).count(), 200);
+}
+
+#[test]
+fn a_force_too_great_for_a_float_leaves_a_save_that_loads() {
+    let (mut world, _) = floored();
+    world.insert_resource(Physics { substeps: 1, ..Physics::default() }).unwrap();
+    add_ball(&mut world, at(0.0, 0.5, 0.0), RigidBody { mass: 1e18, ..thrown(Vec3::NEG_Y * 1e19) });
+    run(&mut world, 1);
+    assert_eq!(reloaded(&world).hash(), world.hash());
+}

@@ -89,3 +89,16 @@ fn a_body_that_becomes_fixed_stops() {
     run(&mut world, 10);
     assert_eq!((body(&world, cube), world.hash()), (RigidBody::fixed(), before));
 }
+
+#[test]
+fn a_pose_that_is_read_and_written_back_is_no_teleport() {
+    let mut world = weightless();
+    let spinning = RigidBody { angular_velocity: Vec3::new(1.0, 2.0, 3.0), ..RigidBody::default() };
+    let cube = add_cube(&mut world, at(0.0, 0.0, 0.0), spinning);
+    for _ in 0..20 {
+        run(&mut world, 1);
+        let (before, read) = (world.hash(), world.get(cube).unwrap().to_json());
+        world.set(cube, "Transform", &read["Transform"], false).unwrap();
+        assert_eq!(world.hash(), before);
+    }
+}

@@ -163,15 +163,17 @@ impl Chunk {
         let bounce = self.bounces.binary_search_by_key(&batch, |bounce| bounce.batch);
         let has_bounced = bounce.is_ok_and(|it| self.bounces[it].has_bounced >> lane & 1 == 1);
         let rate = if has_bounced { 0.0 } else { 1.0 / substep };
+        // One that a float cannot hold is forgotten, or no save could hold it either.
+        let force = |impulse: f32| Some(impulse * rate).filter(|it| it.is_finite()).unwrap_or(0.0);
         let first = self.batches[batch].points.start;
         for index in 0..manifold.point_count.into() {
             manifold.points[index].force =
-                self.points[first + index].impulse.as_array()[lane] * rate;
+                force(self.points[first + index].impulse.as_array()[lane]);
             manifold.is_touching = manifold.is_touching
                 || self.notes[first + index].has_pushed.as_array()[lane].to_bits() != 0;
         }
         let (drag, twist) = self.frictions[batch].impulses(lane);
-        (manifold.drag, manifold.twist) = (drag * rate, twist * rate);
+        (manifold.drag, manifold.twist) = (drag.map(force), twist.map(force));
     }
 }
 
