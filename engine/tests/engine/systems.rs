@@ -230,7 +230,8 @@ fn a_bad_declaration_says_what_is_wrong() {
         (|tick| tick.for_each_lanes(&["Transform.position"], &[], |[_], []| {}), "name 3 numbers"),
         (
             |tick| {
-                Ok(tick.defer(|world| world.step().map_err(|fault| Error::invalid(fault.message))))
+                tick.defer(|world| world.step().map_err(|fault| Error::invalid(fault.message)));
+                Ok(())
             },
             "cannot step",
         ),
