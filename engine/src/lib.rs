@@ -61,7 +61,7 @@ pub use random::Random;
 pub use reflect::{Color, Datum, Reflect, Value};
 pub use save::Snapshot;
 pub use serde_json;
-pub use space::{Near, NearLanes, Neighbourhood};
+pub use space::{Near, NearLanes, Neighbourhood, Survey};
 pub use throng_derive::Reflect;
 pub use tick::{Access, DT, Entity, Tick, Timing, Without};
 pub use world::{Bundle, Event, Setup, Subscription, TakenEvents, World};

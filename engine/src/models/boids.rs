@@ -81,8 +81,10 @@ fn fly(tick: &mut Tick) -> Result<()> {
     let flock = tick.neighbourhood::<(&Transform, &Boid), 3>(range, |(transform, boid)| {
         (transform.position, boid.velocity.into())
     })?;
+    let steerings = flock
+        .survey(|id, position, velocity| rules.steering(&flock, id, position, velocity.into()));
     tick.for_each::<(&mut Transform, &mut Boid)>(|entity, (transform, boid)| {
-        let steering = rules.steering(&flock, entity.id(), transform.position, boid.velocity);
+        let steering = steerings.get(entity.id()).copied().unwrap_or_default();
         boid.velocity = rules.limited(boid.velocity + steering * DT);
         let position = transform.position + boid.velocity * DT;
         transform.position =
@@ -117,12 +119,16 @@ impl Flocking {
             #[inline(always)]
             |near| {
                 let is_seen = near.is_near & near.distance_squared.simd_lt(visual);
-                let is_close = near.is_near & near.distance_squared.simd_lt(protected);
                 seen += Lanes::ONE & is_seen;
                 for axis in 0..3 {
-                    crowding[axis] += near.offset[axis] & is_close;
                     offsets[axis] += near.offset[axis] & is_seen;
                     velocities[axis] += near.data[axis] & is_seen;
+                }
+                let is_close = near.distance_squared.simd_lt(protected);
+                if is_close.any() {
+                    for (sum, offset) in crowding.iter_mut().zip(near.offset) {
+                        *sum += offset & is_close & near.is_near;
+                    }
                 }
             },
         );

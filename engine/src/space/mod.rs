@@ -6,6 +6,7 @@ mod ray;
 mod separation;
 mod solid;
 mod spread;
+mod survey;
 mod torus;
 mod tree;
 mod wrap;
@@ -16,6 +17,7 @@ pub use ray::Ray;
 pub use separation::Separation;
 pub use solid::{Form, Solid};
 pub use spread::{Sampler, Spread};
+pub use survey::Survey;
 pub use tree::Tree;
 pub use wrap::Wrap;
 

@@ -1,14 +1,14 @@
 //! Who is near whom, for systems.
 
 use super::torus::Torus;
-use super::{ROUNDING, Sampler, Wrap};
+use super::{ROUNDING, Sampler, Survey, Wrap};
 use crate::lanes::{self, Cell, LANES, Lanes, Vec3Lanes, splat};
 use crate::{Bounds, EntityId, Error, Result};
 use glam::Vec3;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 use std::array::from_fn;
 use std::ops::Range;
-use wide::i32x8;
 
 /// Pairs that one search round every point may test, besides 4,096 for each: some seconds' worth.
 const TESTS_MAX: usize = 1 << 30;
@@ -28,6 +28,7 @@ pub struct Neighbourhood<const N: usize> {
     starts: Vec<u32>,
     /// By cell, and then by slot.
     groups: Vec<Group<N>>,
+    len: usize,
 }
 
 /// One neighbour.
@@ -95,9 +96,31 @@ impl<const N: usize> Neighbourhood<N> {
             Group::new(from_fn(|lane| &points[chunk[lane.min(chunk.len() - 1)].1 as usize]))
         });
         let interior = interior(points, range, &wrap);
-        let neighbourhood = Self { range, wrap, interior, torus, starts, groups: groups.collect() };
+        let neighbourhood = Self {
+            range,
+            wrap,
+            interior,
+            torus,
+            starts,
+            groups: groups.collect(),
+            len: points.len(),
+        };
         neighbourhood.check_crowding(&sample, points.len())?;
         Ok(neighbourhood)
+    }
+
+    /// Works out a value for each of its entities, from the id, the position and the numbers. It
+    /// takes them place by place, so searches from here find their neighbours in the cache.
+    pub fn survey<T: Send>(
+        &self,
+        each: impl Fn(EntityId, Vec3, [f32; N]) -> T + Sync,
+    ) -> Survey<T> {
+        let values = (0..self.len).into_par_iter().with_min_len(256).map(|place| {
+            let (group, lane) = (&self.groups[place / LANES], place % LANES);
+            let id = EntityId::new(group.slots[lane], group.generations[lane]);
+            (id, each(id, group.position.lane(lane), group.data.map(|it| it.as_array()[lane])))
+        });
+        Survey::new(values.collect())
     }
 
     /// Visits each entity but `except` that is less than the range from `center`.
@@ -135,37 +158,62 @@ impl<const N: usize> Neighbourhood<N> {
         except: EntityId,
         mut visit: impl FnMut(&Group<N>, NearLanes<N>),
     ) {
-        let (may_wrap, origin) = (self.may_wrap(center), Vec3Lanes::splat(center));
-        self.runs(
-            center,
-            #[inline(always)]
-            |run| {
-                let (first, last) =
-                    (i32x8::splat(run.start as i32), i32x8::splat(run.end as i32 - 1));
-                let mut places = i32x8::splat((run.start / LANES * LANES) as i32)
-                    + i32x8::from_array([0, 1, 2, 3, 4, 5, 6, 7]);
-                for group in &self.groups[run.start / LANES..run.end.div_ceil(LANES)] {
-                    let offset = group.position - origin;
-                    let offset = if may_wrap { self.wrap.shortest_lanes(offset) } else { offset };
-                    let distance_squared = offset.length_squared();
-                    let is_outside: Lanes =
-                        bytemuck::cast(first.simd_gt(places) | places.simd_gt(last));
-                    let is_left_out = is_outside | lanes::equals(&group.slots, except.slot());
-                    let is_near =
-                        distance_squared.simd_lt(splat(self.range * self.range)) & !is_left_out;
-                    visit(
-                        group,
-                        NearLanes {
-                            is_near,
-                            offset: offset.axes(),
-                            distance_squared,
-                            data: group.data,
-                        },
-                    );
-                    places += i32x8::splat(LANES as i32);
+        // The runs are gathered first, so that the loop over them has the registers to itself.
+        let mut runs = SmallVec::<[Range<usize>; 32]>::new();
+        self.runs(center, |run| runs.push(run));
+        let origin = Vec3Lanes::splat(center);
+        if self.may_wrap(center) {
+            self.test(
+                &runs,
+                except,
+                #[inline(always)]
+                |it| self.wrap.shortest_lanes(it - origin),
+                &mut visit,
+            );
+        } else {
+            self.test(
+                &runs,
+                except,
+                #[inline(always)]
+                |it| it - origin,
+                &mut visit,
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn test(
+        &self,
+        runs: &[Range<usize>],
+        except: EntityId,
+        offset_to: impl Fn(Vec3Lanes) -> Vec3Lanes,
+        visit: &mut impl FnMut(&Group<N>, NearLanes<N>),
+    ) {
+        let range_squared = splat(self.range * self.range);
+        for run in runs {
+            let groups = &self.groups[run.start / LANES..run.end.div_ceil(LANES)];
+            let mut is_inside = lanes::from_bits(!0 << (run.start % LANES));
+            for (index, group) in groups.iter().enumerate() {
+                if index + 1 == groups.len() {
+                    is_inside &=
+                        lanes::from_bits(lanes::live_lanes(run.end, (run.end - 1) / LANES));
                 }
-            },
-        );
+                let offset = offset_to(group.position);
+                let distance_squared = offset.length_squared();
+                let is_other = !lanes::equals(&group.slots, except.slot());
+                let is_near = distance_squared.simd_lt(range_squared) & is_inside & is_other;
+                visit(
+                    group,
+                    NearLanes {
+                        is_near,
+                        offset: offset.axes(),
+                        distance_squared,
+                        data: group.data,
+                    },
+                );
+                is_inside = !Lanes::ZERO;
+            }
+        }
     }
 
     /// The places of the points that a search from `center` has to test.

@@ -156,22 +156,12 @@ impl<'a> Tick<'a> {
         self.run(&declaration, |block, outbox| {
             let (mut result, whole_groups, rest) =
                 (R::default(), block.rows / LANES, block.rows % LANES);
-            let mut run_group = |group: usize, lanes: usize| {
-                let ([slots, generations], mut cells) =
-                    (block.ids[group], A::fetch(block, &mut Cursor::at(group)));
-                for lane in 0..lanes {
-                    let mut value = A::load(&cells, lane, block.texts);
-                    let mut entity =
-                        Entity::new(EntityId::new(slots[lane], generations[lane]), outbox);
-                    each(&mut result, &mut entity, A::lend(&mut value));
-                    A::store(&value, &mut cells, lane, block.texts);
-                }
-                A::put(&cells, block, &mut Cursor::at(group));
-            };
             // With a constant count of lanes, the compiler turns a simple `each` into vector code.
-            (0..whole_groups).for_each(|group| run_group(group, LANES));
+            for group in 0..whole_groups {
+                run_group::<A, R>(block, outbox, (group, LANES), &mut result, &each);
+            }
             if rest > 0 {
-                run_group(whole_groups, rest);
+                run_group::<A, R>(block, outbox, (whole_groups, rest), &mut result, &each);
             }
             result
         })
@@ -195,6 +185,26 @@ impl<'a> Tick<'a> {
         };
         pass.run(self.world, &kernel).map_err(|failure| self.failure.insert(failure).1.clone())
     }
+}
+
+/// Runs `each` for the first `lanes` entities of a group.
+#[inline(always)]
+fn run_group<A: Access, R>(
+    block: &mut Block,
+    outbox: &mut Outbox,
+    (group, lanes): (usize, usize),
+    result: &mut R,
+    each: &impl Fn(&mut R, &mut Entity, A::Item<'_>),
+) {
+    let ([slots, generations], mut cells) =
+        (block.ids[group], A::fetch(block, &mut Cursor::at(group)));
+    for lane in 0..lanes {
+        let mut value = A::load(&cells, lane, block.texts);
+        let mut entity = Entity::new(EntityId::new(slots[lane], generations[lane]), outbox);
+        each(result, &mut entity, A::lend(&mut value));
+        A::store(&value, &mut cells, lane, block.texts);
+    }
+    A::put(&cells, block, &mut Cursor::at(group));
 }
 
 /// Where in a [`Block`] one number lies.

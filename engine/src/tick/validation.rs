@@ -6,7 +6,7 @@ use crate::components::{Builtin, rules};
 use crate::lanes::{Cell, LANES};
 use crate::reflect::Leaf;
 use crate::store::{BLOCK_ROWS, ColumnKey, ComponentSet, Table};
-use crate::world::first_out_of_range;
+use crate::world::is_in_range;
 use crate::{BodyKind, Catalog, Error, RigidBody, Transform, World};
 
 /// What can be told of one column by itself, eight rows at a time.
@@ -31,10 +31,7 @@ impl ColumnCheck {
     pub fn admits(&self, cells: &[Cell], rows: usize) -> bool {
         match self.column {
             Transform::ROTATION => Transform::are_unit(cells, rows),
-            _ => self
-                .leaves
-                .iter()
-                .all(|leaf| first_out_of_range(leaf, cells, self.width, rows).is_none()),
+            _ => self.leaves.iter().all(|leaf| is_in_range(leaf, cells, self.width, rows)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Checking values that were written a column at a time: by a system, or from a save.
 
 use crate::components::{Builtin, rules};
-use crate::lanes::{self, Cell, LANES, LaneBits, splat};
+use crate::lanes::{self, Cell, LANES, Lanes, splat};
 use crate::reflect::{Leaf, Number, Scalar};
 use crate::store::{BLOCK_ROWS, ComponentId, ComponentSet, Table};
 use crate::{Result, Transform, World};
@@ -48,13 +48,7 @@ impl World {
         let are_in_range = description.stored_leaves.iter().all(|leaf| {
             let (key, word) = self.store.layout().locate(component, leaf.word);
             let (column, leaf) = (&table[key], Leaf { word, ..leaf.clone() });
-            first_out_of_range(
-                &leaf,
-                column.block_cells(block),
-                column.width(),
-                table.rows_in(block),
-            )
-            .is_none()
+            is_in_range(&leaf, column.block_cells(block), column.width(), table.rows_in(block))
         });
         if component == Transform::ID {
             let rotations = table[Transform::ROTATION].block_cells(block);
@@ -71,22 +65,26 @@ impl World {
     }
 }
 
-/// The first group of `cells` in which one of `rows` rows holds a value that `leaf` does not admit.
-pub fn first_out_of_range(leaf: &Leaf, cells: &[Cell], width: usize, rows: usize) -> Option<usize> {
-    let mut groups = cells.chunks_exact(width).map(|group| &group[leaf.word..]).enumerate();
-    let is_bad = |group, admitted: LaneBits| lanes::live_lanes(rows, group) & !admitted != 0;
+/// Whether `leaf` admits what each of the first `rows` rows of `cells` holds.
+pub fn is_in_range(leaf: &Leaf, cells: &[Cell], width: usize, rows: usize) -> bool {
+    let groups = cells.chunks_exact(width).map(|group| &group[leaf.word..]);
     match &leaf.scalar {
         Scalar::Number(Number::F32, range) => {
             let (min, max) = (splat(*range.start() as f32), splat(*range.end() as f32));
-            groups.position(|(group, cells)| {
+            let admitted = |cells: &[Cell]| {
                 let values = lanes::load(&cells[0]);
-                is_bad(group, lanes::to_bits(values.simd_ge(min) & values.simd_le(max)))
-            })
+                values.simd_ge(min) & values.simd_le(max)
+            };
+            let whole =
+                groups.clone().take(rows / LANES).fold(!Lanes::ZERO, |all, it| all & admitted(it));
+            let last =
+                groups.clone().nth(rows / LANES).map_or(!0, |it| lanes::to_bits(admitted(it)));
+            whole.all() && lanes::live_lanes(rows, rows / LANES) & !last == 0
         }
-        scalar => groups.position(|(group, cells)| {
+        scalar => groups.enumerate().all(|(group, cells)| {
             let admits =
                 |lane: usize| scalar.admits(&[cells[0][lane], cells[scalar.words() - 1][lane]]);
-            is_bad(group, (0..LANES).fold(0, |bits, lane| bits | u8::from(admits(lane)) << lane))
+            lanes::set_lanes(lanes::live_lanes(rows, group)).all(admits)
         }),
     }
 }

@@ -14,7 +14,7 @@ mod transaction;
 mod typed;
 
 pub use bundle::Bundle;
-pub use check::first_out_of_range;
+pub use check::is_in_range;
 pub use controls::{Control, ControlKind};
 pub use edit::EditOptions;
 pub use events::{Event, EventType, Feeds, Subscription, TakenEvents};

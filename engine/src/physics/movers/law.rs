@@ -10,6 +10,9 @@ use std::slice::from_ref;
 /// subnormal numbers, which some CPUs take a hundred times longer over.
 const SPEED_MIN: f32 = 1e-30;
 
+/// No tick can overflow from numbers that are no larger than this.
+pub const TAME_MAX: f32 = 1e30;
+
 /// The words of [`Motion::SETTINGS`].
 pub type Settings = [Cell; 15];
 const LEVEL: usize = 0;
@@ -44,7 +47,7 @@ impl Group<'_> {
     /// Asks for the group that is a little further on in the same columns.
     #[inline(always)]
     fn prefetch_ahead(self) {
-        const GROUPS_AHEAD: usize = 6;
+        const GROUPS_AHEAD: usize = 12;
         lanes::prefetch(from_ref(self.position), GROUPS_AHEAD);
         lanes::prefetch(from_ref(self.rotation), GROUPS_AHEAD);
         lanes::prefetch(from_ref(self.velocity), GROUPS_AHEAD);
@@ -95,15 +98,14 @@ impl Group<'_> {
         (linear, angular, is_steered | is_accelerated)
     }
 
-    /// Whether every number is so small that no tick can overflow from them.
+    /// Whether every number is within [`TAME_MAX`].
     #[inline(always)]
     pub fn is_tame(self) -> Lanes {
-        const MAGNITUDE_MAX: f32 = 1e30;
         let cells =
             self.position.iter().chain(self.velocity).chain(&self.settings[MAX_VELOCITIES..DRAG]);
         let largest =
             cells.fold(Lanes::ZERO, |largest, cell| largest.fast_max(lanes::load(cell).abs()));
-        largest.simd_le(splat(MAGNITUDE_MAX))
+        largest.simd_le(splat(TAME_MAX))
     }
 }
 
@@ -157,14 +159,16 @@ pub fn consume_input(input: &mut [Cell; 6], settings: &Settings) {
 fn exp(advance: Vec3Lanes, spin: Vec3Lanes) -> (Vec3Lanes, QuatLanes, Lanes) {
     // With θ = |spin|, each series is good to a 32-bit float for θ up to 1.
     let angle_squared = spin.length_squared();
-    let series = |terms: &[f32]| {
-        let (last, rest) = (terms[terms.len() - 1], &terms[..terms.len() - 1]);
-        rest.iter().rfold(splat(last), |sum, term| splat(*term) + sum * angle_squared)
+    let angle_fourth = angle_squared * angle_squared;
+    // In two halves, which the CPU works on at once.
+    let series = |[a, b, c, d]: [f32; 4]| {
+        (splat(a) + splat(b) * angle_squared) + (splat(c) + splat(d) * angle_squared) * angle_fourth
     };
     // sin(θ/2) / θ, cos(θ/2), and (θ − sin θ) / θ³.
-    let sine = series(&[1.0 / 2.0, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645_120.0]);
-    let cosine = series(&[1.0, -1.0 / 8.0, 1.0 / 384.0, -1.0 / 46_080.0, 1.0 / 10_321_920.0]);
-    let lag = series(&[1.0 / 6.0, -1.0 / 120.0, 1.0 / 5040.0, -1.0 / 362_880.0]);
+    let sine = series([1.0 / 2.0, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645_120.0]);
+    let cosine = Lanes::ONE
+        + series([-1.0 / 8.0, 1.0 / 384.0, -1.0 / 46_080.0, 1.0 / 10_321_920.0]) * angle_squared;
+    let lag = series([1.0 / 6.0, -1.0 / 120.0, 1.0 / 5040.0, -1.0 / 362_880.0]);
 
     let aside = spin.cross(advance);
     let mut shift = advance + aside * ((sine + sine) * sine) + spin.cross(aside) * lag;

@@ -14,6 +14,7 @@ mod confines;
 mod grid;
 mod law;
 mod narrow;
+mod overflow;
 mod pushers;
 mod pushes;
 mod record;
@@ -33,8 +34,9 @@ use commit::Commit;
 use confines::Confines;
 use grid::Grid;
 use narrow::{Findings, Narrow};
+use overflow::{Clearances, Overflow, earlier};
 use rayon::prelude::*;
-use rehearsal::{Overflow, Rehearsal, earlier};
+use rehearsal::Rehearsal;
 use roster::{Roster, moves};
 
 /// The stage that faults of movers are put down to.
@@ -44,6 +46,7 @@ const STAGE: &str = "motion";
 pub struct Movers {
     roster: Roster,
     confines: Confines,
+    clearances: Clearances,
     grid: Grid,
     /// One for each worker.
     findings: Vec<Findings>,
@@ -70,14 +73,7 @@ impl Movers {
         }
         let free =
             store.tables().filter(|(_, table)| moves(table) && Colliders::of(table).is_none());
-        let overflows = free.map(|(_, table)| {
-            table
-                .blocks()
-                .into_par_iter()
-                .map(|block| rehearsal::find_overflow(table, block))
-                .reduce(|| None, earlier)
-        });
-        let overflow = overflows.fold(None, earlier);
+        let overflow = self.clearances.find_overflow(store, free.map(|(id, _)| id));
         if self.roster.movers > 0 {
             obstacles.refresh_statics(store);
             obstacles.refresh_bodies(store);
@@ -113,6 +109,7 @@ impl Movers {
                 pages.get(first_page).is_some_and(|it| it.table == id).then_some(first_page),
             );
         }
+        self.clearances.count_tick(store, bounds);
         record.replace(&mut self.findings, &self.roster, store, Wrap::new(bounds));
     }
 
@@ -123,7 +120,7 @@ impl Movers {
         obstacles: &Obstacles,
         bounds: Option<Bounds>,
     ) -> (Option<Overflow>, bool) {
-        let Self { roster, confines, grid, findings } = self;
+        let Self { roster, confines, grid, findings, .. } = self;
         // Equal shares, the same on every tick, keep each worker's buffers at their own size.
         let share = roster.pages.len().div_ceil(rayon::current_num_threads()).max(1);
         let workers = roster.pages.len().div_ceil(share);

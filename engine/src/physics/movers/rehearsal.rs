@@ -3,48 +3,15 @@
 use super::confines::Confines;
 use super::grid::{Bins, Plan, Sightings};
 use super::law::{Block, Stride};
+use super::overflow::{Overflow, earlier, overflow_in};
 use super::roster::{Number, Page, Stop};
 use super::slide::{CONTACT_EFFORT, Slider};
-use crate::EntityId;
 use crate::lanes::{self, LANES, LaneBits, Vec3Lanes, splat};
 use crate::physics::colliders::{Colliders, Outlines};
 use crate::physics::contacts::{CONTACT_DISTANCE, Contact, TOUCHES_MAX};
 use crate::physics::obstacles::Obstacles;
 use crate::store::{BLOCK_ROWS, Store, Table};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-/// A mover whose tick would not be finite, and why.
-pub type Overflow = (EntityId, &'static str);
-
-/// Of two overflows, the one that every order of work agrees to report.
-pub fn earlier(a: Option<Overflow>, b: Option<Overflow>) -> Option<Overflow> {
-    a.into_iter().chain(b).min_by_key(|(entity, _)| entity.slot())
-}
-
-/// For movers that do not collide, whose rehearsal can only find an overflow.
-pub fn find_overflow(table: &Table, block: usize) -> Option<Overflow> {
-    let _span = crate::spans::work("rehearse");
-    let (movers, rows) = (Block::new(table, block), table.rows_in(block));
-    let is_wild = |group: &usize| {
-        lanes::live_lanes(rows, *group) & !lanes::to_bits(movers.group(*group).is_tame()) != 0
-    };
-    let overflows = (0..movers.len()).filter(is_wild).map(|group| {
-        let first_row = block * BLOCK_ROWS + group * LANES;
-        overflow_in(&movers.group(group).stride(), lanes::live_lanes(rows, group), table, first_row)
-    });
-    overflows.fold(None, earlier)
-}
-
-#[cold]
-fn overflow_in(
-    stride: &Stride,
-    live: LaneBits,
-    table: &Table,
-    first_row: usize,
-) -> Option<Overflow> {
-    let lanes = lanes::set_lanes(live & !lanes::to_bits(stride.is_finite()));
-    lanes.map(|lane| Some((table.id(first_row + lane), stride.complaint(lane)))).fold(None, earlier)
-}
 
 pub struct Rehearsal<'a> {
     store: &'a Store,
