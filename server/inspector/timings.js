@@ -37,7 +37,7 @@ export async function updateTimings(info) {
     ["tick time", milliseconds(avg)],
     ...busy.map((timing) => [` ${timing.name}`, milliseconds(timing.avg_ms)]),
   ];
-  say("hud", rows.map(([name, value]) => name.padEnd(12) + value.padStart(11)).join("\n"));
+  say("hud", rows.map(([name, value]) => name.padEnd(19) + value.padStart(11)).join("\n"));
 }
 
 /**

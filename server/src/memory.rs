@@ -26,3 +26,18 @@ pub fn total_bytes() -> u64 {
 pub fn resident_bytes() -> usize {
     memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem)
 }
+
+/// Linux's `getrusage` would count the peak of the process that started this one.
+#[cfg(target_os = "linux")]
+pub fn peak_resident_bytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    peak.and_then(|kibibytes| kibibytes.trim().parse().ok()).unwrap_or(0) * 1_024
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn peak_resident_bytes() -> u64 {
+    use nix::sys::resource::{UsageWho, getrusage};
+    const UNIT_BYTES: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1_024 };
+    getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| usage.max_rss() as u64) * UNIT_BYTES
+}

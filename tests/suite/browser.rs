@@ -87,10 +87,11 @@ fn a_user_steps_orbits_selects_edits_and_works_the_controls() {
 fn the_page_samples_filters_shows_a_fault_and_outlives_the_instance() {
     let sandbox = Sandbox::rigged();
     let mut server = sandbox.serve("swarm --count 300 --paused --name bees");
-    let (mut client, inspector) = (server.client(), sandbox.view());
+    let inspector = sandbox.view();
     let Some(browser) = &mut Browser::open(&inspector.address) else { return };
     browser.wait_for("#sampled", "Showing all 300");
 
+    let mut client = server.client();
     let conditions = json!(["Unit.team == Red", ["Unit.hp < 20", "Unit.hp > 90"]]);
     let matching = client.call("entities.stats", json!({"where": conditions}))["entities"].take();
     browser.type_into("#where", "Unit.hpp < 20");

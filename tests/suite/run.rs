@@ -116,7 +116,7 @@ fn a_bad_command_line_names_the_cause() {
         ("run folder", 1, "not a regular file"),
         ("serve --speed=-1", 2, "--speed"),
         ("serve --autosave 0", 2, "--autosave"),
-        ("run --count 9 --set Bounds.min.0=-5 --set Bounds.max.0=5", 1, "Bounds.min is required"),
+        ("run empty --set Bounds.min.0=-5 --set Bounds.max.0=5", 1, "Bounds.min is required"),
         ("serve --io ring", 2, "uring"),
         ("serve --data-dir folder/file", 1, "folder/file"),
     ] {
@@ -174,4 +174,22 @@ fn a_slow_reader_gets_every_sample_and_one_that_leaves_costs_no_save() {
     assert_eq!(piped("head -1"), 1);
     assert_eq!(sandbox.run("run end.throng --ticks 0 --json").last_line()["tick"], 5000);
     assert_eq!(piped("(sleep 3; cat)"), 5002);
+}
+
+#[test]
+fn a_far_outlier_costs_no_memory_and_a_heap_no_more_than_its_share() {
+    let sandbox = Sandbox::new();
+    let peak = |entries: Value| {
+        sandbox.write("scene.json", json!({"entities": entries}).to_string());
+        number(&sandbox.run("run scene.json --ticks 3 --json").last_line()["peak_rss_bytes"])
+    };
+    let movers = |count: u32, position: Value| {
+        let place = json!({"position": position});
+        json!({"count": count, "components": {"Sphere": {}, "Collider": {}, "Motion": {}, "Transform": place}})
+    };
+    let swarm = movers(100_000, json!({"$uniform": [-50, 50]}));
+    assert!(peak(json!([swarm, movers(1, json!([1e9, 1e9, 1e9]))])) < 1.2 * peak(json!([swarm])));
+    let [small, large] =
+        [20_000, 200_000].map(|count| peak(json!([movers(count, json!([0, 0, 0]))])));
+    assert!(large < 10.0 * small, "{small} bytes, and then {large}");
 }

@@ -137,12 +137,12 @@ fn ticks_while_serving(mode: Mode) -> Findings {
 }
 
 fn memory(mode: Mode) -> Findings {
-    let method = "The peak resident size of `throng run swarm`, for 720 ticks at a million and 120 at other sizes. \
+    let method = "The peak resident size of `throng run swarm`, for 720 ticks at a million and 30 at other sizes. \
         The target at a million is 350 bytes an entity.";
     let mut table = Table::new("Memory", method, &["Entities", "Peak, MB", "Bytes an entity"]);
     let counts: &[u32] = mode.pick(&[1000], &[1_000_000], &[100_000, 1_000_000, 10_000_000]);
     for &count in counts {
-        let ticks = if count == 1_000_000 { 720 } else { 120 };
+        let ticks = if count == 1_000_000 { 720 } else { 30 };
         let run = format!("run swarm --json --threads 2 --count {count} --ticks {ticks}");
         let output =
             swarm::throng(&TempDir::new().unwrap(), &run.split(' ').collect::<Vec<_>>()).output();

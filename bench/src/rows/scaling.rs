@@ -125,7 +125,10 @@ fn heap(count: usize) -> World {
 }
 
 pub fn sizes(mode: Mode) -> Vec<Finding> {
-    let method = "The swarm's median tick, with one thread and two taking turns.";
+    let warm_up = mode.pick(1, 20, 20);
+    let method = format!(
+        "The swarm's median tick from tick {warm_up} on, with one thread and two taking turns."
+    );
     let headings =
         ["Entities", "2 threads, ms", "1 thread, ms", "Gain from the second", "ns an entity"];
     let mut table = Table {
@@ -140,8 +143,8 @@ pub fn sizes(mode: Mode) -> Vec<Finding> {
     let lone =
         rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can be started");
     for &count in counts {
-        let mut two = swarm(count, mode.pick(1, 30, SETTLED));
-        let mut one = lone.install(|| swarm(count, mode.pick(1, 30, SETTLED)));
+        let mut two = swarm(count, warm_up);
+        let mut one = lone.install(|| swarm(count, warm_up));
         let each = (3_000_000 / count).clamp(1, 20);
         let turns = Turns::take(mode.pick(1, 3, 10), ticks(&mut two, each), |watch| {
             lone.install(|| ticks(&mut one, each)(watch))

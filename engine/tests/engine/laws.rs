@@ -149,3 +149,12 @@ fn bounds_wrap_clamp_and_flatten() {
         assert_near(position(&world, entity), expected.into(), 1e-4);
     }
 }
+
+#[test]
+fn an_overflow_is_caught_when_an_edit_brings_it_after_quiet_ticks() {
+    let (mut world, entity) = mover(Motion::default());
+    run(&mut world, 5);
+    world.insert(entity, Transform::at(Vec3::X * f32::MAX)).unwrap();
+    world.insert(entity, coasting(Vec3::X * 1e38)).unwrap();
+    assert_eq!(world.step().unwrap_err().entity, Some(entity));
+}

@@ -6,15 +6,12 @@ use std::time::Duration;
 use anyhow::Result;
 use hdrhistogram::Histogram;
 use indicatif::{HumanBytes, HumanCount};
-use nix::sys::resource::{UsageWho, getrusage};
 use serde::Serialize;
 use throng_engine::World;
 
 use crate::instance::{Percentiles, TICKS_PER_SECOND};
 
 const SIGNIFICANT_DIGITS: u8 = 3;
-/// The unit in which the system reports the peak of resident memory.
-const RSS_UNIT_BYTES: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1_024 };
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -56,7 +53,6 @@ impl TickTimes {
 
 impl Summary {
     pub fn new(name: &str, world: &World, times: &TickTimes) -> Self {
-        let peak_rss = getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| usage.max_rss());
         Self {
             world: name.into(),
             entities: world.len(),
@@ -66,7 +62,7 @@ impl Summary {
             threads: rayon::current_num_threads(),
             simd: throng_engine::SIMD,
             tick_ms: times.percentiles(),
-            peak_rss_bytes: peak_rss as u64 * RSS_UNIT_BYTES,
+            peak_rss_bytes: crate::memory::peak_resident_bytes(),
         }
     }
 
