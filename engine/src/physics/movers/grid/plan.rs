@@ -19,6 +19,10 @@ use rayon::prelude::*;
 const CANDIDATES: f32 = 6.0;
 /// Keeps what is sorted at once in the L2 cache.
 const PENCIL_MOVERS_MAX: f32 = 2048.0;
+/// Filing movers into more pencils than this at once costs more than sweeping fuller ones,
+const PENCILS_MAX: f32 = 900.0;
+/// until those are this full.
+const FULL_PENCIL_MOVERS_MAX: f32 = 16384.0;
 const PENCILS_ACROSS_MAX: f32 = 512.0;
 /// In diameters. Further round, a float would be too coarse for the movers on it.
 const PERIOD_MAX: f32 = 65536.0;
@@ -60,6 +64,7 @@ impl Plan {
         let ([length, wide, narrow], movers) =
             (axes.map(|axis| extent[axis]), roster.movers as f32);
         let pencils = (movers * diameter / (CANDIDATES * length)).max(movers / PENCIL_MOVERS_MAX);
+        let pencils = pencils.min(PENCILS_MAX.max(movers / FULL_PENCIL_MOVERS_MAX));
         // Square pencils, unless the movers lie in a sheet thinner than that.
         let edge = (wide / pencils * narrow).sqrt().max(wide / pencils).max(1.5 * diameter);
         let across = [axes[1], axes[2]].map(|axis| {
