@@ -7,7 +7,7 @@ use bytemuck::cast;
 use glam::{Quat, Vec3};
 use std::array::from_fn;
 use std::ops::{Add, AddAssign, Mul, Neg, Sub, SubAssign};
-use wide::u32x8;
+use wide::{f64x4, u32x8};
 
 /// How many entities a kernel handles at once.
 pub const LANES: usize = 8;
@@ -24,7 +24,8 @@ pub const SIMD: &str = cfg_select! {
 /// One number for each of eight entities. As a condition, a lane is all ones or all zeros.
 ///
 /// `+ - * /`, `sqrt`, `floor`, comparisons and `select` give the same bits on every CPU. `mul_add`,
-/// `recip`, `reduce_add`, `exp` and trigonometry do not, and a model that uses them is not exact.
+/// `recip`, `reduce_add`, `fast_min`, `fast_max`, `exp` and trigonometry do not, and a model that
+/// uses them is not exact.
 pub type Lanes = wide::f32x8;
 
 /// One stored word for each of eight entities.
@@ -32,6 +33,39 @@ pub type Cell = [u32; LANES];
 
 /// A condition for eight entities, one bit a lane.
 pub type LaneBits = u8;
+
+/// The lesser and the greater of two numbers. Where they do not compare, as with a NaN or with 0
+/// and -0, the second is chosen on every CPU. That is what x86 does in one instruction, and NEON
+/// does not.
+pub trait MinMax {
+    fn lesser(self, other: Self) -> Self;
+    fn greater(self, other: Self) -> Self;
+}
+
+macro_rules! min_max {
+    ($($lanes:ty),*) => {$(
+        #[allow(clippy::disallowed_methods)]
+        impl MinMax for $lanes {
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                match cfg!(target_feature = "sse2") {
+                    true => self.fast_min(other),
+                    false => self.simd_lt(other).select(self, other),
+                }
+            }
+
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                match cfg!(target_feature = "sse2") {
+                    true => self.fast_max(other),
+                    false => self.simd_gt(other).select(self, other),
+                }
+            }
+        }
+    )*};
+}
+
+min_max!(Lanes, f64x4);
 
 #[inline(always)]
 pub fn splat(number: f32) -> Lanes {
@@ -171,7 +205,7 @@ impl Vec3Lanes {
     /// The largest of the three magnitudes.
     #[inline(always)]
     pub fn max_abs(self) -> Lanes {
-        self.x.abs().fast_max(self.y.abs()).fast_max(self.z.abs())
+        self.x.abs().greater(self.y.abs()).greater(self.z.abs())
     }
 
     #[inline(always)]
@@ -319,4 +353,21 @@ pub fn lane_words<const N: usize>(cells: &[Cell], lane: usize) -> [u32; N] {
 #[inline(always)]
 pub fn row_words(cells: &[Cell], stride: usize, row: usize, count: usize) -> [u32; 4] {
     from_fn(|word| if word < count { cells[row / LANES * stride + word][row % LANES] } else { 0 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_second_number_wins_where_two_do_not_compare() {
+        let numbers = [0.0, -0.0, f32::NAN, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, 1e-45];
+        for first in numbers {
+            let (firsts, seconds) = std::hint::black_box((splat(first), Lanes::from(numbers)));
+            let lesser = numbers.map(|second| if first < second { first } else { second });
+            let greater = numbers.map(|second| if first > second { first } else { second });
+            assert_eq!(cast::<_, Cell>(firsts.lesser(seconds)), lesser.map(f32::to_bits));
+            assert_eq!(cast::<_, Cell>(firsts.greater(seconds)), greater.map(f32::to_bits));
+        }
+    }
 }

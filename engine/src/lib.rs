@@ -26,6 +26,8 @@ mod components;
 mod entity;
 mod error;
 mod lanes;
+#[doc(hidden)]
+pub mod memory;
 mod models;
 mod physics;
 #[doc(hidden)]
@@ -69,8 +71,9 @@ pub use world::{Bundle, Event, Setup, Subscription, TakenEvents, World};
 // For the `throng` crate, which is released with this one. Nothing hidden is promised to others.
 #[doc(hidden)]
 pub use {
-    error::nearest_name,
+    error::{nearest_name, unknown_name},
     lanes::SIMD,
+    reflect::{find_name, normalize_keys},
     world::{Archetype, Control, ControlKind, EditOptions, EventType, Summary},
 };
 

@@ -70,11 +70,11 @@ async function fetchEntity(entity) {
  */
 async function updateRoster(isWanted) {
   const params = { where: conditions(), limit: ROSTER_MAX };
-  /** @type {{entity: number, components: string[]}[]} */
+  /** @type {{entity: number, components: object}[]} */
   const listed = isWanted ? (await call("entities.list", params)).entities : [];
   rebuild(find("roster", HTMLElement), listed, () =>
     listed.map(({ entity, components }) => {
-      const names = make("span", {}, components.join(" "));
+      const names = make("span", {}, Object.keys(components).join(" "));
       return make("button", { onclick: () => select(entity) }, String(entity), names);
     }),
   );

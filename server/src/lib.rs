@@ -12,8 +12,10 @@ mod hud;
 mod instance;
 mod json;
 mod logs;
+#[expect(hidden_glob_reexports, reason = "the engine's module of this name is not for models")]
 mod memory;
 mod methods;
+mod os;
 mod protocol;
 mod refusal;
 mod registry;

@@ -3,8 +3,7 @@
 use std::{fmt, io, path::Path};
 
 use serde::{Deserialize, Serialize};
-pub use throng_engine::ErrorCode as Code;
-use throng_engine::nearest_name;
+pub use throng_engine::{ErrorCode as Code, unknown_name as unknown};
 
 /// Messages quote what the client sent, which may be megabytes long.
 const MESSAGE_BYTES_MAX: usize = 2_000;
@@ -59,14 +58,6 @@ impl Refusal {
     /// Puts the place where it happened before the message.
     pub fn at(self, place: impl fmt::Display) -> Self {
         Self { index: self.index, ..Self::new(self.code, format!("{place}: {}", self.message)) }
-    }
-}
-
-/// Says that `name` is no known `kind` of thing, and which known one is nearest.
-pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    match nearest_name(name, known) {
-        Some(nearest) => format!("unknown {kind} {name:?}; did you mean {nearest:?}?"),
-        None => format!("unknown {kind} {name:?}"),
     }
 }
 

@@ -1,10 +1,13 @@
 //! How tools find instances: one file each, in a directory that only their user can read.
+//!
+//! An instance holds a lock on its file. One that was killed leaves the file, and its process id
+//! may be another's by now, but the lock has gone with it.
 
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, test_kill_process};
@@ -41,32 +44,34 @@ pub struct Listing {
 /// An entry on disk, removed when this is dropped.
 pub struct Registration {
     pub path: PathBuf,
+    _lock: File,
 }
 
 impl Entry {
     pub fn register(&self) -> Result<Registration> {
         let directory = directory()?;
         let path = directory.join(format!("{}-{}.json", self.listing.pid, self.listing.port));
-        let write = || -> io::Result<()> {
+        let write = || -> io::Result<File> {
             DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(&directory)?;
             // A sticky directory such as /tmp is everyone's, and not ours to close.
             if fs::metadata(&directory)?.permissions().mode() & 0o1000 == 0 {
                 fs::set_permissions(&directory, Permissions::from_mode(OWNER_ONLY))?;
             }
-            // An instance that was killed left its file, and its id may be another's by now.
-            let is_stale =
-                |entry: &Entry| !entry.is_live() || entry.listing.pid == self.listing.pid;
-            for (stale, _) in entries_in(fs::read_dir(&directory)?).filter(|(_, it)| is_stale(it)) {
-                fs::remove_file(stale).ok();
+            for (path, entry) in entries_in(fs::read_dir(&directory)?) {
+                if !entry.is_live(&path) {
+                    fs::remove_file(path).ok();
+                }
             }
             // A temporary file has mode 0600 from the start.
             let mut file = tempfile::NamedTempFile::new_in(&directory)?;
             file.write_all(&serde_json::to_vec(self)?)?;
-            file.persist(&path)?;
-            Ok(())
+            // Where there are no locks, readers go by the process id alone.
+            file.as_file().try_lock().ok();
+            Ok(file.persist(&path)?)
         };
-        write().with_context(|| format!("cannot register in {}", directory.display()))?;
-        Ok(Registration { path })
+        let lock =
+            write().with_context(|| format!("cannot register in {}", directory.display()))?;
+        Ok(Registration { path, _lock: lock })
     }
 
     pub fn connect(&self) -> io::Result<TcpStream> {
@@ -76,9 +81,10 @@ impl Entry {
     }
 
     /// A process that we may not signal is another user's, which has been given the same id.
-    fn is_live(&self) -> bool {
+    fn is_live(&self, path: &Path) -> bool {
+        let is_unlocked = || File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok());
         let pid = i32::try_from(self.listing.pid).ok().and_then(Pid::from_raw);
-        pid.is_some_and(|pid| test_kill_process(pid).is_ok())
+        pid.is_some_and(|pid| test_kill_process(pid).is_ok()) && !is_unlocked()
     }
 
     fn answers_to(&self, wanted: &str) -> bool {
@@ -100,7 +106,8 @@ pub fn live() -> Result<Vec<Entry>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         files => files.with_context(|| format!("cannot read {}", directory.display()))?,
     };
-    let mut entries: Vec<_> = entries_in(files).map(|(_, it)| it).filter(Entry::is_live).collect();
+    let mut entries: Vec<_> =
+        entries_in(files).filter(|(path, it)| it.is_live(path)).map(|(_, it)| it).collect();
     entries.sort_by_key(|entry| (entry.listing.started, entry.listing.pid));
     Ok(entries)
 }

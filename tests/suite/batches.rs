@@ -60,3 +60,29 @@ fn a_batch_takes_only_calls_on_entities_and_resources() {
         assert_eq!(client.refused_whole("batch", batch(&calls), code, "requests.1")["index"], 1);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_batch_that_edits_the_same_values_over_and_over_remembers_each_once() {
+    let (server, mut client) = serving("swarm --count 50k --paused");
+    let steer = |drag: u32| {
+        let value = json!({"drag_coefficient": drag % 60});
+        ("entities.set", json!({"all": true, "component": "Motion", "value": value}))
+    };
+    let mut calls: Vec<_> = (0..200).map(steer).collect();
+    let before = server.peak_resident_bytes();
+    client.call("batch", batch(&calls));
+    assert_eq!(client.entity(7)["Motion"]["drag_coefficient"], 19.0);
+    assert!(server.peak_resident_bytes() < before + (100 << 20));
+
+    // Rows move, and slots change hands, between the edits.
+    calls.truncate(6);
+    calls.insert(2, ("entities.despawn", json!({"where": "Unit.hp < 30"})));
+    calls.insert(4, ("entities.spawn", json!({"count": 9, "components": {"Motion": {}}})));
+    calls.insert(
+        6,
+        ("entities.set", json!({"all": true, "component": "Tag", "value": "", "add": true})),
+    );
+    calls.push(("entity.get", json!({"entity": 99_999})));
+    client.refused_whole("batch", batch(&calls), "not_found", "99999");
+}

@@ -56,7 +56,8 @@ fn an_edit_merges_adds_what_is_missing_and_returns_the_whole_value() {
     assert_eq!(client.set(entity, "Unit", json!({"hp": 2.5})), json!({"team": "Blue", "hp": 2.5}));
     assert_eq!(client.set(entity, "Tag", json!("scout")), "scout");
     client.set(entity, "Box", json!({}));
-    let listed = json!({"entity": entity, "other_components": []});
+    let listed =
+        json!({"entity": entity, "components": client.entity(entity), "other_components": []});
     assert_holds(&client.get("entities.list"), json!({"total": 1, "entities": [listed]}));
     assert_holds(&client.entity(entity), json!({"Tag": "scout", "Transform": {}, "Material": {}}));
     let tag = json!({"entity": entity, "component": "Tag"});
@@ -93,7 +94,7 @@ fn an_entity_that_would_break_a_rule_is_not_made() {
         (json!({"Box": {}, "RigidBody": {"mass": 0}}), "RigidBody.mass"),
         (json!({"Motion": {"drag_coefficient": 61}}), "Motion.drag_coefficient"),
         (json!({"Motion": {"physics_level": 1.5}}), "Motion.physics_level"),
-        (json!({"Material": {"color": "red"}}), "Material.color"),
+        (json!({"Material": {"color": "reddish"}}), "Material.color"),
         (json!({"RigidBody": {}}), "needs a Sphere or a Box"),
         (json!({"Collider": {}}), "needs a Sphere or a Box"),
         (json!({"Sphere": {}, "Collider": {}, "Transform": {"scale": [1, 2, 1]}}), "uniform"),
@@ -193,6 +194,6 @@ fn the_summary_counts_each_kind_of_entity_and_hides_no_component() {
     assert!(!items(&summary["reflected_components"]).contains(&json!("Secret")));
     assert!(items(&summary["reflected_resources"]).contains(&json!("Rig")));
     let listed = client.call("entities.list", json!({"offset": 2, "limit": 1}));
-    let third = json!({"entity": 2, "components": ["Tag"], "other_components": ["Secret"]});
+    let third = json!({"entity": 2, "components": {"Tag": "spy"}, "other_components": ["Secret"]});
     assert_eq!(listed, json!({"total": 8, "offset": 2, "entities": [third]}));
 }

@@ -97,8 +97,7 @@ fn instances_lists_the_living_and_never_a_token() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.run("instances --json").last_line(), json!([]));
     let (alive, mut killed) = (sandbox.serve("--name alive"), sandbox.serve("--name killed"));
-    killed.signal(Signal::KILL);
-    killed.exit_code();
+    killed.kill();
     fs::write(sandbox.registry().join("junk.json"), "{").unwrap();
 
     let listed = json!([{"name": "alive", "pid": alive.pid(), "port": alive.entry["port"]}]);
@@ -112,6 +111,19 @@ fn instances_lists_the_living_and_never_a_token() {
                 .all(|key| !printed.contains(alive.entry[key].as_str().unwrap()))
         );
     }
+}
+
+#[test]
+fn a_killed_instance_stays_dead_when_another_process_has_its_id() {
+    let mut killed = Server::start("--name killed");
+    let sandbox = killed.sandbox.clone();
+    killed.kill();
+    killed.entry["pid"] = std::process::id().into();
+    fs::write(&killed.entry_path, killed.entry.to_string()).unwrap();
+    assert_eq!(sandbox.run("instances --json").last_line(), json!([]));
+    let _alive = sandbox.serve("--name alive");
+    assert_eq!(sandbox.run("ctl info").last_line()["name"], "alive");
+    assert!(!killed.entry_path.exists());
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn a_feed_outlives_its_connection_and_gives_each_event_once() {
     client.step(120);
     let started = json!({"tick": 30, "type": "ContactStarted"});
     let taken = client.call("events.take", json!({"limit": 1}));
-    assert_near(&taken, json!({"events": [started]}), 1.0);
+    assert_near(&taken, json!({"events": [started], "remaining": 1}), 1.0);
     assert_eq!(taken["events"][0]["data"], pair);
     assert_near(
         &client.get("events.take"),
@@ -43,26 +43,35 @@ fn each_feed_keeps_its_own_types_and_its_newest_events() {
     let starts =
         client.call("events.subscribe", json!({"feed": "starts", "types": "ContactStarted"}));
     assert_eq!(starts, json!({"types": ["ContactStarted"], "capacity": 1_000}));
-    let listed = client.get("events.list");
-    let kept: Vec<_> = items(&listed).iter().filter(|it| it["kept"] == true).collect();
-    assert_eq!(kept, [&json!({"name": "ContactStarted", "kept": true})]);
+    let listed = |started: u8, ended: u8| {
+        json!([
+            {"name": "ContactStarted", "subscribed": true, "kept": started},
+            {"name": "ContactEnded", "subscribed": ended > 0, "kept": ended},
+        ])
+    };
+    assert_holds(&items(&client.get("events.list"))[..2].into(), listed(0, 0));
     client.call("events.subscribe", json!({"feed": "last", "capacity": 1}));
     client.step(120);
+    assert_holds(&items(&client.get("events.list"))[..2].into(), listed(1, 1));
     let mut take = |feed| client.call("events.take", json!({"feed": feed}));
     assert_holds(&take("last"), json!({"events": [{"type": "ContactEnded"}], "dropped": 1}));
     assert_holds(&take("starts"), json!({"events": [{"type": "ContactStarted"}], "dropped": 0}));
 }
 
 #[test]
-fn a_reset_or_a_load_empties_the_feeds() {
+fn the_events_that_go_with_a_world_are_counted() {
     let (_server, mut client) = paused();
     client.get("events.subscribe");
     client.call("world.save", json!({"path": "empty"}));
-    for (method, params) in [("world.reset", json!({})), ("world.load", json!({"path": "empty"}))] {
+    client.call("scene.save", json!({"path": "empty"}));
+    let file = json!({"path": "empty"});
+    for (method, params) in
+        [("world.reset", json!({})), ("world.load", file.clone()), ("scene.load", file)]
+    {
         fly_by(&mut client);
         client.step(120);
         client.call(method, params);
-        assert_eq!(client.get("events.take"), json!({"events": [], "dropped": 0}));
+        assert_eq!(client.get("events.take"), json!({"events": [], "dropped": 2}));
     }
 }
 

@@ -210,6 +210,7 @@ fn one_long_string_that_many_entities_share_cannot_make_a_huge_reply() {
     let (server, mut client) = capped("--robosim-port 0");
     client.spawn_many(10_000, json!({"Tag": "t".repeat(65_536)}));
     client.refused("entities.read", json!({"fields": "Tag"}), "limit", "MiB");
+    client.refused("entities.list", json!({"limit": 10_000}), "limit", "MiB");
     server.robosim().refused("sim_get_state", json!({}), "limit");
     let tags = ["a", "b", "c", "d", "e", "f"].map(|letter| letter.repeat(65_536));
     client.spawn_many(
@@ -233,8 +234,13 @@ fn a_read_or_a_batch_over_a_million_entities_is_bounded() {
         "limit",
         "32000000",
     );
-    let steer = json!({"all": true, "component": "Motion", "value": {"hold_input": false}});
-    client.refused_whole("batch", repeated("entities.set", steer, 1_000), "limit", "1024 MiB");
+    let spawn = json!({"count": 1e6, "components": {"Sphere": {}, "Motion": {}}});
+    let churn = [
+        json!({"method": "entities.despawn", "params": {"all": true}}),
+        json!({"method": "entities.spawn", "params": spawn}),
+    ];
+    let requests: Value = churn.iter().cycle().take(1_000).cloned().collect();
+    client.refused_whole("batch", json!({"requests": requests}), "limit", "MiB");
 }
 
 #[test]

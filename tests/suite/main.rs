@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod autosaves;
 mod batches;
 mod browser;
 mod bulk;
@@ -15,12 +16,16 @@ mod guides;
 mod inspector;
 mod limits;
 mod mcp;
+#[cfg(target_os = "linux")]
+mod memory;
 mod model;
 mod paths;
 mod pictures;
 mod reference_page;
 mod released;
+mod replacing;
 mod robosim;
+mod robots;
 mod run;
 mod saves;
 mod scenes;
@@ -34,4 +39,5 @@ mod system;
 mod tools;
 mod traces;
 mod transport;
+mod typed_files;
 mod wire;

@@ -97,7 +97,8 @@ fn each_method_is_a_tool_and_each_argument_has_a_type() {
         (&tools[0]["name"], items(&tools).len()),
         (&json!("instances"), items(&methods).len() + 1)
     );
-    for (tool, method) in items(&tools)[1..].iter().zip(items(&methods)) {
+    for method in items(&methods) {
+        let tool = items(&tools).iter().find(|tool| tool["name"] == tool_name(method)).unwrap();
         let schema = json!({"type": "object", "properties": {"instance": {"type": "string"}}});
         let hints = json!({"readOnlyHint": method["read_only"]});
         assert_holds(
@@ -110,6 +111,48 @@ fn each_method_is_a_tool_and_each_argument_has_a_type() {
     }
     let read = items(&tools).iter().find(|tool| tool["name"] == "entities_read").unwrap();
     assert_eq!(read["inputSchema"]["properties"]["limit"]["type"], "integer");
+}
+
+/// Expects only what the APIs of all models take.
+fn assert_portable(schema: &Value, place: &str) {
+    const PLAIN: [&str; 7] =
+        ["description", "required", "enum", "minimum", "maximum", "minItems", "maxItems"];
+    assert!(schema["type"].is_string() != schema["anyOf"].is_array(), "{place}: {schema}");
+    assert_eq!(schema["type"] == "array", schema["items"].is_object(), "{place}: {schema}");
+    for (keyword, value) in schema.as_object().unwrap() {
+        match keyword.as_str() {
+            "type" => assert_ne!(value, "null", "{place}"),
+            "items" => assert_portable(value, place),
+            "anyOf" => items(value).iter().for_each(|choice| assert_portable(choice, place)),
+            "properties" => {
+                value.as_object().unwrap().values().for_each(|it| assert_portable(it, place))
+            }
+            "enum" => assert!(items(value).iter().all(Value::is_string), "{place}: {schema}"),
+            other => assert!(PLAIN.contains(&other), "{place} has {other}"),
+        }
+    }
+}
+
+#[test]
+fn every_tool_s_schema_is_one_that_all_clients_take_and_the_useful_ones_come_first() {
+    let tools = Mcp::start(&Sandbox::new(), "").tools();
+    for tool in items(&tools) {
+        assert_portable(&tool["inputSchema"], tool["name"].as_str().unwrap());
+    }
+    let names = pluck(&tools, "name");
+    for name in ["screenshot", "camera_set", "sim_step", "world_save", "events_take", "batch"] {
+        assert!(items(&names)[..40].contains(&json!(name)), "{name}");
+    }
+}
+
+#[test]
+fn a_value_that_is_no_object_may_be_wrapped_in_one_and_a_list_fits_by_default() {
+    let (server, mut client) = serving("swarm --count 500 --paused");
+    let mut mcp = Mcp::start(&server.sandbox, "");
+    mcp.call("component_set", json!({"entity": 0, "component": "Tag", "value": {"$value": "a"}}));
+    mcp.call("resource_set", json!({"resource": "Bounds", "value": {"$value": null}}));
+    assert_eq!(mcp.call("entities_list", json!({}))["entities"][0]["components"]["Tag"], "a");
+    assert_eq!(client.get("resources.list")["Bounds"], Value::Null);
 }
 
 #[test]
@@ -202,8 +245,10 @@ fn events_come_a_page_at_a_time_and_pictures_are_bounded_and_cleared_away() {
     client.call("events.subscribe", json!({"capacity": 2000}));
     client.step(1);
     let mut mcp = Mcp::start(&server.sandbox, "");
-    let pages = (0..6).map(|_| items(&mcp.call("events_take", json!({}))["events"]).len());
-    assert_eq!(pages.collect::<Vec<_>>(), [400, 400, 400, 400, 400, 0]);
+    for remaining in [Some(1_600), Some(1_200), Some(800), Some(400), None] {
+        let page = mcp.call("events_take", json!({}));
+        assert_eq!((items(&page["events"]).len(), page["remaining"].as_u64()), (400, remaining));
+    }
 
     mcp.refused("screenshot", json!({"max_size": 4096}), "limit", "1536");
     let shot = mcp.run("screenshot", json!({"max_size": 64}));

@@ -77,18 +77,51 @@ fn folders_are_made_and_the_returned_path_is_absolute() {
 }
 
 #[test]
-fn a_file_is_replaced_only_on_request() {
-    let (server, mut client) = serving("spinners --paused");
-    server.sandbox.write("assets/kept", "");
-    let path = server.sandbox.path("assets/kept");
-    for method in WRITERS {
-        fs::write(&path, "precious").unwrap();
-        let mut params = params(method, path.to_str());
-        client.refused(method, params.clone(), "conflict", "overwrite");
-        assert_eq!(fs::read(&path).unwrap(), b"precious");
-        params["overwrite"] = json!(true);
-        client.call(method, params);
-        assert_ne!(fs::read(&path).unwrap(), b"precious");
+fn no_request_reaches_a_hidden_file_or_folder() {
+    let (server, mut client) = serving("spinners --paused --robosim-port 0");
+    client.call("scene.save", json!({"path": "plain"}));
+    let sandbox = &server.sandbox;
+    sandbox.write(".git/HEAD", "ref: refs/heads/main");
+    sandbox.write("assets/.scene", sandbox.read("assets/plain"));
+    symlink(sandbox.path(".git"), sandbox.path("assets/visible")).unwrap();
+    for path in [".git/HEAD", ".new", "assets/.scene", "assets/visible/new", "a/.b/../c"] {
+        let path = json!(sandbox.path(path));
+        for method in WRITERS.into_iter().chain(READERS).chain(["screenshot", "perf.trace"]) {
+            client.refused_whole(method, params(method, path.clone()), "forbidden", "hidden");
+        }
+        client.refused_whole("world.reset", json!({"world": path}), "forbidden", "hidden");
+    }
+    let head = json!({"path": "../.git/HEAD", "overwrite": true});
+    client.refused("scene.save", head, "forbidden", "hidden");
+    server.robosim().refused("sim_save_state", json!({"path": ".state"}), "hidden");
+    assert_eq!(fs::read_dir(sandbox.path(".git")).unwrap().count(), 1);
+}
+
+#[test]
+fn no_error_quotes_a_file_that_is_not_ours() {
+    let (server, mut client) = paused();
+    let path = json!(server.sandbox.path("private"));
+    for text in [
+        "SECRET=1",
+        "\"SECRET\"",
+        "[\"SECRET\"]",
+        r#"{"SECRET": 1}"#,
+        r#"{"key": SECRET}"#,
+        r#"{"format": "SECRET"}"#,
+        r#"{"version": "SECRET", "entities": ["SECRET"]}"#,
+        r#"{"entities": [{"SECRET": 1}]}"#,
+        r#"{"entities": [], "SECRET": 1}"#,
+        r#"{"world": "SECRET"}"#,
+        r#"{"components": "SECRET"}"#,
+        r#"{"openapi": 3, "components": {"SECRET": 1}}"#,
+    ] {
+        server.sandbox.write("private", text);
+        let readers = READERS.map(|method| (method, params(method, path.clone())));
+        for (method, params) in readers.into_iter().chain([("world.reset", json!({"world": path}))])
+        {
+            let refusal = client.refused(method, params, "invalid", "private");
+            assert!(!refusal.to_string().contains("SECRET"), "{method} of {text}: {refusal}");
+        }
     }
 }
 

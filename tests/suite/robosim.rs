@@ -82,7 +82,7 @@ fn components_come_and_go_with_robosim_s_own_words() {
         "Entity 0 destroyed"
     );
     assert_eq!(server.client().population(), 0);
-    assert_eq!(items(&robosim.call("help", json!({}))["commands"]).len(), 11);
+    assert_eq!(items(&robosim.call("help", json!({}))["commands"]).len(), 15);
 }
 
 #[test]
@@ -125,7 +125,8 @@ fn every_refusal_is_an_error_that_changes_nothing() {
             "has no HasModel",
         ),
         ("entity_destroy", json!({"entity_id": 9}), "does not exist"),
-        ("sim_save_state", json!({}), "Unit"),
+        ("entity_spawn", json!({"components": {}, "count": 2}), "one entity"),
+        ("mission_start", json!({}), "unknown command"),
         (
             "sim_load_state",
             json!({"state": {"world": {"entities": [drone(), {"components": ["No"]}]}}}),
@@ -155,6 +156,60 @@ fn a_state_can_be_saved_loaded_and_reset() {
     assert_near(&robosim.call("sim_get_state", json!({}))["world"], state["world"].clone(), 1e-6);
     client.call("scene.load", json!({"path": saved["path"]}));
     assert_eq!(client.hash(), hash);
+}
+
+#[test]
+fn what_the_dialect_writes_it_reads_whole() {
+    let scenes = repository().join("scenes");
+    let released = repository().join("tests/released/0.1.0/scene.json");
+    for world in [scenes.join("drones.json"), scenes.join("dominoes.json"), released] {
+        let (server, mut client) = serving(&format!("{world:?} {ARGUMENTS}"));
+        let mut robosim = server.robosim();
+        client.step(45);
+        let (state, hash) = (robosim.call("sim_get_state", json!({})), client.hash());
+        let saved = robosim.call("sim_save_state", json!({}));
+        let saved = read_json(saved["path"].as_str().unwrap().as_ref());
+        for state in [&state, &saved] {
+            client.call("world.reset", json!({"world": "swarm", "count": 5}));
+            robosim.call("sim_load_state", json!({"state": state}));
+            assert_eq!(client.hash(), hash, "{world:?}");
+        }
+        server.sandbox.write("dump.json", state.to_string());
+        assert_eq!(server.sandbox.summary_of("dump.json")["hash"], hash, "{world:?}");
+
+        for (entries, id) in
+            [(&state["world"]["entities"], "entity_id"), (&saved["entities"], "entity")]
+        {
+            for entry in items(entries) {
+                let copy = whole(&robosim.call("entity_spawn", entry.clone())["entity_id"]);
+                assert_eq!(client.entity(copy), client.entity(whole(&entry[id])));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_pose_that_is_edited_in_a_state_wins_over_the_exact_one_beside_it() {
+    let (server, mut client) = serving(ARGUMENTS);
+    let turned = json!({"rotation": {"$uniform": [-3, 3]}, "scale": [1, 2, 3]});
+    client.spawn_many(20, json!({"Box": {}, "Transform": turned}));
+    let mut state = server.robosim().call("sim_get_state", json!({}));
+    let entries = state["world"]["entities"].as_array_mut().unwrap();
+    assert!(entries.iter().any(|it| it["native"]["Transform"]["quaternion"].is_array()));
+    entries.iter_mut().for_each(|entry| entry["data"]["pose"] = pose());
+    server.robosim().call("sim_load_state", json!({"state": state}));
+    let rotation = [0.0, std::f64::consts::FRAC_PI_2, 0.0];
+    let posed = json!({"position": [1, 2, 3], "rotation": rotation, "scale": [1, 2, 3]});
+    assert_near(&client.column("Transform"), json!(vec![posed; 20]), 1e-3);
+}
+
+#[test]
+fn a_state_that_would_lose_a_component_is_not_saved_or_loaded() {
+    let server = Sandbox::rigged().serve(&format!("secrets {ARGUMENTS}"));
+    let mut robosim = server.robosim();
+    robosim.refused("sim_save_state", json!({}), "Secret");
+    let state = robosim.call("sim_get_state", json!({}));
+    robosim.refused("sim_load_state", json!({"state": state}), "Secret");
 }
 
 #[test]

@@ -152,14 +152,16 @@ fn a_run_can_be_controlled_and_can_start_paused() {
 
 #[test]
 fn an_interrupted_run_still_saves_and_sums_up() {
-    let sandbox = Sandbox::new();
-    let mut command = sandbox.command("run spinners --ticks 1e15 --save cut.throng");
-    command.env("THRONG_CONTROL", "1");
-    let mut server = sandbox.launch(command);
-    server.signal(Signal::INT);
-    assert_eq!(server.exit_code(), Some(130));
-    let resumed = sandbox.run("run cut.throng --ticks 0 --json").last_line();
-    assert!(server.output().contains(resumed["hash"].as_str().unwrap()));
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP, Signal::XCPU, Signal::USR1] {
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.command("run spinners --ticks 1e15 --save cut.throng");
+        command.env("THRONG_CONTROL", "1");
+        let mut server = sandbox.launch(command);
+        server.signal(signal);
+        assert_eq!(server.exit_code(), Some(128 + signal.as_raw()));
+        let (saved, output) = (sandbox.summary_of("cut.throng"), server.output());
+        assert!(output.contains(saved["hash"].as_str().unwrap()) && output.contains("ended early"));
+    }
 }
 
 #[test]
@@ -192,4 +194,56 @@ fn a_far_outlier_costs_no_memory_and_a_heap_no_more_than_its_share() {
     let [small, large] =
         [20_000, 200_000].map(|count| peak(json!([movers(count, json!([0, 0, 0]))])));
     assert!(large < 10.0 * small, "{small} bytes, and then {large}");
+}
+
+#[test]
+fn a_run_that_ends_early_saves_its_last_good_world_says_so_and_fails() {
+    let sandbox = Sandbox::new();
+    let runaway = json!({"velocity": [3e38, 0, 0, 0, 0, 0], "drag_coefficient": 0});
+    let entry = json!({"components": {"Transform": {"position": [3e38, 0, 0]}, "Motion": runaway}});
+    sandbox.write("runaway.json", json!({"entities": [entry]}).to_string());
+    let watch = r#"--every 1 --stats '{"entities": [0], "fields": "Unit.hp"}'"#;
+    for (world, flags, cause) in [
+        ("battle --count 100", format!("--ticks 3600 {watch}"), "does not exist"),
+        ("runaway.json", "--ticks 9".into(), "tick 9 failed"),
+    ] {
+        let run = sandbox.run(&format!("run {world} {flags} --save end.throng"));
+        let saved = sandbox.summary_of("end.throng");
+        run.failed(1, cause);
+        run.failed(1, &format!("ended early; its world at tick {} is saved", saved["tick"]));
+        let whole = sandbox.run(&format!("run {world} --ticks {} --json", saved["tick"]));
+        assert!(saved["tick"] != 0 && whole.last_line()["hash"] == saved["hash"]);
+    }
+    let kept = sandbox.read("end.throng");
+    sandbox.run(r#"run jump --stats '{"fields": "Typo"}' --save end.throng"#).failed(1, "Typo");
+    assert!(sandbox.read("end.throng") == kept, "a run that never began replaced a save");
+}
+
+#[test]
+fn a_hang_up_is_ignored_under_nohup() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.launch(sandbox.after_shell("trap '' HUP", "serve"));
+    server.signal(Signal::HUP);
+    wait_until("it to go on", || server.client().tick() > 30);
+}
+
+#[test]
+fn no_flag_is_ignored() {
+    let sandbox = Sandbox::new();
+    sandbox.run("run jump --ticks 0 --save world.throng").text();
+    for (arguments, status, cause) in [
+        ("spinners --count 50", 1, "takes no count"),
+        ("jump --count 2", 1, "takes no count"),
+        ("empty --count 1", 1, "takes no count"),
+        ("world.throng --seed 2", 1, "its own seed"),
+        ("jump --max-entities 1e9", 2, "268435456"),
+    ] {
+        sandbox.run(&format!("run {arguments} --ticks 0")).failed(status, cause);
+    }
+    let entry =
+        json!({"count": 9, "seed": 5, "components": {"Unit": {"hp": {"$uniform": [1, 9]}}}});
+    sandbox.write("seeded.json", json!({"entities": [entry]}).to_string());
+    let [none, one, two, three] = ["", "--seed 1", "--seed 2", "--seed 3"]
+        .map(|flag| sandbox.summary_of(&format!("seeded.json {flag}"))["hash"].take());
+    assert!(none == one && one != two && two != three);
 }

@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use rustix::process::Signal;
 use serde_json::json;
 
 use crate::harness::*;
@@ -133,8 +132,7 @@ fn a_kill_amid_saves_leaves_a_whole_file() {
     let hash = client.hash();
     (0..10_000).for_each(|_| _ = client.send("world.save", params.clone()));
     wait_until("a save to be half written", || fs::read_dir(sandbox.path("")).unwrap().count() > 1);
-    server.signal(Signal::KILL);
-    server.exit_code();
+    server.kill();
     assert_eq!(sandbox.run("run world --ticks 0 --json").last_line()["hash"], hash);
 }
 
@@ -154,41 +152,4 @@ fn a_failed_write_is_an_error_and_leaves_the_previous_file() {
     );
     assert_eq!(sandbox.read("world"), previous);
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 1);
-}
-
-#[test]
-fn an_autosave_is_written_in_time_and_again_at_a_clean_exit() {
-    let often = Server::start("spinners --autosave 0.05 --data-dir data");
-    wait_until("an autosave", || often.sandbox.path("data/autosave.throng").exists());
-    assert!(
-        whole(
-            &often.sandbox.run("run data/autosave.throng --ticks 0 --json").last_line()["entities"]
-        ) > 3
-    );
-
-    let (mut seldom, mut client) = serving("spinners --paused --autosave 3600");
-    client.step(12);
-    let hash = client.hash();
-    seldom.signal(Signal::TERM);
-    assert_eq!(seldom.exit_code(), Some(0));
-    assert_eq!(
-        seldom.sandbox.run("run autosave.throng --ticks 0 --json").last_line()["hash"],
-        hash
-    );
-}
-
-#[test]
-fn an_autosave_keeps_the_previous_runs_and_is_not_written_again_for_nothing() {
-    let sandbox = Sandbox::new();
-    sandbox.run("run spinners --ticks 5 --save autosave.throng").text();
-    let earlier = sandbox.read("autosave.throng");
-    let server = sandbox.serve("--paused --autosave 0.01");
-    wait_until("an autosave", || sandbox.read("autosave.throng") != earlier);
-    assert_eq!(sandbox.read("autosave.previous.throng"), earlier);
-
-    fs::remove_file(sandbox.path("autosave.throng")).unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(200));
-    assert!(!sandbox.path("autosave.throng").exists());
-    server.client().step(1);
-    wait_until("the next autosave", || sandbox.path("autosave.throng").exists());
 }

@@ -27,7 +27,7 @@ fn load(server: &Server, content: impl AsRef<[u8]>) -> Client {
 }
 
 #[test]
-fn a_scene_replaces_the_entities_as_the_same_requests_would() {
+fn a_scene_makes_its_entities_as_the_same_requests_would() {
     let server = Server::start("swarm --count 20 --paused");
     server.client().step(3);
     let mut client = load(&server, SCENE);
@@ -35,13 +35,55 @@ fn a_scene_replaces_the_entities_as_the_same_requests_would() {
     assert_eq!(client.entity(1 << 32), json!({"Tag": "named"}));
     assert_holds(
         &client.get("resources.list"),
-        json!({"Physics": {"substeps": 2}, "Bounds": {"mode": "wrap"}}),
+        json!({"Physics": {"substeps": 2}, "Bounds": null}),
     );
-    assert_eq!(client.tick(), 3);
     client
         .call("entities.spawn", SCENE.parse::<serde_json::Value>().unwrap()["entities"][1].take());
     let hit_points = client.column("Unit.hp");
     assert_eq!(items(&hit_points)[2..5], items(&hit_points)[6..]);
+}
+
+#[test]
+fn a_scene_has_one_future_whether_it_is_run_or_loaded_or_reset_to() {
+    let (server, mut client) = serving("battle --count 200 --paused --set Physics.substeps=9");
+    let sandbox = &server.sandbox;
+    client.call("scene.save", json!({"path": "battle.json"}));
+    sandbox.write("assets/drones.json", fs::read(repository().join("scenes/drones.json")).unwrap());
+    for name in ["drones.json", "battle.json"] {
+        let run = sandbox.run(&format!("run assets/{name} --ticks 200 --json")).last_line();
+        for (method, params) in [
+            ("scene.load", json!({"path": name})),
+            ("world.reset", json!({"world": name})),
+            ("world.reset", json!({"world": format!("assets/{name}")})),
+        ] {
+            client.call("world.reset", json!({"world": "swarm", "count": 20}));
+            client.step(3);
+            client.call(method, params);
+            client.step(200);
+            assert_eq!(client.get("world.hash"), json!({"tick": 200, "hash": run["hash"]}));
+        }
+    }
+    client.call("world.save", json!({"path": "late"}));
+    assert_eq!(client.call("world.reset", json!({"world": "late"}))["tick"], 200);
+    client.refused_whole("world.reset", json!({"world": "late", "seed": 2}), "invalid", "seed");
+    client.refused_whole("world.reset", json!({"world": "../late"}), "forbidden", "outside");
+}
+
+#[test]
+fn a_target_that_was_despawned_stays_gone_after_a_scene() {
+    let (server, mut client) = serving("spinners --paused");
+    let (counter, button) = (json!({"entity": 4}), json!({"entity": 5}));
+    client.call("entity.despawn", counter);
+    client.call("scene.save", json!({"path": "saved.json"}));
+    let saved = read_json(&server.sandbox.path("assets/saved.json"));
+    let (mut unlisted, mut extended) = (saved.clone(), saved.clone());
+    unlisted.as_object_mut().unwrap().shift_remove("despawned");
+    extended["entities"].as_array_mut().unwrap().push(json!({"components": {"Counter": {}}}));
+    for scene in [saved, unlisted, extended] {
+        let mut client = load(&server, scene.to_string());
+        assert!(!client.spawn_many(3, json!({"Counter": {}})).contains(&4));
+        client.refused_whole("control.invoke", button.clone(), "fault", "does not exist");
+    }
 }
 
 #[test]
@@ -79,8 +121,8 @@ fn a_bad_scene_names_the_file_the_line_and_the_path_and_changes_nothing() {
         ("\"version\": 1", "\"version\": 2", "version 1, not 2"),
         ("throng-scene", "other", "format"),
         ("\"entities\"", "\"entites\"", "did you mean \"entities\""),
-        ("\"named\"}}", "\"named\"}},", "line 10"),
-        ("\"version\": 1,", "// a comment", "line 3"),
+        ("\"named\"}}", "\"named\"}},,", "line 9"),
+        ("\"version\": 1,", "/ no comment", "line 3"),
     ] {
         refused(SCENE.replace(from, to).as_bytes(), "invalid", cause);
     }

@@ -83,3 +83,59 @@ fn a_stream_whose_entity_is_gone_ends_with_the_error() {
     assert_holds(&watcher.receive(), json!({"stream": first["stream"], "code": "not_found"}));
     assert_eq!(watcher.tick(), 5);
 }
+
+/// Reads up to the first result that `is_last`. Returns how many were due by then, and the ticks
+/// of those that came.
+fn read_until(reader: &mut Client, is_last: impl Fn(&Value) -> bool) -> (u64, Vec<u64>) {
+    let (mut due, mut ticks) = (0, Vec::new());
+    loop {
+        let result = reader.receive()["result"].take();
+        due += 1 + result["missed"].as_u64().unwrap_or(0);
+        ticks.push(whole(&result["tick"]));
+        if is_last(&result) {
+            return (due, ticks);
+        }
+    }
+}
+
+#[test]
+fn a_late_reader_of_a_world_that_stands_still_gets_the_last_result_and_a_count_of_the_rest() {
+    on_each_driver("--paused", |server| {
+        let mut driver = server.client();
+        driver.spawn(json!({"Tag": "t".repeat(5_000)}));
+        let [mut counted, mut endless, mut stopped] = [json!(20_001), Value::Null, Value::Null]
+            .map(|count| {
+                let (mut reader, every) = (server.client(), if count.is_null() { 3 } else { 1 });
+                reader.call(
+                    "entities.stats",
+                    json!({"fields": "Tag", "every": every, "count": count}),
+                );
+                reader
+            });
+        driver.step(20_000);
+        assert_eq!(driver.call("stream.stop", json!({"stream": 3})), true);
+
+        let (due, ticks) = read_until(&mut counted, |result| result["done"] == true);
+        assert!(due == 20_000 && ticks.len() < 10_000 && ticks.ends_with(&[20_000]));
+        let (due, ticks) = read_until(&mut endless, |result| result["tick"] == 19_998);
+        assert!(due == 6_666 && ticks.len() < 6_000 && ticks.iter().all(|tick| tick % 3 == 0));
+        assert_eq!(read_until(&mut stopped, |result| result["done"] == true).0, 6_666 + 1);
+    });
+}
+
+#[test]
+fn streams_whose_client_may_be_gone_make_way_and_say_so() {
+    on_each_driver("--paused", |server| {
+        let mut leaver = server.client();
+        let counted = json!({"every": 1, "count": 2});
+        (0..1_024).for_each(|_| _ = leaver.call("entities.stats", counted.clone()));
+        leaver.end_input();
+        let mut other = server.client();
+        let mut tries = (0..1_000).map(|_| other.reply_to("entities.stats", counted.clone()));
+        assert!(tries.any(|reply| reply["code"].is_null()));
+        assert_holds(&leaver.receive(), json!({"stream": 1, "code": "limit"}));
+        server.client().step(1);
+        assert_eq!(other.receive()["result"]["done"], true);
+        assert_eq!(leaver.receive_rest().len(), 1_023);
+    });
+}

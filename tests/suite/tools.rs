@@ -93,3 +93,16 @@ fn completions_complete_in_bash() {
     script += "\nCOMP_WORDS=(throng serve --aut); COMP_CWORD=2; _throng throng --aut serve; echo $COMPREPLY";
     assert_eq!(Finished::of(sandbox.other_command("bash"), &script).text(), "--autosave\n");
 }
+
+#[test]
+fn load_ends_at_a_reset_and_touches_nothing_of_the_new_world() {
+    let (server, mut client) = paused();
+    let sandbox = server.sandbox.clone();
+    let load = "load --connections 4 --seconds 20 --mix set,spawn";
+    let load = std::thread::spawn(move || sandbox.run(load));
+    wait_until("the load", || number(&client.get("perf.get")["requests_per_s"]) > 1_000.0);
+    client.call("world.reset", json!({"world": "swarm", "count": 3_000}));
+    let finished = load.join().unwrap();
+    assert_eq!(client.hash(), server.sandbox.summary_of("swarm --count 3000")["hash"]);
+    finished.failed(1, "replaced the world");
+}

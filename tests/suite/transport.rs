@@ -191,20 +191,50 @@ fn a_paused_instance_uses_no_cpu() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_portable_driver_serves_where_io_uring_is_refused() {
-    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-
-    const IO_URING_SETUP: i64 = 425;
-    let refuse = SeccompAction::Errno(rustix::io::Errno::PERM.raw_os_error() as u32);
-    let architecture = std::env::consts::ARCH.try_into().unwrap();
-    let rules = [(IO_URING_SETUP, vec![])].into();
-    let filter = SeccompFilter::new(rules, SeccompAction::Allow, refuse, architecture).unwrap();
-    // As Docker does by default. It holds for one thread, and for the processes that it starts.
-    let confined = thread::spawn(move || {
-        seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
+    // As Docker does by default.
+    with_failing_call(libc::SYS_io_uring_setup, rustix::io::Errno::PERM, || {
         let (server, mut client) = paused();
         assert_eq!(client.get("info")["io"], "poll");
         wait_until("the reason to be logged", || server.output().contains("not permitted"));
         server.sandbox.run("serve --io uring").failed(1, "--io poll");
     });
-    confined.join().unwrap();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_idle_instance_is_not_counted_as_waiting_for_a_disk() {
+    let waiting = || {
+        let figures = std::fs::read_to_string("/proc/stat").unwrap();
+        let count = figures.lines().find_map(|line| line.strip_prefix("procs_blocked "));
+        count.unwrap().parse::<u32>().unwrap()
+    };
+    // Other tests wait for the disk now and then, but an idle instance would do so all the time.
+    let fewest = || {
+        let samples = (0..100).map(|_| thread::sleep(std::time::Duration::from_millis(5)));
+        samples.map(|()| waiting()).min().unwrap()
+    };
+    let before = fewest();
+    let _instances = [(); 8].map(|()| paused());
+    assert!(fewest() < before + 4);
+}
+
+#[test]
+fn a_token_that_came_in_time_is_admitted_however_long_the_instance_was_stopped() {
+    let stopped = drivers().into_iter().map(|driver| {
+        let server = Server::start(&format!("--paused --io {driver}"));
+        let mut client = server.client();
+        // Connections are accepted in order, so the first one's ten seconds have begun.
+        server.client().tick();
+        server.signal(rustix::process::Signal::STOP);
+        thread::sleep(std::time::Duration::from_millis(200));
+        client.send("info", json!({}));
+        (server, client)
+    });
+    let stopped: Vec<_> = stopped.collect();
+    thread::sleep(std::time::Duration::from_secs(11));
+    for (server, mut client) in stopped {
+        server.signal(rustix::process::Signal::CONT);
+        assert_holds(&client.receive(), json!({"result": {"tick": 0}}));
+        assert_eq!(client.tick(), 0);
+    }
 }

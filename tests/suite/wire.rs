@@ -80,7 +80,7 @@ fn a_misspelt_name_gets_the_nearest_real_one() {
     client.refused("entity.gte", json!({}), "unknown_method", "\"entity.get\"");
     for (method, params, nearest) in [
         ("entities.stats", json!({"with": ["Unti"]}), "\"Unit\""),
-        ("entities.stats", json!({"with": ["Nope"]}), "did you mean"),
+        ("entities.stats", json!({"fields": "Transform.pos"}), "did you mean \"position\""),
         ("entities.stats", json!({"where": ["Unit.hpp < 5"]}), "\"hp\""),
         ("entities.stats", json!({"wher": ["Unit.hp < 5"]}), "\"where\""),
         ("entities.stats", json!({"where": "Unit.team == Rde"}), "\"Red\""),
@@ -180,4 +180,74 @@ fn info_describes_the_instance() {
     assert_holds(&info, expected);
     assert!(info["simd"].is_string() && whole(&info["rss_bytes"]) > 1 << 20, "{info}");
     assert_eq!(info["entities"], client.get("world.summary")["entities"]);
+}
+
+#[test]
+fn a_name_that_is_near_no_other_gets_no_suggestion() {
+    let (_server, mut client) = paused();
+    for (method, params, code, cause) in [
+        ("entity.spawn", json!({"components": {"Joint": {}}}), "invalid", "\"Joint\""),
+        ("entities.stats", json!({"fields": "Unit.speed"}), "invalid", r#"one of ["team", "hp"]"#),
+        ("render", json!({}), "unknown_method", "\"render\""),
+    ] {
+        let refusal = client.refused(method, params, code, cause);
+        assert!(!refusal.to_string().contains("did you mean"), "{refusal}");
+    }
+}
+
+#[test]
+fn no_key_is_special() {
+    const KEY: &str = "$serde_json::private::RawValue";
+    let (server, mut client) = serving("swarm --count 5 --paused --robosim-port 0");
+    for value in [json!(1), json!("{}"), json!("max"), json!("[")] {
+        let odd = json!({KEY: value});
+        server.sandbox.write("assets/prefab", json!({"components": {"Unit": odd}}).to_string());
+        let scene = json!({"entities": [{"components": {"Unit": odd}}]});
+        server.sandbox.write("assets/scene", scene.to_string());
+        let set = json!({"entity": 0, "component": "Unit", "value": odd});
+        for (method, params) in [
+            ("batch", json!({"requests": [odd]})),
+            ("batch", json!({"requests": [{"method": "component.set", "params": set}]})),
+            ("component.set", set),
+            ("entity.spawn", json!({"components": {"Unit": odd}})),
+            ("entities.spawn", json!({"count": 1, "components": {"Unit": odd}})),
+            ("entities.set", json!({"all": true, "component": "Unit", "value": odd})),
+            ("entities.write", json!({"entities": [0], "field": "Unit", "values": [odd]})),
+            ("resource.set", json!({"resource": "Physics", "value": odd})),
+            ("sim.speed", json!({"speed": {KEY: "2"}})),
+            ("prefab.spawn", json!({"path": "prefab", "at": [0, 0]})),
+            ("scene.load", json!({"path": "scene"})),
+        ] {
+            client.refused_whole(method, params, "invalid", "");
+        }
+        server.robosim().refused("entity_spawn", json!({"components": [], "data": odd}), KEY);
+    }
+}
+
+#[test]
+fn a_request_with_an_epoch_is_refused_once_its_world_is_replaced() {
+    let (_server, mut client) = serving("spinners --paused");
+    let despawn = |epoch: &serde_json::Value| {
+        let request = json!({"token": "TOKEN", "epoch": epoch, "method": "entity.despawn", "params": {"entity": 0}});
+        request.to_string()
+    };
+    let first = client.get("info")["epoch"].take();
+    assert_eq!(client.exchange(&despawn(&first))["result"], true);
+    client.get("world.reset");
+    assert_eq!(client.exchange(&despawn(&first))["code"], "conflict");
+    let second = client.get("info")["epoch"].take();
+    assert_eq!(client.exchange(&despawn(&second))["result"], true);
+}
+
+#[test]
+fn the_forms_that_other_tools_send_are_taken() {
+    let (_server, mut client) = paused();
+    [json!(0), json!(20), json!(true)].into_iter().for_each(|meshes| {
+        assert!(client.call("perf.get", json!({"meshes": meshes}))["fps"].is_number());
+    });
+    client.refused("perf.get", json!({"meshes": "all"}), "invalid", "meshes");
+    client.call("camera.set", json!({"position": [0, 0, 9], "look_at": [0, 0, -1]}));
+    let moved = client.call("camera.set", json!({"position": [3, 4], "look_at": [3, 4]}));
+    assert_holds(&moved, json!({"position": [3, 4, 9], "center": [3, 4, -1]}));
+    client.refused("camera.set", json!({"look_at": [1]}), "invalid", "look_at");
 }

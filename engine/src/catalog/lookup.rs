@@ -1,7 +1,7 @@
 //! Finding things in a catalog, by name and by type.
 
 use super::{Actions, Catalog, ResourceType, Scenario, System};
-use crate::reflect::{Description, Path, Texts};
+use crate::reflect::{Description, Path, Texts, normalize_values};
 use crate::store::{ComponentId, ComponentSet, Layout};
 use crate::{Error, Reflect, Result};
 use serde_json::{Map, Value as Json};
@@ -33,6 +33,18 @@ impl Catalog {
 
     fn schemas<'a>(&self, types: impl Iterator<Item = &'a Description>) -> Map<String, Json> {
         types.filter(|it| it.reflected).map(|it| (it.name.into(), it.schema(&self.texts))).collect()
+    }
+
+    /// Rewrites `{Name: value}` for components, as a person typed it, in the form of the wire.
+    #[doc(hidden)]
+    pub fn normalize_components(&self, components: &mut Map<String, Json>) -> Result<()> {
+        normalize_values(components, self.components.iter(), &self.texts)
+    }
+
+    /// The same for resources.
+    #[doc(hidden)]
+    pub fn normalize_resources(&self, resources: &mut Map<String, Json>) -> Result<()> {
+        normalize_values(resources, self.resource_descriptions(), &self.texts)
     }
 
     pub(crate) fn layout(&self) -> &Layout {
@@ -75,10 +87,9 @@ impl Catalog {
         &self.actions
     }
 
-    /// The names of the reflected `components`, or of the others.
-    pub(crate) fn names(&self, components: ComponentSet, reflected: bool) -> Vec<&'static str> {
+    pub(crate) fn unreflected_names(&self, components: ComponentSet) -> Vec<&'static str> {
         let descriptions = components.iter().map(|component| self.description(component));
-        descriptions.filter(|it| it.reflected == reflected).map(|it| it.name).collect()
+        descriptions.filter(|it| !it.reflected).map(|it| it.name).collect()
     }
 
     pub(crate) fn component_named(&self, name: &str) -> Result<ComponentId> {

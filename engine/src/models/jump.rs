@@ -12,7 +12,8 @@ pub fn register(catalog: &mut Catalog) {
         let RigidBody { mass, .. } = world.component(ball)?;
         world.insert(ball, Impulse { vector: Vec3::Y * mass * TAKE_OFF_SPEED })
     });
-    catalog.scenario("jump", 1, move |world, _| {
+    catalog.scenario("jump", 1, move |world, count| {
+        super::check_fixed_count(count, 1)?;
         let floor = Cuboid { size: Vec3::new(10.0, 1.0, 10.0) };
         world.create((
             Transform::at(Vec3::Y * -0.5),

@@ -14,10 +14,10 @@ pub use boids::{Boid, Flocking};
 pub use spinners::{Counter, Spinner};
 pub use unit::{Team, Unit};
 
-use crate::Catalog;
+use crate::{Catalog, Error, Result};
 
 pub fn register(catalog: &mut Catalog) {
-    catalog.component::<Unit>().scenario("empty", 0, |_, _| Ok(()));
+    catalog.component::<Unit>().scenario("empty", 0, |_, count| check_fixed_count(count, 0));
     swarm::register(catalog);
     boids::register(catalog);
     battle::register(catalog);
@@ -25,4 +25,12 @@ pub fn register(catalog: &mut Catalog) {
     pyramid::register(catalog);
     spinners::register(catalog);
     jump::register(catalog);
+}
+
+/// For a scenario that has only one size.
+fn check_fixed_count(count: usize, only: usize) -> Result<()> {
+    match count == only {
+        true => Ok(()),
+        false => Err(Error::invalid(format!("its size is fixed, so it takes no count of {count}"))),
+    }
 }

@@ -46,7 +46,8 @@ pub fn register(catalog: &mut Catalog) {
         world.update(target, |it: &mut Counter| it.value = value)
     });
 
-    catalog.scenario("spinners", 3, move |world, _| {
+    catalog.scenario("spinners", 3, move |world, boxes| {
+        super::check_fixed_count(boxes, 3)?;
         for (x, speed, color) in [(-1.2, 0.8, 0xe5484d), (0.0, 1.2, 0x46a758), (1.2, 1.6, 0x3e8bff)]
         {
             let (cuboid, material) =

@@ -12,6 +12,9 @@ pub const CONTACT_DISTANCE: f32 = 0.01;
 pub const TOUCHES_MAX: usize = 32;
 const LISTED_MAX: usize = 1_000_000;
 
+/// The lower id and the higher.
+type Pair = (EntityId, EntityId);
+
 /// Two colliders within a centimetre of each other.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -57,7 +60,7 @@ impl Contact {
         Some(Self::new(ids, first.center + apart.midpoint(first.form, second, offset), apart))
     }
 
-    pub(crate) fn pair(&self) -> (EntityId, EntityId) {
+    pub(crate) fn pair(&self) -> Pair {
         (self.a, self.b)
     }
 }
@@ -114,6 +117,7 @@ impl World {
         let paged = |all: &[Contact]| {
             Ok(Contacts { total: all.len(), contacts: page.of(all, LISTED_MAX)?.to_vec() })
         };
+        self.physics.claim_sorted_contacts()?;
         let all = self.physics.sorted_contacts();
         let Some(entity) = entity else { return paged(all) };
         self.locate(entity)?;
@@ -133,15 +137,19 @@ impl World {
     }
 
     /// The pairs in contact, if some feed wants to hear when they change.
-    pub(crate) fn watched_pairs(&self) -> Option<Vec<(EntityId, EntityId)>> {
+    pub(crate) fn watched_pairs(&self) -> Result<Option<Vec<Pair>>> {
         let is_watched =
             self.feeds.keep(ContactStarted::NAME) || self.feeds.keep(ContactEnded::NAME);
-        is_watched.then(|| self.physics.sorted_contacts().iter().map(Contact::pair).collect())
+        is_watched.then(|| self.physics.claim_sorted_contacts().map(|()| self.pairs())).transpose()
+    }
+
+    fn pairs(&self) -> Vec<Pair> {
+        self.physics.sorted_contacts().iter().map(Contact::pair).collect()
     }
 
     /// Sends the difference between what [`Self::watched_pairs`] gave `before` a tick and now.
-    pub(crate) fn announce_contacts(&mut self, before: &[(EntityId, EntityId)]) {
-        let after = self.watched_pairs().unwrap_or_default();
+    pub(crate) fn announce_contacts(&mut self, before: &[Pair]) {
+        let after = self.pairs();
         let ended: Vec<_> = only_in(before, &after).map(|(a, b)| ContactEnded { a, b }).collect();
         let started: Vec<_> =
             only_in(&after, before).map(|(a, b)| ContactStarted { a, b }).collect();

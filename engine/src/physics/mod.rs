@@ -14,9 +14,10 @@ mod raycast;
 pub use contacts::{Contact, ContactEnded, ContactStarted, Contacts};
 pub use raycast::Hit;
 
+use crate::error::catch_panic;
 use crate::store::Store;
 use crate::tick::Timings;
-use crate::{Bounds, Catalog, Fault, Physics};
+use crate::{Bounds, Catalog, Error, Fault, Physics, memory};
 use bodies::{Bodies, FindMovers, SavedBodies};
 use contacts::SavedContact;
 use movers::{Movers, Record};
@@ -55,38 +56,77 @@ pub struct Memory {
 }
 
 impl Simulation {
+    /// A panic, or a lack of memory, is a fault of the stage that it happened in.
     pub fn step(
         &mut self,
         store: &mut Store,
         conditions: Conditions,
         timings: &mut Timings,
     ) -> Result<(), Fault> {
-        let Self { obstacles, movers, bodies, mover_contacts, .. } = self;
-        let (has_movers, has_bodies) = (Movers::exist(store), Bodies::exist(store));
+        catch_panic(|| Ok(self.work_out(store, conditions, timings))).unwrap_or_else(|error| {
+            self.drop_caches();
+            Err(Fault::new(timings.last_begun(), None, error))
+        })?;
+        let commit = || {
+            self.commit(store, conditions, timings);
+            Ok(())
+        };
+        catch_panic(commit).map_err(|error| {
+            *self = Self::default();
+            let cause = format!("{error}; some entities may already have moved");
+            Fault::new(timings.last_begun(), None, cause)
+        })
+    }
+
+    /// Changes nothing but caches.
+    fn work_out(
+        &mut self,
+        store: &Store,
+        conditions: Conditions,
+        timings: &mut Timings,
+    ) -> Result<(), Fault> {
+        let Self { obstacles, movers, bodies, .. } = self;
+        let has_movers = Movers::exist(store);
         if has_movers {
             timings.time("motion", || movers.rehearse(store, obstacles, conditions.bounds))?;
         }
-        if has_bodies {
+        if Bodies::exist(store) {
             let pushers: FindMovers = &|near| movers.pushers(store, near);
             let pushers = has_movers.then_some(pushers);
             bodies.stage(store, obstacles, pushers, conditions.physics, timings)?;
         }
-
         if has_movers {
             timings.time("detect", || movers.detect(store, conditions.bounds));
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self, store: &mut Store, conditions: Conditions, timings: &mut Timings) {
+        let Self { obstacles, movers, bodies, mover_contacts, .. } = self;
+        if Movers::exist(store) {
             timings.time("resolve", || {
                 movers.commit(store, obstacles, conditions.bounds, mover_contacts)
             });
         } else {
             (*movers, *mover_contacts) = Default::default();
         }
-        if has_bodies {
+        if Bodies::exist(store) {
             timings.time("body commit", || bodies.commit(store));
         } else {
             *bodies = Bodies::default();
         }
         self.sorted_contacts.take();
-        Ok(())
+    }
+
+    /// Frees all that is not state. The next tick makes it again.
+    pub fn drop_caches(&mut self) {
+        (self.obstacles, self.movers, self.sorted_contacts) = Default::default();
+        self.bodies.drop_caches();
+    }
+
+    /// About how much [`Self::memory`] allocates.
+    pub fn state_bytes(&self) -> usize {
+        self.mover_contacts.len() * size_of::<Contact>() + self.bodies.state_bytes()
     }
 
     pub fn memory(&self) -> Memory {
@@ -115,9 +155,18 @@ impl Simulation {
         })
     }
 
+    /// Refuses if [`Self::sorted_contacts`] would not fit in memory.
+    fn claim_sorted_contacts(&self) -> Result<(), Error> {
+        match self.sorted_contacts.get() {
+            Some(_) => Ok(()),
+            None => memory::claim(self.contact_count() * size_of::<Contact>()),
+        }
+    }
+
     fn sorted_contacts(&self) -> &[Contact] {
         self.sorted_contacts.get_or_init(|| {
             let mut contacts = self.mover_contacts.contacts();
+            contacts.reserve_exact(self.bodies.contact_count());
             contacts.extend(self.bodies.contacts());
             contacts.par_sort_unstable_by_key(Contact::pair);
             contacts

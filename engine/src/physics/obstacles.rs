@@ -4,6 +4,7 @@
 use super::colliders::{Colliders, Filter, stored_pose, stored_velocities};
 use crate::components::{BodyKind, Builtin, Motion, RigidBody, Transform};
 use crate::lanes::{Cell, LaneBits, Lanes, Vec3Lanes};
+use crate::memory;
 use crate::space::{Aabb, AabbLanes, Solid, Tree, Wrap};
 use crate::store::{Store, Table, TableId};
 use crate::{DT, EntityId};
@@ -145,6 +146,7 @@ impl ObstacleSet {
         self.source = source;
         let mut obstacles = Vec::new();
         for (_, table, colliders) in tables() {
+            memory::or_fail_tick(memory::claim(2 * table.len() * size_of::<Obstacle>()));
             obstacles.par_extend((0..table.len()).into_par_iter().with_min_len(4096).filter_map(
                 |row| {
                     let (center, rotation) = pose(table, row)?;
@@ -155,6 +157,7 @@ impl ObstacleSet {
         }
         obstacles.par_sort_unstable_by_key(|it| it.id.slot());
         if obstacles != self.obstacles {
+            memory::or_fail_tick(memory::claim(obstacles.len() * Tree::ITEM_BYTES));
             self.tree = Tree::new(
                 obstacles.iter().map(|it| (it.solid.bounds(), it.filter.layer)),
                 Wrap::default(),

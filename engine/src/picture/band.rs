@@ -1,6 +1,7 @@
 //! A few rows of a picture, which one thread paints within its cache.
 
 use super::figure::Form;
+use super::lens::Lens;
 use super::shape::{Shape, Target};
 use super::sketch::Speck;
 use glam::{DVec3, UVec2, Vec2, Vec3};
@@ -61,11 +62,12 @@ impl Band {
         Self { width, rows, haze, samples, sums: vec![[0; 4]; pixels] }
     }
 
-    pub fn draw_shape(&mut self, shape: &Shape) {
-        let (target, color, reach) = (Target::new(shape), channels(shape.color), shape.reach());
+    pub fn draw_shape(&mut self, shape: &Shape, lens: Lens) {
+        let (target, color, reach) =
+            (Target::new(shape, lens), channels(shape.color), shape.reach());
         let (first, end) = (UVec2::new(0, self.rows.start), UVec2::new(self.width, self.rows.end));
-        let [low, high] = [shape.center - reach, shape.center + reach].map(|corner| {
-            let corner = (corner.truncate() * SAMPLES as f32).round().as_uvec2();
+        let [low, high] = lens.cover(shape.center, reach).map(|corner| {
+            let corner = (corner * SAMPLES as f32).round().as_uvec2();
             corner.clamp(first * SAMPLES, end * SAMPLES)
         });
         let (front, haze) = (shape.center.z - reach.z, self.haze);

@@ -8,6 +8,7 @@
 
 mod band;
 mod figure;
+mod lens;
 mod paint;
 mod sample;
 mod shape;

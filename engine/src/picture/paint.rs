@@ -27,20 +27,20 @@ impl Sketch {
     /// Paints it, on the current rayon pool.
     pub fn paint(self) -> Picture {
         let (UVec2 { x: width, y: height }, lines) = (self.size, self.lines.clone());
+        let lens = self.lens;
         let (shapes, specks) = self.arrange();
-        let haze = haze(
-            shapes.iter().flat_map(Shape::depths).chain(specks.iter().map(|it| it.at.z)),
-            width,
-        );
-        let shapes = by_band(&shapes, height, |it| (it.center.y, it.reach().y));
-        let specks = by_band(&specks, height, |it| (it.at.y, 1.0));
+        let depths = shapes.iter().flat_map(Shape::depths).chain(specks.iter().map(|it| it.at.z));
+        let haze = haze(depths.map(|depth| if lens.sees(depth) { depth } else { 0.0 }), width);
+        let shapes =
+            by_band(&shapes, height, |it| lens.cover(it.center, it.reach()).map(|it| it.y));
+        let specks = by_band(&specks, height, |it| [it.at.y - 1.0, it.at.y + 1.0]);
         let bands =
             (shapes, specks).into_par_iter().enumerate().map(|(index, (shapes, specks))| {
                 let _span = crate::spans::work("paint");
                 let top = index as u32 * BAND_ROWS;
                 let mut band = Band::new(width, top..height.min(top + BAND_ROWS), haze);
                 lines.iter().for_each(|ends| band.draw_line(*ends));
-                shapes.into_iter().for_each(|shape| band.draw_shape(shape));
+                shapes.into_iter().for_each(|shape| band.draw_shape(shape, lens));
                 specks.into_iter().for_each(|speck| band.add_speck(speck));
                 band.finish()
             });
@@ -60,19 +60,19 @@ impl Sketch {
         let spacing = (size.element_product() / specks.len() as f32).sqrt();
         let radius = DOT_RADIUS_MAX.min(spacing / 6.0);
         if radius >= SPECK_REACH_MAX {
-            shapes.extend(specks.drain(..).map(|speck| speck.enlarged(radius)));
+            shapes.extend(specks.drain(..).map(|speck| speck.enlarged(radius, self.lens)));
         }
         shapes.par_sort_unstable_by(Shape::painting_order);
         let mut pixels_left = OVERDRAW_MAX * f64::from(size.element_product());
         shapes.retain(|shape| {
-            let [low, high] = [shape.center - shape.reach(), shape.center + shape.reach()]
-                .map(|corner| corner.truncate().max(Vec2::ZERO).min(size));
+            let cover = self.lens.cover(shape.center, shape.reach());
+            let [low, high] = cover.map(|corner| corner.max(Vec2::ZERO).min(size));
             let pixels = f64::from((high - low + 1.0).element_product());
             // One that does not fit leaves room for smaller ones.
             let fits = pixels <= pixels_left;
             match fits {
                 true => pixels_left -= pixels,
-                false => specks.push(Speck { at: shape.center, color: shape.color }),
+                false => specks.push(Speck::new(shape.center, shape.color, self.lens)),
             }
             fits
         });
@@ -87,12 +87,11 @@ fn haze(depths: impl Iterator<Item = f32>, width: u32) -> Haze {
     Haze { near, depth: (far - near).max(width as f32 / 2.0) }
 }
 
-/// For each band, the items that reach into it, given each one's y and how far it reaches.
-fn by_band<T>(items: &[T], height: u32, span: impl Fn(&T) -> (f32, f32)) -> Vec<Vec<&T>> {
+/// For each band, the items that reach into it, given each one's lowest and highest y.
+fn by_band<T>(items: &[T], height: u32, span: impl Fn(&T) -> [f32; 2]) -> Vec<Vec<&T>> {
     let mut bands = vec![Vec::new(); height.div_ceil(BAND_ROWS) as usize];
     for item in items {
-        let (y, reach) = span(item);
-        let [first, last] = [y - reach, y + reach].map(|y| y as usize / BAND_ROWS as usize);
+        let [first, last] = span(item).map(|y| y as usize / BAND_ROWS as usize);
         bands.iter_mut().take(last + 1).skip(first).for_each(|band| band.push(item));
     }
     bands

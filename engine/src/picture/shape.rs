@@ -1,6 +1,7 @@
 //! One entity that is large enough to have a shape, and what a ray through a pixel meets of it.
 
 use super::figure::Form;
+use super::lens::Lens;
 use glam::{Mat3, Quat, Vec2, Vec3};
 use std::cmp::Ordering;
 
@@ -22,7 +23,7 @@ const DART_FACES: &[Vec3] = &[
     Vec3::Z,
 ];
 
-/// In pixels.
+/// In the space of a view.
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub center: Vec3,
@@ -61,7 +62,8 @@ impl Shape {
 /// A shape, ready for many rays.
 pub struct Target<'a> {
     shape: &'a Shape,
-    /// From pixels to the space in which the form fills the cube from -1 to 1.
+    lens: Lens,
+    /// From the view to the space in which the form fills the cube from -1 to 1.
     to_form: Mat3,
 }
 
@@ -72,25 +74,26 @@ pub struct Hit {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(shape: &'a Shape) -> Self {
+    pub fn new(shape: &'a Shape, lens: Lens) -> Self {
         let unturn = Mat3::from_quat(shape.rotation).transpose();
-        Self { shape, to_form: Mat3::from_diagonal(shape.half.recip()) * unturn }
+        Self { shape, lens, to_form: Mat3::from_diagonal(shape.half.recip()) * unturn }
     }
 
     /// Where the ray through `pixel` first meets it, if that is nearer than `depth_max`.
     #[inline]
     pub fn cast(&self, pixel: Vec2, depth_max: f32) -> Option<Hit> {
         let Shape { center, half, form, .. } = *self.shape;
-        let (start, step) =
-            (self.to_form * (pixel - center.truncate()).extend(0.0), self.to_form.z_axis);
+        let start = self.to_form * (self.lens.unproject(pixel, center.z) - center);
+        let step = self.to_form * self.lens.direction(pixel);
         let (along, normal) = match form {
             Form::Ball => enter_ball(start, step)?,
             Form::Brick | Form::Pane => enter_faces(start, step, BRICK_FACES)?,
             Form::Dart => enter_faces(start, step, DART_FACES)?,
         };
-        let depth = Some(center.z + along).filter(|depth| *depth < depth_max)?;
+        let depth = Some(center.z + along).filter(|it| *it < depth_max && self.lens.sees(*it))?;
         let to_faces = (1.0 - (start + step * along).abs()) * half;
-        let near_faces = to_faces.cmplt(Vec3::splat(RIM_WIDTH)).bitmask().count_ones();
+        let rim_width = RIM_WIDTH * self.lens.pixel_size(depth);
+        let near_faces = to_faces.cmplt(Vec3::splat(rim_width)).bitmask().count_ones();
         let is_on_rim = matches!(form, Form::Brick | Form::Pane) && near_faces > 1;
         let facing = (self.to_form.transpose() * normal).normalize_or_zero().dot(LIGHT);
         let brightness = AMBIENT + (1.08 - AMBIENT) * (0.12 + 0.88 * facing).max(0.0);

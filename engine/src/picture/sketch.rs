@@ -1,19 +1,25 @@
-//! What a view sees of a world, in pixels: x to the right, y down, and z away from the camera.
+//! What a view sees of a world.
 
 use super::figure::{Figures, Form};
+use super::lens::Lens;
 use super::shape::Shape;
 use super::view::{FRAME, View, edges};
-use crate::World;
-use glam::{DMat3, DVec3, Quat, UVec2, Vec3};
+use crate::{EntityId, Result, Transform, World};
+use glam::{DMat3, DVec3, Quat, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 use std::ops::Range;
 
 /// Pixels from its centre. An entity that reaches no further has no shape to be seen.
 pub const SPECK_REACH_MAX: f32 = 1.5;
+/// Radians from the top of a first-person view to its bottom.
+const FIELD_OF_VIEW: f64 = std::f64::consts::FRAC_PI_3;
+/// Metres. A first-person view shows nothing that is nearer.
+const NEAR_DISTANCE: f64 = 0.01;
 
 /// All that is needed to paint one picture.
 pub struct Sketch {
     pub(super) size: UVec2,
+    pub(super) lens: Lens,
     pub(super) parts: Vec<Part>,
     /// The edges of the `Bounds`.
     pub(super) lines: Vec<[DVec3; 2]>,
@@ -28,6 +34,7 @@ pub struct Part {
 
 #[derive(Clone, Copy)]
 pub struct Speck {
+    /// Its pixel and its depth.
     pub at: Vec3,
     pub color: u32,
 }
@@ -38,8 +45,11 @@ struct Projection {
     turn: Quat,
     zoom: f32,
     size: UVec2,
-    /// The depth of the camera itself.
+    lens: Lens,
+    /// What lies wholly before this depth is left out.
     near: f32,
+    /// The entity whose view it is.
+    viewer: Option<EntityId>,
 }
 
 impl World {
@@ -47,25 +57,54 @@ impl World {
     #[doc(hidden)]
     pub fn sketch(&self, view: &View, width: u32) -> Sketch {
         let projection = Projection::new(view, width);
-        let blocks = self.figures().into_par_iter();
-        let parts = blocks.map(|(figures, rows)| projection.part(&figures, rows)).collect();
         let lines = self.get_resource().into_iter().flat_map(edges);
         let lines = lines.map(|ends| ends.map(|end| projection.place(end))).collect();
-        Sketch { size: projection.size, parts, lines }
+        Sketch { lines, ..self.sketch_entities(&projection) }
+    }
+
+    /// Copies out what an entity sees, in perspective, along its own +Z and with its +Y up.
+    #[doc(hidden)]
+    pub fn sketch_from(&self, viewer: EntityId, width: u32) -> Result<Sketch> {
+        Ok(self.sketch_entities(&Projection::first_person(viewer, self.component(viewer)?, width)))
+    }
+
+    fn sketch_entities(&self, projection: &Projection) -> Sketch {
+        let blocks = self.figures().into_par_iter();
+        let parts = blocks.map(|(figures, rows)| projection.part(&figures, rows)).collect();
+        Sketch { size: projection.size, lens: projection.lens, parts, lines: Vec::new() }
     }
 }
 
 impl Projection {
     fn new(view: &View, width: u32) -> Self {
-        let scale = f64::from(width) / FRAME.x;
-        let (zoom, to_view) = (view.zoom * scale, view.axes().transpose());
+        let zoom = view.zoom * (f64::from(width) / FRAME.x);
+        let near = (-view.position.distance(view.center) * zoom) as f32;
+        Self { near, ..Self::orthographic(view.center, view.axes(), zoom, size_for(width)) }
+    }
+
+    fn first_person(viewer: EntityId, pose: Transform, width: u32) -> Self {
+        let size = size_for(width);
+        let focal = f64::from(size.y) / 2.0 / libm::tan(FIELD_OF_VIEW / 2.0);
+        // Facing +Z with +Y up, the right is -X.
+        let turn = DMat3::from_quat(pose.rotation.as_dquat().normalize());
+        let axes = DMat3::from_cols(-turn.x_axis, -turn.y_axis, turn.z_axis);
+        let near = (NEAR_DISTANCE * focal) as f32;
+        let lens = Lens::Perspective { eye: size.as_vec2() / 2.0, focal: focal as f32, near };
+        let flat = Self::orthographic(pose.position.as_dvec3(), axes, focal, size);
+        Self { lens, near, viewer: Some(viewer), ..flat }
+    }
+
+    fn orthographic(center: DVec3, axes: DMat3, zoom: f64, size: UVec2) -> Self {
+        let to_view = axes.transpose();
         Self {
-            center: view.center,
+            center,
             to_pixels: to_view * zoom,
             turn: Quat::from_mat3(&to_view.as_mat3()),
             zoom: zoom as f32,
-            size: (FRAME * scale).round().as_uvec2().max(UVec2::ONE),
-            near: (-view.position.distance(view.center) * zoom) as f32,
+            size,
+            lens: Lens::Orthographic,
+            near: 0.0,
+            viewer: None,
         }
     }
 
@@ -77,19 +116,27 @@ impl Projection {
     fn part(&self, figures: &Figures, rows: Range<usize>) -> Part {
         let _span = crate::spans::work("sketch");
         let mut part = Part::default();
-        let (low, high) = (Vec3::Z * self.near, self.size.as_vec2().extend(f32::MAX));
+        let (lens, size) = (self.lens, self.size.as_vec2());
         for row in rows {
             let (at, half) =
                 (self.place(figures.position(row)).as_vec3(), figures.half(row) * self.zoom);
             let reach = half.element_sum();
-            if !((at + reach).cmpge(low) & (at - reach).cmple(high)).all() {
+            let [low, high] = lens.cover(at, Vec3::splat(reach));
+            let is_in_view = (high.cmpge(Vec2::ZERO) & low.cmple(size)).all()
+                && (self.near..=f32::MAX).contains(&(at.z + reach));
+            if !is_in_view || self.viewer.is_some_and(|it| it == figures.table.id(row)) {
                 continue;
             }
             let color = figures.color(row);
-            if half.max_element() <= SPECK_REACH_MAX {
-                part.specks.push(Speck { at, color });
+            if half.max_element() <= SPECK_REACH_MAX * lens.pixel_size(at.z) {
+                part.specks.push(Speck::new(at, color, lens));
             } else {
-                let (form, rotation) = (figures.form(row), self.turn * figures.rotation(row));
+                let form = match figures.form(row) {
+                    // Walls are glass only to a camera outside the world.
+                    Form::Pane if self.viewer.is_some() => Form::Brick,
+                    form => form,
+                };
+                let rotation = self.turn * figures.rotation(row);
                 let shape = Shape { center: at, half, rotation, color, form };
                 part.shapes.extend((at.z + shape.reach().z >= self.near).then_some(shape));
             }
@@ -98,9 +145,20 @@ impl Projection {
     }
 }
 
+fn size_for(width: u32) -> UVec2 {
+    (FRAME * (f64::from(width) / FRAME.x)).round().as_uvec2().max(UVec2::ONE)
+}
+
 impl Speck {
-    pub fn enlarged(self, radius: f32) -> Shape {
-        let (half, rotation) = (Vec3::splat(radius), Quat::IDENTITY);
-        Shape { center: self.at, half, rotation, color: self.color, form: Form::Ball }
+    #[inline]
+    pub fn new(point: Vec3, color: u32, lens: Lens) -> Self {
+        Self { at: lens.project(point).extend(point.z), color }
+    }
+
+    /// A ball of this radius in pixels.
+    pub fn enlarged(self, radius: f32, lens: Lens) -> Shape {
+        let center = lens.unproject(self.at.truncate(), self.at.z);
+        let half = Vec3::splat(radius * lens.pixel_size(self.at.z));
+        Shape { center, half, rotation: Quat::IDENTITY, color: self.color, form: Form::Ball }
     }
 }

@@ -1,8 +1,8 @@
-//! The selected entities one by one: their components' names, or their values.
+//! The selected entities one by one: all of their components, or some fields.
 
 use crate::reflect::{Path, Scalar, Shape, Texts};
 use crate::store::{ComponentId, Location};
-use crate::{Datum, EntityId, Error, Result, Selector, World};
+use crate::{Datum, EntityId, Error, Result, Selector, World, memory};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -38,7 +38,7 @@ impl Page {
 }
 
 /// A page of entities.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Listing {
     /// How many are selected.
@@ -50,14 +50,15 @@ pub struct Listing {
 }
 
 /// One entity of a [`Listing`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Listed {
     /// Its id.
     pub entity: EntityId,
-    /// The names of its reflected components.
-    pub components: Vec<&'static str>,
-    /// The names of the others.
+    /// `{Name: value}` for each of its reflected components.
+    #[schemars(with = "BTreeMap<String, Datum>")]
+    pub components: Datum,
+    /// The names of its unreflected ones.
     pub other_components: Vec<&'static str>,
 }
 
@@ -108,10 +109,13 @@ impl World {
     /// A page of the selected entities, of 10,000 at most.
     pub fn list(&self, selector: &Selector, page: Page) -> Result<Listing> {
         let ids = self.select(selector)?.ids();
+        let mut text_bytes = 0;
         let entities = page.of(&ids, LISTED_MAX)?.iter().map(|&entity| {
-            let components = self.store.table(self.locate(entity)?.table).components();
-            let names = |reflected| self.catalog.names(components, reflected);
-            Ok(Listed { entity, components: names(true), other_components: names(false) })
+            let all = self.store.table(self.locate(entity)?.table).components();
+            let components = self.get(entity)?;
+            text_bytes += components.text_bytes();
+            check_text_bytes(text_bytes)?;
+            Ok(Listed { entity, components, other_components: self.catalog.unreflected_names(all) })
         });
         Ok(Listing {
             total: ids.len(),
@@ -146,6 +150,7 @@ impl World {
                 "one read may give {READ_WORDS_MAX} numbers at most; ask for fewer fields or a lower limit"
             )));
         }
+        memory::claim(words * entities.len() * size_of::<u32>())?;
         let locations: Vec<Location> =
             entities.iter().map(|id| self.locate(*id)).collect::<Result<_>>()?;
         let mut reader = Reader {
@@ -200,13 +205,17 @@ impl Reader<'_> {
     fn adopt(&mut self, handle: &mut u32) -> Result<()> {
         let text = self.world.texts.get(*handle);
         self.text_bytes += text.len();
-        if self.text_bytes > READ_TEXT_BYTES_MAX {
-            let mebibytes = READ_TEXT_BYTES_MAX >> 20;
-            return Err(Error::limit(format!(
-                "one read may give {mebibytes} MiB of strings at most"
-            )));
-        }
+        check_text_bytes(self.text_bytes)?;
         *handle = self.texts.intern(&text);
         Ok(())
     }
+}
+
+/// Entities may share one long string, which a reply repeats for each.
+fn check_text_bytes(bytes: usize) -> Result<()> {
+    if bytes > READ_TEXT_BYTES_MAX {
+        let mebibytes = READ_TEXT_BYTES_MAX >> 20;
+        return Err(Error::limit(format!("one read may give {mebibytes} MiB of strings at most")));
+    }
+    Ok(())
 }

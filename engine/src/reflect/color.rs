@@ -17,15 +17,13 @@ impl Color {
         self.0
     }
 
-    /// Reads `#rrggbb`, or `#rgb` as CSS does.
+    /// Reads an opaque colour of CSS, such as `#ff8800`, `red` or `rgb(255 136 0)`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let digits = text.strip_prefix('#')?;
-        let (base, repeat) = match digits.len() {
-            6 => (0x10, 0x1),
-            3 => (0x100, 0x11),
-            _ => return None,
-        };
-        digits.chars().try_fold(0, |hex, it| Some(hex * base + it.to_digit(16)? * repeat)).map(Self)
+        /// The parser recurses, so it is given no text that could nest deeply.
+        const BYTES_MAX: usize = 100;
+        let color = csscolorparser::parse(Some(text).filter(|it| it.len() <= BYTES_MAX)?).ok()?;
+        let [red, green, blue, opacity] = color.to_rgba8();
+        (opacity == u8::MAX).then(|| Self(u32::from_be_bytes([0, red, green, blue])))
     }
 }
 

@@ -30,6 +30,17 @@ impl Datum {
         let text = serde_json::to_string(self).expect("a datum's keys are strings");
         serde_json::from_str(&text).expect("serde_json reads what it wrote")
     }
+
+    /// The length of all the strings in it.
+    #[doc(hidden)]
+    pub fn text_bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::List(items) => items.iter().map(Self::text_bytes).sum(),
+            Self::Object(fields) => fields.iter().map(|(_, field)| field.text_bytes()).sum(),
+            _ => 0,
+        }
+    }
 }
 
 impl Serialize for Datum {

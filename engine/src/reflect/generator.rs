@@ -6,7 +6,8 @@ use crate::random::{Random, hash_text};
 use crate::{Error, Result};
 use serde_json::Value as Json;
 
-const NAMES: [&str; 4] = ["$uniform", "$normal", "$choice", "$grid"];
+pub(super) const NAMES: [&str; 4] = ["$uniform", "$normal", "$choice", "$grid"];
+pub(super) const GRID_KEYS: [&str; 3] = ["origin", "step", "counts"];
 
 /// Whether a request may use generators.
 #[derive(Clone, Copy, Debug)]
@@ -118,13 +119,12 @@ impl Target<'_> {
     }
 
     fn grid(&self, json: &Json, entities: usize, trail: &Trail) -> Result<Vec<Distribution>> {
-        const KEYS: [&str; 3] = ["origin", "step", "counts"];
         if self.len.is_none() {
             return Err(Error::invalid("a grid fills a vector, not one number").at(trail));
         }
         let object = json.as_object().ok_or_else(|| trail.expected("an object", json))?;
-        if let Some(key) = object.keys().find(|key| !KEYS.contains(&key.as_str())) {
-            return Err(Error::unknown("field", key, KEYS).at(trail));
+        if let Some(key) = object.keys().find(|key| !GRID_KEYS.contains(&key.as_str())) {
+            return Err(Error::unknown("field", key, GRID_KEYS).at(trail));
         }
         let read = |key, number| match object.get(key) {
             Some(json) => self.parameters(json, number, &Trail::Field(trail, key)),

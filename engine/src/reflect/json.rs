@@ -3,7 +3,7 @@
 use super::shape::split_words;
 use super::{Color, Number, Scalar, Texts};
 use crate::error::excerpt;
-use crate::{EntityId, Error, Result};
+use crate::{EntityId, Error, Result, memory};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use std::fmt;
@@ -84,7 +84,7 @@ pub fn encode_scalar(
         }
         Scalar::Text => words[0] = handle(text("a string")?).map_err(|error| error.at(trail))?,
         Scalar::Color => {
-            let wanted = "a colour such as \"#ff8800\"";
+            let wanted = "an opaque colour such as \"#ff8800\" or \"red\"";
             let color = Color::parse(text(wanted)?).ok_or_else(|| trail.expected(wanted, json))?;
             words[0] = color.to_hex();
         }
@@ -113,6 +113,7 @@ impl Texts {
                 "a world's strings may take {mebibytes} MiB at most"
             )));
         }
+        memory::claim(text.len())?;
         Ok(self.intern(text))
     }
 }

@@ -51,7 +51,7 @@ impl Scalar {
             Self::Bool => json!({"type": "boolean"}),
             Self::Enum(names) => json!({"type": "string", "enum": names}),
             Self::Text => json!({"type": "string"}),
-            Self::Color => json!({"type": "string", "pattern": "^#([0-9a-fA-F]{3}){1,2}$"}),
+            Self::Color => json!({"type": "string", "format": "color"}),
             Self::Entity { optional: false } => json!({"type": ["integer", "string"]}),
             Self::Entity { optional: true } => json!({"type": ["integer", "string", "null"]}),
         }

@@ -9,12 +9,14 @@ use crate::lanes::{Cell, LANES};
 use crate::physics::Simulation;
 use crate::reflect::{Description, Texts};
 use crate::store::{Column, ComponentId, ComponentSet, Slots, Store};
-use crate::{Catalog, EntityId, Error, Result, World};
+use crate::{Catalog, EntityId, Error, Result, World, memory};
 use rayon::prelude::*;
 use std::sync::Arc;
 
 /// Ticks and draws are counted on from here, and shown as JavaScript numbers.
 const COUNT_MAX: u64 = 1 << 53;
+/// How many times its length a header takes while it is read, in lists that double as they grow.
+const HEADER_GROWTH: usize = 3;
 
 impl World {
     /// The world that [`Snapshot::write_to`](crate::Snapshot::write_to) wrote: the same ids, the
@@ -25,8 +27,10 @@ impl World {
         max_entities: usize,
     ) -> Result<Self> {
         let mut sections = envelope::open(save)?;
-        let header: Header = postcard::from_bytes(sections.take()?)
-            .map_err(|_| damaged("its header is unreadable"))?;
+        let header = sections.take()?;
+        memory::claim(HEADER_GROWTH * header.len())?;
+        let header: Header =
+            postcard::from_bytes(header).map_err(|_| damaged("its header is unreadable"))?;
         if header.tick.max(header.draws) > COUNT_MAX {
             return Err(damaged("its tick is out of range"));
         }
@@ -117,6 +121,7 @@ impl World {
         if table.rows > self.store.slots().generations().len() - self.len() {
             return Err(damaged("it has more entities than slots"));
         }
+        self.store.claim_rows(components, table.rows)?;
 
         let id_words = [Source::Copy(0), Source::Copy(1)];
         let mut jobs = vec![(&id_words[..], std::slice::from_ref(&ids))];

@@ -5,9 +5,9 @@ mod header;
 mod load;
 mod migration;
 
-use crate::World;
 use crate::lanes::{Cell, LANES};
 use crate::store::{Column, Table};
+use crate::{Result, World, memory};
 use header::{Header, SavedResource, SavedTable, SavedType};
 use rayon::prelude::*;
 use std::io::{self, Write};
@@ -35,6 +35,18 @@ impl World {
         Snapshot { header, generations, columns }
     }
 
+    /// Refuses if a [snapshot](Self::snapshot) and its writing would not fit in memory, even once
+    /// the caches of physics have made way.
+    #[doc(hidden)]
+    pub fn claim_snapshot(&mut self) -> Result<()> {
+        // Physics is copied, and then encoded into a list that doubles as it grows.
+        let bytes = self.store.bytes() + 3 * self.physics.state_bytes() + 2 * self.texts.bytes();
+        memory::claim(bytes).or_else(|_| {
+            self.physics.drop_caches();
+            memory::claim(bytes)
+        })
+    }
+
     fn header(&self, tables: &[&Table]) -> Header {
         let components = self.catalog.components().iter().zip(self.store.layout().widths());
         let resources = self.catalog.resource_descriptions().zip(&self.resources);
@@ -60,6 +72,12 @@ impl World {
 impl Snapshot {
     /// The bytes that every save starts with.
     pub const MAGIC: [u8; 8] = envelope::MAGIC;
+
+    /// The size of its columns, which are most of a save.
+    #[doc(hidden)]
+    pub fn column_bytes(&self) -> usize {
+        self.columns.iter().map(|cells| size_of_val(&**cells)).sum()
+    }
 
     /// Writes the save.
     pub fn write_to(&self, out: impl Write) -> io::Result<()> {

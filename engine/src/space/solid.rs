@@ -1,7 +1,7 @@
 //! Spheres and boxes, placed in the world.
 
 use super::{Aabb, ROUNDING};
-use crate::lanes::{self, LaneBits, Lanes, QuatLanes, Vec3Lanes, splat};
+use crate::lanes::{self, LaneBits, Lanes, MinMax, QuatLanes, Vec3Lanes, splat};
 use glam::{Mat3, Quat, Vec3};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +48,7 @@ impl Solid {
             Form::Brick { half, rotation } => {
                 let local = QuatLanes::splat(rotation).inverse().rotate(offsets);
                 let beyond = local.map(Lanes::abs) - Vec3Lanes::splat(half);
-                (beyond.map(|it| it.fast_max(Lanes::ZERO)), reach)
+                (beyond.map(|it| it.greater(Lanes::ZERO)), reach)
             }
         };
         let reach = reach + (reach + offsets.max_abs()) * splat(4.0 * ROUNDING);

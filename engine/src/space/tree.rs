@@ -45,6 +45,9 @@ impl Node {
 }
 
 impl Tree {
+    /// What an item takes while the tree is built.
+    pub const ITEM_BYTES: usize = 3 * size_of::<Node>();
+
     /// From each item's bounds and layers. Searches name an item by its place among these.
     pub fn new(items: impl IntoIterator<Item = (Aabb, u32)>, wrap: Wrap) -> Self {
         let leaf = |((bounds, layers), place)| Node { bounds, layers, link: place | Node::LEAF };

@@ -106,6 +106,12 @@ impl Archetypes {
         &mut self.tables
     }
 
+    /// How many more rows the table for `components` has room for.
+    pub fn spare_rows(&self, components: ComponentSet) -> usize {
+        let table = self.by_components.get(&components).map(|id| &self.tables[id.index()]);
+        table.map_or(0, |table| table.capacity() - table.len())
+    }
+
     /// The table for `components`, with room for `additional` more rows.
     pub fn reserve(
         &mut self,

@@ -10,6 +10,22 @@ pub(super) struct Journal {
     entries: Vec<Inverse>,
     /// The old values that the entries need, in the same order.
     words: Vec<u32>,
+    /// For each component, a bit for each slot whose value has an entry since the last savepoint.
+    /// Rolling back needs only the oldest value, so later writes add none.
+    has_value: Vec<Vec<u64>>,
+}
+
+impl Journal {
+    /// Says whether this is the first write of the value since the last savepoint.
+    fn mark_value(&mut self, entity: EntityId, component: ComponentId) -> bool {
+        let (word, bit) = (entity.slot() as usize / 64, 1 << (entity.slot() % 64));
+        self.has_value.resize(self.has_value.len().max(component.index() + 1), Vec::new());
+        let bits = &mut self.has_value[component.index()];
+        bits.resize(bits.len().max(word + 1), 0);
+        let is_first = bits[word] & bit == 0;
+        bits[word] |= bit;
+        is_first
+    }
 }
 
 enum Inverse {
@@ -31,7 +47,9 @@ impl Store {
     /// Journals every change from here to the matching [`Self::keep`] or [`Self::roll_back`].
     pub fn savepoint(&mut self) -> Savepoint {
         let is_outermost = self.journal.is_none();
-        Savepoint { entries: self.journal.get_or_insert_default().entries.len(), is_outermost }
+        let journal = self.journal.get_or_insert_default();
+        journal.has_value.clear();
+        Savepoint { entries: journal.entries.len(), is_outermost }
     }
 
     pub fn keep(&mut self, savepoint: Savepoint) {
@@ -45,6 +63,7 @@ impl Store {
         for inverse in journal.entries.drain(savepoint.entries..).rev() {
             self.apply(inverse, &mut journal.words);
         }
+        journal.has_value.clear();
         self.journal = (!savepoint.is_outermost).then_some(journal);
     }
 
@@ -102,8 +121,11 @@ impl Store {
     pub(super) fn note_value(&mut self, location: Location, component: ComponentId) {
         if let Some(journal) = &mut self.journal {
             let table = &self.archetypes.tables()[location.table.index()];
-            journal.entries.push(Inverse::RestoreValue(table.id(location.row()), component));
-            journal.words.extend(table.read(component, location.row()));
+            let entity = table.id(location.row());
+            if journal.mark_value(entity, component) {
+                journal.entries.push(Inverse::RestoreValue(entity, component));
+                journal.words.extend(table.read(component, location.row()));
+            }
         }
     }
 }

@@ -16,8 +16,8 @@ pub use layout::{ColumnKey, ComponentId, ComponentSet, Layout};
 pub use slots::{Location, Slots};
 pub use table::{Table, TableId};
 
-use crate::EntityId;
 use crate::lanes::{Cell, LANES};
+use crate::{EntityId, Result, memory};
 use archetypes::Archetypes;
 use journal::Journal;
 use rayon::prelude::*;
@@ -90,6 +90,27 @@ impl Store {
 
     pub fn record_width(&self, component: ComponentId) -> usize {
         self.layout.of(component).iter().map(ColumnType::width).sum()
+    }
+
+    /// What the rows in use take.
+    pub fn bytes(&self) -> usize {
+        self.tables().map(|(_, table)| table.len() * table.width() * size_of::<u32>()).sum()
+    }
+
+    /// Refuses `count` more rows unless they fit in memory, beside the copy that a save makes.
+    pub fn claim_rows(&self, components: ComponentSet, count: usize) -> Result<()> {
+        if count <= self.archetypes.spare_rows(components) {
+            return Ok(());
+        }
+        let words: usize = self.layout.columns(components).map(|it| it.width()).sum();
+        let new_bytes = count * (2 * words * size_of::<u32>() + Slots::SLOT_BYTES);
+        // Columns and the list of slots grow by more than they must, which the quarter allows for.
+        memory::claim((new_bytes + self.bytes()) / 4 * 5)
+    }
+
+    /// Makes sure that an id which no entity has is never given to one. This is not journalled.
+    pub fn retire_unused(&mut self, entity: EntityId) {
+        self.slots.retire_unused(entity);
     }
 
     /// Adds one entity. `records` has each component's, in the set's order. A chosen `id` must be
@@ -210,6 +231,9 @@ impl Store {
             _ => table.capacity(),
         });
         if self.journal.is_some() || room.sum::<usize>() <= 3 * self.len() + SPARE_ROWS_MIN {
+            return;
+        }
+        if memory::claim(self.bytes()).is_err() {
             return;
         }
         let old = std::mem::take(&mut self.archetypes);

@@ -43,6 +43,8 @@ pub struct Slots {
 }
 
 impl Slots {
+    pub const SLOT_BYTES: usize = size_of::<Slot>();
+
     /// Empty slots, whose next entities will have these generations.
     pub fn with_generations(generations: impl ExactSizeIterator<Item = u32>) -> Self {
         let mut slots = Self::default();
@@ -112,6 +114,14 @@ impl Slots {
     pub fn retire(&mut self, entity: EntityId) {
         self.living -= 1;
         self.empty(entity.slot() as usize, entity.generation() + 1);
+    }
+
+    /// Passes over an id, if a new entity could have had it.
+    pub fn retire_unused(&mut self, entity: EntityId) {
+        if self.is_unused(entity) {
+            self.grow_to(entity.slot() as usize + 1);
+            self.empty(entity.slot() as usize, entity.generation() + 1);
+        }
     }
 
     /// Frees an entity's slot as if the entity had never been.

@@ -27,13 +27,11 @@ impl World {
     /// Runs one tick. If it fails, the world is exactly as it was.
     pub fn step(&mut self) -> Result<(), Fault> {
         let tick = self.tick + 1;
+        let refused = |cause: String| Fault { tick, ..Fault::new("step", None, cause) };
         if self.store.journal_bytes().is_some() {
-            return Err(Fault {
-                tick,
-                ..Fault::new("step", None, "a world cannot step inside a transaction")
-            });
+            return Err(refused("a world cannot step inside a transaction".into()));
         }
-        let pairs = self.watched_pairs();
+        let pairs = self.watched_pairs().map_err(|error| refused(error.message))?;
         self.tick = tick;
         if let Err(fault) = self.transaction(Self::try_step) {
             self.tick = tick - 1;

@@ -8,6 +8,7 @@ use super::undo::{Buffers, OldBlock, Undo};
 use super::validation::{self, ColumnCheck};
 use crate::error::catch_panic;
 use crate::lanes::Cell;
+use crate::memory;
 use crate::reflect::Texts;
 use crate::store::{BLOCK_GROUPS, ColumnKey, ComponentSet, Table, TableId};
 use crate::{Catalog, EntityId, Error, Reflect, Result, World};
@@ -136,6 +137,7 @@ impl Pass<'_> {
             failure.map_or(Ok(()), Err)?;
             for outcome in outcomes {
                 results.push(outcome.result?);
+                memory::reserve(self.deferred, outcome.deferred.len()).map_err(|it| (None, it))?;
                 self.deferred.extend(outcome.deferred);
             }
         }
@@ -160,11 +162,18 @@ impl Pass<'_> {
             .filter(|(index, _)| *index < first_panic.load(Relaxed));
         let outcomes = blocks.map(|(index, mut block)| {
             let _span = crate::spans::work(system);
-            let old: Vec<Vec<Cell>> =
-                block.written.iter().map(|cells| spare_buffers.copy_of(cells)).collect();
+            let mut old = Vec::new();
             let mut outbox =
                 Outbox { system, seed, deferred: Vec::new(), failure: None, current: None };
-            let result = catch_panic(|| Ok(kernel(&mut block, &mut outbox))).map_err(|error| {
+            let run = || {
+                memory::claim(block.written.iter().map(|cells| size_of_val(&**cells)).sum())?;
+                old.extend(block.written.iter().map(|cells| spare_buffers.copy_of(cells)));
+                let result = kernel(&mut block, &mut outbox);
+                outbox.current = None;
+                // An edit and what it holds take about twice its entry.
+                memory::claim(2 * size_of_val(&*outbox.deferred)).map(|()| result)
+            };
+            let result = catch_panic(run).map_err(|error| {
                 first_panic.fetch_min(index, Relaxed);
                 (outbox.current, error)
             });

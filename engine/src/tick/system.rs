@@ -9,7 +9,7 @@ use crate::random::hash_text;
 use crate::reflect::{Number, Scalar};
 use crate::space::{Neighbourhood, Point};
 use crate::store::ColumnKey;
-use crate::{EntityId, Error, Fault, Random, Reflect, Result, World};
+use crate::{EntityId, Error, Fault, Random, Reflect, Result, World, memory};
 use glam::Vec3;
 use std::array::from_fn;
 
@@ -101,6 +101,12 @@ impl<'a> Tick<'a> {
         range: f32,
         each: impl Fn(A::Item<'_>) -> (Vec3, [f32; N]) + Sync,
     ) -> Result<Neighbourhood<N>> {
+        let mut declaration = Declaration::new(&self.world.catalog);
+        A::declare(&mut declaration)?;
+        let tables = self.world.store.tables().filter(|(_, table)| declaration.fits(table));
+        let count: usize = tables.map(|(_, table)| table.len()).sum();
+        // The points as the blocks find them, all together, and sorted into cells.
+        memory::claim(3 * count * size_of::<Point<N>>())?;
         let blocks =
             self.run_access::<A, Vec<Point<N>>>(|points, entity, item| match each(item) {
                 (position, data) if position.is_finite() => {

@@ -19,26 +19,35 @@ pub struct Timing {
     pub avg_ms: f64,
 }
 
-/// In the order that they first ran, each with how many samples its average has.
 #[derive(Default)]
-pub struct Timings(Vec<(Timing, u32)>);
+pub struct Timings {
+    /// In the order that they first ran, each with how many samples its average has.
+    stages: Vec<(Timing, u32)>,
+    last_begun: &'static str,
+}
 
 impl Timings {
     pub fn time<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
         let _span = crate::spans::stage(name);
         let start = Instant::now();
+        self.last_begun = name;
         let result = work();
         self.record(name, start.elapsed().as_secs_f64() * 1e3);
         result
     }
 
     pub fn all(&self) -> Vec<Timing> {
-        self.0.iter().map(|(timing, _)| *timing).collect()
+        self.stages.iter().map(|(timing, _)| *timing).collect()
+    }
+
+    /// After a panic, the stage that it ended.
+    pub fn last_begun(&self) -> &'static str {
+        self.last_begun
     }
 
     fn record(&mut self, name: &'static str, last_ms: f64) {
-        let Some((timing, samples)) = self.0.iter_mut().find(|(it, _)| it.name == name) else {
-            return self.0.push((Timing { name, last_ms, avg_ms: last_ms }, 1));
+        let Some((timing, samples)) = self.stages.iter_mut().find(|(it, _)| it.name == name) else {
+            return self.stages.push((Timing { name, last_ms, avg_ms: last_ms }, 1));
         };
         *samples = AVERAGED_TICKS.min(*samples + 1);
         timing.last_ms = last_ms;

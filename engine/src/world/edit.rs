@@ -8,7 +8,7 @@ use crate::components::{Builtin, RigidBody, Transform};
 use crate::error::catch_panic;
 use crate::reflect::{Description, Draw, Generators, Patch};
 use crate::store::{ComponentId, ComponentSet, Location};
-use crate::{Datum, EntityId, Error, Result, Selector, World};
+use crate::{Datum, EntityId, Error, Result, Selector, World, memory};
 use rayon::prelude::*;
 use serde_json::Value as Json;
 use smallvec::SmallVec;
@@ -54,7 +54,7 @@ impl World {
         let change = Change::Patch(&patch, Draw::default());
         self.stage(location, component, change, teleport, &mut record)?;
         let datum = description.datum(&record, &self.texts);
-        self.put(location, component, &record);
+        self.put_one(location, component, &record)?;
         Ok(datum)
     }
 
@@ -127,6 +127,7 @@ impl World {
         rules::check_components(&self.catalog, components)?;
         let record = &|component, out: &mut [u32]| table.read_into(component, location.row(), out);
         self.subject(components, record).check(ComponentSet::of(&[component]))?;
+        self.store.claim_rows(components, 1)?;
         self.store.reshape(location, components, |_| &[]);
         self.tidy();
         Ok(true)
@@ -181,8 +182,32 @@ impl World {
         subject.check(ComponentSet::of(&[component]))
     }
 
-    /// Stores a record that [`Self::stage`] passed.
-    pub(super) fn put(&mut self, location: Location, component: ComponentId, record: &[u32]) {
+    /// Stores a record that [`Self::stage`] passed, if there is room.
+    pub(super) fn put_one(
+        &mut self,
+        location: Location,
+        component: ComponentId,
+        record: &[u32],
+    ) -> Result<()> {
+        self.claim_additions(self.components_at(location), component, 1)?;
+        self.put(location, component, record);
+        Ok(())
+    }
+
+    /// Refuses to give `component` to `count` entities that have `components`, if that won't fit.
+    fn claim_additions(
+        &self,
+        components: ComponentSet,
+        component: ComponentId,
+        count: usize,
+    ) -> Result<()> {
+        match components.has(component) {
+            true => Ok(()),
+            false => self.store.claim_rows(rules::completed(components.with(component)), count),
+        }
+    }
+
+    fn put(&mut self, location: Location, component: ComponentId, record: &[u32]) {
         let components = self.components_at(location);
         if components.has(component) {
             return self.store.write(location, component, record);
@@ -202,6 +227,7 @@ impl World {
     ) -> Result<()> {
         let words = self.catalog.description(component).words();
         self.check_journal_room(entities.len(), words)?;
+        memory::claim(entities.len() * words * size_of::<u32>())?;
         let mut records = vec![0; entities.len() * words];
         let staged = records.par_chunks_mut(words).zip(entities).enumerate().with_min_len(256);
         let refusal =
@@ -212,6 +238,13 @@ impl World {
                 Err(error) => Some(error),
             });
         refusal.map_or(Ok(()), Err)?;
+        let tables = entities.iter().filter_map(|it| Some(self.store.locate(*it)?.table));
+        let lacking = tables.map(|it| self.store.table(it)).filter(|it| !it.has(component));
+        // Each is counted as if it had the components of all.
+        let (count, all) = lacking.fold((0, ComponentSet::default()), |(count, all), table| {
+            (count + 1, all.union(table.components()))
+        });
+        self.claim_additions(all, component, count)?;
         for (entity, record) in entities.iter().zip(records.chunks(words)) {
             self.put(self.locate(*entity)?, component, record);
         }

@@ -2,16 +2,19 @@
 
 use crate::error::excerpt;
 use crate::reflect::record_of;
-use crate::{Datum, Error, ErrorCode, Reflect, Result, World};
+use crate::{Datum, Error, ErrorCode, Reflect, Result, World, memory};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::{BTreeMap, VecDeque};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 const FEEDS_MAX: usize = 64;
 const NAME_BYTES_MAX: usize = 256;
 const CAPACITY_MAX: usize = 1_000_000;
 const TOTAL_CAPACITY_MAX: usize = 4 * CAPACITY_MAX;
+/// About what an event of two fields takes in a feed.
+const EVENT_BYTES: usize = 256;
 
 /// Something that happened.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -32,8 +35,10 @@ pub struct Event {
 pub struct EventType {
     /// Its name.
     pub name: &'static str,
-    /// Whether some feed keeps it.
-    pub kept: bool,
+    /// Whether some feed keeps events of this type.
+    pub subscribed: bool,
+    /// How many of them the feeds hold now, all together.
+    pub kept: usize,
 }
 
 /// What a feed keeps.
@@ -52,8 +57,12 @@ pub struct Subscription {
 pub struct TakenEvents {
     /// Oldest first.
     pub events: Vec<Event>,
-    /// How many the feed had no room for since the last take.
+    /// How many were lost since the last take: for lack of room, or with the world that they
+    /// happened in.
     pub dropped: u64,
+    /// How many more wait in the feed, if any do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remaining: Option<NonZeroUsize>,
 }
 
 #[derive(Default)]
@@ -75,7 +84,13 @@ impl World {
     /// Every kind of event.
     #[doc(hidden)]
     pub fn event_types(&self) -> Vec<EventType> {
-        self.event_names().map(|name| EventType { name, kept: self.feeds.keep(name) }).collect()
+        let held = || self.feeds.feeds.values().flat_map(|feed| &feed.events);
+        let types = self.event_names().map(|name| EventType {
+            name,
+            subscribed: self.feeds.keep(name),
+            kept: held().filter(|event| event.name == name).count(),
+        });
+        types.collect()
     }
 
     /// Starts a feed, or changes what it keeps. Without `types` it keeps every kind.
@@ -108,7 +123,8 @@ impl World {
         };
         let count = feed.events.len().min(limit.unwrap_or(usize::MAX));
         let events = feed.events.drain(..count).collect();
-        Ok(TakenEvents { events, dropped: std::mem::take(&mut feed.dropped) })
+        let remaining = NonZeroUsize::new(feed.events.len());
+        Ok(TakenEvents { events, dropped: std::mem::take(&mut feed.dropped), remaining })
     }
 
     /// Ends a feed. Says whether there was one.
@@ -135,6 +151,8 @@ impl World {
         let feeds = self.feeds.feeds.values_mut().filter(|feed| feed.types.contains(&T::NAME));
         let feeds: Vec<&mut Feed> = feeds.collect();
         let room = feeds.iter().map(|feed| feed.capacity).max().unwrap_or(0);
+        let fits = memory::claim(room.min(events.len()) * EVENT_BYTES).is_ok();
+        let room = if fits { room } else { 0 };
         let (shape, newest) = (T::shape(), &events[events.len().saturating_sub(room)..]);
         let built = newest.iter().map(|event| {
             let data = shape.datum(record_of(event, &self.texts).as_ref(), &self.texts).into();
@@ -175,7 +193,9 @@ impl Feeds {
     }
 
     pub(super) fn emptied(mut self) -> Self {
-        self.feeds.values_mut().for_each(|feed| (feed.events, feed.dropped) = (VecDeque::new(), 0));
+        for feed in self.feeds.values_mut() {
+            feed.dropped += std::mem::take(&mut feed.events).len() as u64;
+        }
         self
     }
 

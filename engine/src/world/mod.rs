@@ -3,6 +3,7 @@
 mod bundle;
 mod check;
 mod controls;
+mod dangling;
 mod edit;
 mod events;
 mod hash;
@@ -119,8 +120,8 @@ impl World {
         self.store.slots().iter().map(|(entity, _)| entity)
     }
 
-    /// Becomes `other`, but keeps its own event feeds, emptied. Returns what it was, which may be
-    /// large enough to be worth dropping on another thread.
+    /// Becomes `other`, but keeps its own feeds, whose events count as dropped. Returns what it
+    /// was, which may be large enough to be worth dropping on another thread.
     #[doc(hidden)]
     pub fn replace_with(&mut self, mut other: Self) -> Self {
         other.feeds = std::mem::take(&mut self.feeds).emptied();

@@ -23,10 +23,13 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// A scenario at its default size, with seed 1.
+    /// The seed of a world that is given none.
+    pub const DEFAULT_SEED: u64 = 1;
+
+    /// A scenario at its default size, with the default seed.
     pub fn new(scenario: &str) -> Self {
         let (scenario, max_entities) = (scenario.into(), World::ENTITIES_MAX);
-        Self { scenario, count: None, seed: 1, max_entities, settings: Vec::new() }
+        Self { scenario, count: None, seed: Self::DEFAULT_SEED, max_entities, settings: Vec::new() }
     }
 
     /// The same, at another size.

@@ -3,8 +3,8 @@
 use crate::components::rules::{self, Subject};
 use crate::error::catch_panic;
 use crate::reflect::{Draw, Generators, Patch, Texts};
-use crate::store::{ComponentId, ComponentSet};
-use crate::{Catalog, EntityId, Error, ErrorCode, Random, Result, Selector, World};
+use crate::store::{ComponentId, ComponentSet, Slots};
+use crate::{Catalog, EntityId, Error, ErrorCode, Random, Result, Selector, World, memory};
 use serde_json::{Map, Value as Json};
 use std::ops::Range;
 
@@ -20,12 +20,7 @@ impl World {
     /// Like [`Self::spawn`], with a chosen id that no entity has had.
     #[doc(hidden)]
     pub fn spawn_as(&mut self, entity: EntityId, components: &Map<String, Json>) -> Result<()> {
-        if entity.slot() as usize >= self.max_entities {
-            let (slot, max) = (entity.slot(), self.max_entities);
-            return Err(Error::limit(format!(
-                "entity {entity}: slot {slot} is past the limit of {max} entities"
-            )));
-        }
+        self.check_slot(entity)?;
         if !self.store.slots().is_unused(entity) {
             return Err(Error::new(
                 ErrorCode::Conflict,
@@ -108,7 +103,7 @@ impl World {
         blueprint: &Blueprint,
         fill: impl FnOnce(&mut [u32], &Texts),
     ) -> Result<EntityId> {
-        self.check_room(1)?;
+        self.check_room(blueprint, 1)?;
         let mut records = blueprint.defaults.clone();
         fill(&mut records, &self.texts);
         blueprint.check(&records, &self.catalog, &self.texts)?;
@@ -122,7 +117,7 @@ impl World {
         count: usize,
         fill: impl Fn(usize, &mut [u32], &Texts) + Sync,
     ) -> Result<Vec<EntityId>> {
-        self.check_room(count)?;
+        self.check_room(blueprint, count)?;
         self.check_journal_room(count, 0)?;
         let Self { store, catalog, texts, .. } = self;
         let build = |place, records: &mut [u32]| {
@@ -145,10 +140,22 @@ impl World {
         Ok((first.row()..first.row() + count).map(|row| table.id(row)).collect())
     }
 
-    fn check_room(&self, count: usize) -> Result<()> {
+    /// Refuses an id whose slot the world could not have.
+    pub(super) fn check_slot(&self, entity: EntityId) -> Result<()> {
+        let (slot, max) = (entity.slot() as usize, self.max_entities);
+        if slot >= max {
+            return Err(Error::limit(format!(
+                "entity {entity}: slot {slot} is past the limit of {max} entities"
+            )));
+        }
+        let new_slots = (slot + 1).saturating_sub(self.store.slots().generations().len());
+        memory::claim(new_slots * Slots::SLOT_BYTES)
+    }
+
+    fn check_room(&self, blueprint: &Blueprint, count: usize) -> Result<()> {
         let (len, max) = (self.len(), self.max_entities);
         match count <= max - len {
-            true => Ok(()),
+            true => self.store.claim_rows(blueprint.components, count),
             false => Err(Error::limit(format!(
                 "the world has {len} entities, and {count} more would pass its limit of {max}"
             ))),

@@ -1,6 +1,6 @@
 //! Changes that take effect together or not at all, and the tidying that follows them.
 
-use crate::{Error, Result, World};
+use crate::{Error, Result, World, memory};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// The most that one transaction may spend on remembering how to undo itself.
@@ -29,13 +29,16 @@ impl World {
     /// Refuses to journal `rows` more rows of `words` each, if that would be too many.
     pub(super) fn check_journal_room(&self, rows: usize, words: usize) -> Result<()> {
         const ENTRY_BYTES: usize = 16;
-        match self.store.journal_bytes() {
-            Some(bytes) if bytes + rows * (words * 4 + ENTRY_BYTES) > JOURNAL_BYTES_MAX => {
-                let mebibytes = JOURNAL_BYTES_MAX >> 20;
-                Err(Error::limit(format!("one transaction may change {mebibytes} MiB at most")))
-            }
-            _ => Ok(()),
+        let Some(bytes) = self.store.journal_bytes() else { return Ok(()) };
+        let bytes = bytes + rows * (words * 4 + ENTRY_BYTES);
+        if bytes > JOURNAL_BYTES_MAX {
+            let mebibytes = JOURNAL_BYTES_MAX >> 20;
+            return Err(Error::limit(format!(
+                "one transaction may change {mebibytes} MiB at most"
+            )));
         }
+        // A list that is full doubles.
+        memory::claim(bytes)
     }
 
     /// Once nothing can be rolled back: publishes events, and frees what is no longer used.

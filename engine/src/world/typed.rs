@@ -85,8 +85,7 @@ impl World {
         let given = record_of(value, &self.texts);
         let mut staged = given;
         self.stage(location, component, Change::Whole(given.as_ref()), teleport, staged.as_mut())?;
-        self.put(location, component, staged.as_ref());
-        Ok(())
+        self.put_one(location, component, staged.as_ref())
     }
 
     fn blueprint<B: Bundle>(&self) -> Result<(Blueprint, Vec<Range<usize>>)> {

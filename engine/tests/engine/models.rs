@@ -11,10 +11,19 @@ fn all<T: Reflect>(world: &World) -> Vec<T> {
     world.entities().filter_map(|entity| world.component(entity).ok()).collect()
 }
 
+fn fixed_count(scenario: &str) -> Option<usize> {
+    match scenario {
+        "empty" => Some(0),
+        "jump" => Some(1),
+        "spinners" => Some(3),
+        _ => None,
+    }
+}
+
 #[test]
 fn every_scenario_has_one_future_across_threads_and_a_save() {
     for name in Catalog::builtin().scenario_names() {
-        let count = if name == "pyramid" { 12 } else { 2500 };
+        let count = fixed_count(name).unwrap_or(if name == "pyramid" { 12 } else { 2500 });
         let [straight, resumed] = [(1, false), (7, true)].map(|(threads, is_resumed)| {
             on_threads(threads, || {
                 let mut world = scenario(name, count);
@@ -33,7 +42,7 @@ fn every_scenario_runs_at_the_smallest_counts() {
     for (name, count) in
         Catalog::builtin().scenario_names().flat_map(|name| [0, 1, 2].map(|it| (name, it)))
     {
-        let mut world = scenario(name, count);
+        let mut world = scenario(name, fixed_count(name).unwrap_or(count));
         run(&mut world, 3);
         assert_eq!(world.tick(), 3);
     }
@@ -75,7 +84,7 @@ fn a_battle_is_fought_to_the_end() {
 
 #[test]
 fn spinners_follow_their_speeds_and_turn_back() {
-    let mut world = scenario("spinners", 0);
+    let mut world = scenario("spinners", 3);
     let first = world.entities().next().unwrap();
     world.update(first, |it: &mut Spinner| it.speed *= 2.0).unwrap();
     run(&mut world, 30);
@@ -92,7 +101,7 @@ fn spinners_follow_their_speeds_and_turn_back() {
 
 #[test]
 fn a_control_whose_target_is_gone_fails_and_changes_nothing() {
-    let mut world = scenario("spinners", 0);
+    let mut world = scenario("spinners", 3);
     let [count, value] = ["Count", "Value"].map(|label| control(&world, label));
     [(count, None), (count, None), (value, Some(42.0))]
         .into_iter()
@@ -109,7 +118,7 @@ fn a_control_whose_target_is_gone_fails_and_changes_nothing() {
 
 #[test]
 fn jump_lifts_the_resting_ball_once() {
-    let mut world = scenario("jump", 0);
+    let mut world = scenario("jump", 1);
     let button = control(&world, "Jump");
     let ball = world.component::<Button>(button).unwrap().target.unwrap();
     run(&mut world, 240);

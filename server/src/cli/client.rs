@@ -64,7 +64,7 @@ impl Client {
     }
 
     pub fn send(&mut self, method: &str, params: impl Serialize) -> Result<()> {
-        let line = request_line(&self.token, method, params);
+        let line = request_line(&self.token, None, method, params);
         self.stream.get_mut().write_all(&line).context("the instance closed the connection")
     }
 
@@ -85,16 +85,24 @@ pub fn read_reply(text: &str) -> Result<Result<Answer, Refusal>> {
     })
 }
 
-/// A request, with its newline. Replies come in order, so every id is 1.
-pub fn request_line(token: &str, method: &str, params: impl Serialize) -> Vec<u8> {
+/// A request, with its newline. Replies come in order, so every id is 1. With an `epoch`, it is
+/// refused once that world has been replaced.
+pub fn request_line(
+    token: &str,
+    epoch: Option<u64>,
+    method: &str,
+    params: impl Serialize,
+) -> Vec<u8> {
     #[derive(Serialize)]
     struct Request<'a, P> {
         id: u8,
         token: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        epoch: Option<u64>,
         method: &'a str,
         params: P,
     }
-    let mut line = serde_json::to_vec(&Request { id: 1, token, method, params })
+    let mut line = serde_json::to_vec(&Request { id: 1, token, epoch, method, params })
         .expect("params are plain JSON");
     // Params that a user typed may span lines. In JSON, a raw newline is only ever white space.
     line.retain(|byte| *byte != b'\n');

@@ -1,27 +1,25 @@
 //! What `run` and `serve` share: making the world, and putting it on the air.
 
 use std::env;
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
-use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::iterator::Signals;
-use throng_engine::Catalog;
+use throng_engine::{Catalog, World};
 
-use super::values::{count, setting};
+use super::signals;
+use super::values::{count, entity_limit, setting};
 use crate::endpoint::{self, Endpoint, Message, Outbox};
 use crate::files::DataDir;
-use crate::instance::{Clock, Instance, Origin, Source, Speed};
+use crate::files::autosave::Autosave;
+use crate::instance::{Autosaver, Clock, Instance, Origin, Source, Speed};
 use crate::logs::{self, Capture};
+use crate::memory;
 use crate::protocol::Tokens;
 use crate::registry::{Entry, Listing, Registration};
 use crate::service::Service;
-use crate::{memory, methods};
 
 /// As much as a main thread has, since the loop runs on one of the pool's.
 const STACK_BYTES: usize = 8 << 20;
@@ -31,14 +29,14 @@ pub struct WorldFlags {
     /// How many entities the scenario has, such as 500, 250k or 1M
     #[arg(long, value_name = "N", value_parser = count)]
     count: Option<usize>,
-    /// The seed of the world's random numbers
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    seed: u64,
+    /// The seed of the world's random numbers; a save has its own [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Threads that run the ticks [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// The most entities that may exist at once [default: what fits in memory]
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, value_name = "N", value_parser = entity_limit)]
     max_entities: Option<usize>,
     /// Set a resource's field before the world is populated; may be repeated
     #[arg(long = "set", value_name = "Resource.field=VALUE", value_parser = setting)]
@@ -54,6 +52,8 @@ pub struct Launch<'a> {
     pub paused: bool,
     pub speed: Speed,
     pub autosave: Option<Duration>,
+    /// Whether an autosave, if there is one, is started from in place of `world`.
+    pub resumes: bool,
     pub endpoint: Option<endpoint::Options>,
 }
 
@@ -71,6 +71,7 @@ impl Launch<'_> {
         catalog: Arc<Catalog>,
         drive: impl FnOnce(&mut Service) -> Result<T> + Send,
     ) -> Result<T> {
+        memory::guard();
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.flags.threads.map_or(0, usize::from))
             .thread_name(|index| format!("worker-{index}"))
@@ -82,21 +83,17 @@ impl Launch<'_> {
     }
 
     fn start(self, catalog: Arc<Catalog>) -> Result<(Service, Option<Presence>)> {
-        // `nohup` takes the terminal away, and a hang-up must then stay ignored.
-        let hang_up = io::stderr().is_terminal().then_some(SIGHUP);
         let capture = self.endpoint.as_ref().map(|_| Capture::start()).transpose()?;
         let mut instance = self.instance(catalog)?;
         // Before anyone can find the instance, so that a signal never leaves its entry behind.
-        let signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hang_up))?;
-        // Once this is caught, a write past `ulimit -f` is an error and not the end.
-        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+        let signals = signals::catch()?;
         let (to_loop, inbox) = mpsc::channel();
         let presence = self.endpoint.as_ref().zip(capture).map(|(options, capture)| {
             Presence::open(options, &mut instance, to_loop.clone(), capture)
         });
         let presence = presence.transpose()?;
         let entry_path = presence.as_ref().map(|it| it.registration.path.clone());
-        forward_signals(signals, to_loop.clone(), entry_path)?;
+        signals::forward(signals, to_loop.clone(), entry_path)?;
         let outbox =
             presence.as_ref().map_or_else(Outbox::unconnected, |it| it.endpoint.outbox.clone());
         Ok((Service::new(instance, (to_loop, inbox), outbox, self.autosave), presence))
@@ -104,25 +101,67 @@ impl Launch<'_> {
 
     fn instance(&self, catalog: Arc<Catalog>) -> Result<Instance> {
         let WorldFlags { count, seed, max_entities, settings, .. } = self.flags;
-        let origin = Origin {
-            source: Source::find(self.world, &catalog)?,
+        // A scenario's name wins over a file's; `./NAME` is the file.
+        let file = || Ok(Some(PathBuf::from(self.world)).filter(|path| path.exists()));
+        let mut origin = Origin {
+            source: Source::find(self.world, &catalog, file)?,
             catalog,
             count: *count,
             seed: *seed,
             max_entities: max_entities.unwrap_or_else(memory::entities_that_fit),
             settings: settings.clone(),
         };
-        let world = origin.build()?;
         let data_dir = DataDir::open(&self.data_dir)
             .with_context(|| format!("cannot use {} for data", self.data_dir.display()))?;
-        if self.autosave.is_some() {
-            methods::keep_previous_autosave(&data_dir).context("--autosave")?;
-        }
         let name = self.name.clone().unwrap_or_else(|| origin.source.name());
+        let autosave = (self.autosave.is_some() || self.resumes)
+            .then(|| Autosave::claim(&data_dir, &name, self.name.as_deref()));
+        let autosave = autosave.transpose().context("the autosave")?;
+
         let paused = self.endpoint.is_some() && (self.paused || is_set("THRONG_START_PAUSED"));
-        let clock = Clock::new(paused, self.speed, Instant::now());
-        Ok(Instance::new(world, origin, name, data_dir, clock))
+        let (world, paused, speed) = match autosave.as_ref().filter(|_| self.resumes) {
+            Some(autosave) if autosave.exists() => {
+                resume(autosave, &origin, paused, self.speed).context("--resume")?
+            }
+            _ => (origin.build()?, paused, self.speed),
+        };
+        if self.endpoint.is_none() {
+            origin.forget_source();
+        }
+        let clock = Clock::new(paused, speed, Instant::now());
+        let mut instance = Instance::new(world, origin, name, data_dir, clock);
+        if let Some(autosave) = autosave.filter(|_| self.autosave.is_some()) {
+            prepare(&autosave).context("--autosave")?;
+            instance.autosaver = Some(Autosaver::new(autosave, self.name.clone()));
+        }
+        Ok(instance)
     }
+}
+
+/// The autosave's world, with its pause and its speed in place of those that are given.
+fn resume(
+    autosave: &Autosave,
+    origin: &Origin,
+    paused: bool,
+    speed: Speed,
+) -> Result<(World, bool, Speed)> {
+    let world = origin.clone().with_source(Source::save(autosave.path())?).build()?;
+    let noted = autosave.note().and_then(|note| Some((note.paused, note.speed.parse().ok()?)));
+    let (paused, speed) = noted.unwrap_or((paused, speed));
+    let (path, tick) = (autosave.path().display(), world.tick());
+    let state = if paused { "paused" } else { "running" };
+    logs::note(format!("resumed {path} at tick {tick}, {state}, at speed {speed}"));
+    Ok((world, paused, speed))
+}
+
+/// Sets an earlier run's autosave aside, and says which files are which.
+fn prepare(autosave: &Autosave) -> Result<()> {
+    if autosave.exists() {
+        let copy = autosave.set_aside()?;
+        logs::note(format!("an earlier run's autosave is kept as {}", copy.display()));
+    }
+    logs::note(format!("autosaves go to {}", autosave.path().display()));
+    Ok(())
 }
 
 impl Presence {
@@ -154,26 +193,6 @@ impl Presence {
         let registration = Entry { listing, tokens }.register()?;
         Ok(Self { registration, endpoint, _capture: capture })
     }
-}
-
-/// The first signal asks the loop to stop. A second ends the process, in case a tick is stuck.
-fn forward_signals(
-    mut signals: Signals,
-    to_loop: mpsc::Sender<Message>,
-    entry_path: Option<PathBuf>,
-) -> Result<()> {
-    thread::Builder::new().name("signals".into()).spawn(move || {
-        let mut signals = signals.forever();
-        if let Some(first) = signals.next() {
-            to_loop.send(Message::Signal(first)).ok();
-        }
-        // A terminal that closes sends its hang-up twice.
-        if let Some(second) = signals.find(|signal| *signal != SIGHUP) {
-            drop(entry_path.map(|path| Registration { path }));
-            signal_hook::low_level::emulate_default_handler(second).ok();
-        }
-    })?;
-    Ok(())
 }
 
 /// Whether an environment variable that is a switch is on.

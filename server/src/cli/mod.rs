@@ -11,11 +11,12 @@ mod ncat;
 mod relay;
 mod run;
 mod serve;
+mod signals;
 mod summary;
 mod values;
 mod view;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -77,7 +78,8 @@ pub fn main(catalog: Catalog) -> ExitCode {
             ExitCode::SUCCESS
         }
         _ => {
-            eprintln!("error: {error:#}");
+            // The terminal may be gone.
+            writeln!(io::stderr(), "error: {error:#}").ok();
             ExitCode::FAILURE
         }
     })

@@ -8,9 +8,8 @@ use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
 use super::client::split_command;
+use crate::json::UntypedMap;
 use crate::protocol::write_robosim_frame;
-
-type Message = Map<String, Value>;
 
 const EXAMPLES: &str = "Examples:
   echo sim_get_state | throng ncat localhost -p 42069";
@@ -40,11 +39,11 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     for (index, line) in io::stdin().lines().enumerate() {
         let line = line.context("cannot read stdin")?;
         let Some((name, json)) = split_command(&line) else { continue };
-        match serde_json::from_str::<Message>(json.unwrap_or("{}")) {
-            Ok(mut request) => {
+        match serde_json::from_str(json.unwrap_or("{}")) {
+            Ok(UntypedMap(mut request)) => {
                 request.insert("cmd".into(), name.into());
                 let reply = exchange(&mut stream, &request).context("the connection broke")?;
-                writeln!(io::stdout(), "{}", Value::Object(reply))?;
+                writeln!(io::stdout(), "{reply}")?;
             }
             Err(error) => {
                 eprintln!("error: line {}: the arguments are no JSON object: {error}", index + 1);
@@ -55,7 +54,8 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     Ok(status)
 }
 
-fn exchange(stream: &mut TcpStream, request: &Message) -> Result<Message> {
+/// Gives the reply as JSON, in which binary data is a list of its bytes.
+fn exchange(stream: &mut TcpStream, request: &Map<String, Value>) -> Result<String> {
     let mut frame = Vec::new();
     write_robosim_frame(request, &mut frame);
     stream.write_all(&frame)?;
@@ -63,5 +63,7 @@ fn exchange(stream: &mut TcpStream, request: &Message) -> Result<Message> {
     stream.read_exact(&mut length)?;
     let mut body = Vec::new();
     stream.take(u32::from_be_bytes(length).into()).read_to_end(&mut body)?;
-    Ok(rmp_serde::from_slice(&body)?)
+    let mut json = serde_json::Serializer::new(Vec::new());
+    serde_transcode::transcode(&mut rmp_serde::Deserializer::new(&body[..]), &mut json)?;
+    Ok(String::from_utf8(json.into_inner())?)
 }

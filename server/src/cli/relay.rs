@@ -52,8 +52,8 @@ impl Relay {
         let mut line = Vec::new();
         let exchange = async {
             stream.set_nodelay(true)?;
-            stream.write_all(&request_line(&self.token, method, params)).await?;
-            BufReader::new(stream.take(reply_bytes_max as u64 + 1))
+            stream.write_all(&request_line(&self.token, None, method, params)).await?;
+            BufReader::new(stream.take((reply_bytes_max as u64).saturating_add(1)))
                 .read_until(b'\n', &mut line)
                 .await
         };

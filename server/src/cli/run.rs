@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::num::NonZeroU64;
 use std::os::fd::AsFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use throng_engine::{Catalog, StatsQuery, World};
 
@@ -16,9 +16,10 @@ use super::launch::{Launch, WorldFlags, is_set};
 use super::summary::{Summary, TickTimes};
 use super::values::count;
 use crate::endpoint;
-use crate::files::{self, Existing};
+use crate::files::{Destination, Existing, Kind, save};
 use crate::instance::Speed;
 use crate::json::Parser;
+use crate::logs;
 use crate::methods::StatsParams;
 use crate::service::{Service, Stop, Turn};
 use crate::trace::{FRAMES_MAX, Order};
@@ -40,10 +41,10 @@ pub struct Args {
     /// How many ticks to run; 60 make a simulated second
     #[arg(long, value_name = "N", default_value = "600", value_parser = count)]
     ticks: usize,
-    /// Save the world here afterwards, replacing any such file
+    /// Save the world here afterwards, even if the run ends early; replaces only a save
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
-    /// Write a Perfetto trace of the run (of its first 10,000 ticks) here, replacing any such file
+    /// Write a Perfetto trace of the run (of its first 10,000 ticks) here; replaces only a trace
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// Print entities.stats with these params, one JSON line for each sample
@@ -70,12 +71,11 @@ struct Sampler {
 
 pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     let sampler = args.stats.as_deref().map(|params| Sampler::new(params, args));
-    let sampler = sampler.transpose().context("--stats")?;
-    if let Some(path) = &args.save {
-        files::check_writable(path).context("--save")?;
-    }
-    if let Some(path) = &args.trace {
-        files::check_writable(path).context("--trace")?;
+    let mut sampler = sampler.transpose().context("--stats")?;
+    let save = destination(args.save.as_deref(), Kind::Save).context("--save")?;
+    let trace = destination(args.trace.as_deref(), Kind::Trace).context("--trace")?;
+    if let Some((save, trace)) = save.as_ref().zip(trace.as_ref()) {
+        ensure!(save.path() != trace.path(), "--save and --trace name the same file");
     }
     let launch = Launch {
         world: &args.world,
@@ -85,40 +85,42 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         paused: false,
         speed: Speed::MAX,
         autosave: None,
+        resumes: false,
         endpoint: is_set("THRONG_CONTROL").then(endpoint::Options::default),
     };
     let style = ProgressStyle::with_template("{wide_bar} tick {pos}/{len}, {eta} left")?;
-    let (summary, stop) = launch.run(catalog, |service| {
+    let (summary, outcome) = launch.run(catalog, |service| {
+        // A query that is wrong from the start is no reason to replace a save.
+        sampler.as_mut().map_or(Ok(()), |sampler| sampler.print(&service.instance.world))?;
+        if let Some(destination) = trace {
+            let (frames, title) = (FRAMES_MAX, service.instance.name.clone());
+            service.instance.tracer.start(Order { destination, frames, title })?;
+        }
         // Hidden unless stderr is a terminal, which it is not while the endpoint captures it.
         let progress = ProgressBar::new(args.ticks as u64).with_style(style);
         let mut times = TickTimes::default();
-        if let Some(path) = args.trace.clone() {
-            let (frames, title) = (FRAMES_MAX, service.instance.name.clone());
-            service.instance.tracer.start(Order {
-                path,
-                existing: Existing::Replace,
-                frames,
-                title,
-            })?;
-        }
-        let stop = run_ticks(service, args.ticks as u64, sampler, &mut times, &progress);
+        let outcome = run_ticks(service, args.ticks as u64, sampler, &mut times, &progress);
         progress.finish_and_clear();
         service.instance.tracer.stop();
         service.wind_up();
-        let (stop, world) = (stop?, &service.instance.world);
-        let summary = Summary::new(&args.world, world, &times);
-        if let Some(path) = &args.save {
-            files::save::write(path, Existing::Replace, &world.snapshot())?;
+        let summary = Summary::new(&args.world, &service.instance.world, &times);
+        if let Some(destination) = &save {
+            write_save(destination, &mut service.instance.world, &outcome).context("--save")?;
         }
         service.instance.tracer.finish()?;
-        Ok((summary, stop))
+        Ok((summary, outcome))
     })?;
-    summary.print(args.json)?;
-    match stop {
-        None | Some(Stop::Quit) => Ok(ExitCode::SUCCESS),
+    // That nobody reads the summary must not hide how the run ended.
+    let printed = summary.print(args.json);
+    match outcome? {
+        None | Some(Stop::Quit) => printed.map(|()| ExitCode::SUCCESS),
         Some(Stop::Signal(signal)) => Ok(ExitCode::from(128 + signal as u8)),
         Some(Stop::EndpointFailed(error)) => Err(error).context("the endpoint failed"),
     }
+}
+
+fn destination(path: Option<&Path>, kind: Kind) -> Result<Option<Destination>> {
+    Ok(path.map(|path| Destination::new(path, kind, Existing::Replace)).transpose()?)
 }
 
 /// Returns what cut the run short, if anything did.
@@ -129,20 +131,31 @@ fn run_ticks(
     times: &mut TickTimes,
     progress: &ProgressBar,
 ) -> Result<Option<Stop>> {
-    for ran in 0..=ticks {
+    for ran in 1..=ticks {
+        match service.turn() {
+            Turn::Ticked(took) => times.record(took),
+            Turn::Failed(fault) => bail!("the run stopped, since tick {} failed", fault.tick),
+            Turn::Stopped(stop) => return Ok(Some(stop)),
+        }
+        progress.inc(1);
         if let Some(sampler) = sampler.as_mut().filter(|it| ran % it.every == 0) {
             progress.suspend(|| sampler.print(&service.instance.world))?;
         }
-        if ran < ticks {
-            match service.turn() {
-                Turn::Ticked(took) => times.record(took),
-                Turn::Failed(fault) => bail!("the run stopped, since tick {} failed", fault.tick),
-                Turn::Stopped(stop) => return Ok(Some(stop)),
-            }
-            progress.inc(1);
-        }
     }
     Ok(None)
+}
+
+fn write_save(
+    destination: &Destination,
+    world: &mut World,
+    outcome: &Result<Option<Stop>>,
+) -> Result<()> {
+    save::write(destination, &save::snapshot(world)?)?;
+    if !matches!(outcome, Ok(None)) {
+        let (tick, path) = (world.tick(), destination.path().display());
+        logs::note(format!("the run ended early; its world at tick {tick} is saved in {path}"));
+    }
+    Ok(())
 }
 
 impl Sampler {

@@ -12,13 +12,12 @@ use super::launch::{Launch, WorldFlags};
 use super::values::seconds;
 use crate::endpoint::{self, IoChoice};
 use crate::instance::Speed;
-use crate::methods;
 use crate::service::{Stop, Turn};
 
 const EXAMPLES: &str = "Examples:
   throng serve swarm --count 100k
   throng serve scenes/corral.json --paused --name corral
-  throng serve battle --data-dir runs --autosave 60";
+  throng serve battle --data-dir runs --autosave 60 --resume";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -52,6 +51,9 @@ pub struct Args {
     /// Write autosave.throng in the data directory this often, and at a clean exit
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     autosave: Option<Duration>,
+    /// Start from the autosave, with its pause and speed, if there is one
+    #[arg(long)]
+    resume: bool,
 }
 
 pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
@@ -63,6 +65,7 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         paused: args.paused,
         speed: args.speed,
         autosave: args.autosave,
+        resumes: args.resume,
         endpoint: Some(endpoint::Options {
             port: args.port.unwrap_or(0),
             robosim_port: args.robosim_port,
@@ -76,9 +79,8 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
             }
         };
         service.wind_up();
-        if args.autosave.is_some() {
-            let save = methods::autosave(&service.instance).and_then(|outing| outing());
-            save.map(drop).context("the last autosave failed")?;
+        if let Some(outing) = service.instance.autosave() {
+            outing.and_then(|write| write()).map(drop).context("the last autosave failed")?;
         }
         match stop {
             Stop::Quit | Stop::Signal(_) => Ok(ExitCode::SUCCESS),

@@ -3,6 +3,9 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use throng_engine::World;
+
+use crate::json::Untyped;
 
 /// A whole number as people type it: `1000000`, `1_000_000`, `1e6`, `1M` or `1000k`.
 pub fn count(text: &str) -> Result<usize, &'static str> {
@@ -19,6 +22,13 @@ pub fn count(text: &str) -> Result<usize, &'static str> {
     whole.map(|whole| whole as usize).ok_or("expected a whole number such as 500, 250k or 1.5M")
 }
 
+pub fn entity_limit(text: &str) -> Result<usize, String> {
+    match count(text)? {
+        limit @ ..=World::ENTITIES_MAX => Ok(limit),
+        _ => Err(format!("no world holds more than {} entities", World::ENTITIES_MAX)),
+    }
+}
+
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (1e-3..=1e9).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, from 0.001 to 1e9")
@@ -29,7 +39,10 @@ pub fn setting(text: &str) -> Result<(String, Value), &'static str> {
     let (path, value) =
         text.split_once('=').ok_or("expected a setting such as Physics.substeps=8")?;
     let value = value.trim();
-    Ok((path.trim().into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+    Ok((
+        path.trim().into(),
+        serde_json::from_str(value).map_or_else(|_| value.into(), |Untyped(json)| json),
+    ))
 }
 
 #[cfg(test)]

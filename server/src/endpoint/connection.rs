@@ -12,10 +12,13 @@ use crate::methods::Work;
 use crate::protocol::{
     ConnectionId, Dialect, Frame, Frames, Peer, REQUEST_BYTES_MAX, Reply, ReplyTo, RequestId,
 };
-use crate::refusal::{Code, Refusal};
+use crate::refusal::{Code, Refusal, unless_it_panics};
 
 /// How long a new connection has to show a token.
 pub const ADMISSION_TIME: Duration = Duration::from_secs(10);
+/// When that has passed, what has arrived is still read for this long: it may have come in time,
+/// while the process was stopped.
+const LAST_READ_TIME: Duration = Duration::from_secs(1);
 /// Closing a socket with unread input resets it, which can destroy our last line on its way. So
 /// input is read and dropped for this long first.
 pub const LINGER_TIME: Duration = Duration::from_secs(1);
@@ -41,6 +44,8 @@ pub struct Connection {
     /// The weight of the parcel's requests.
     parcel_bytes: usize,
     started_streams: bool,
+    /// The loop wants to hear when all the output has been sent.
+    is_awaited: bool,
     output: Vec<u8>,
 }
 
@@ -49,6 +54,7 @@ enum Stage {
     /// No valid token yet.
     Unproven {
         until: Instant,
+        is_overdue: bool,
     },
     Serving,
     /// Takes no more requests, and answers those that it took.
@@ -80,7 +86,9 @@ impl Connection {
             peer,
             dialect,
             stage: match dialect {
-                Dialect::Native => Stage::Unproven { until: now + ADMISSION_TIME },
+                Dialect::Native => {
+                    Stage::Unproven { until: now + ADMISSION_TIME, is_overdue: false }
+                }
                 Dialect::Robosim => Stage::Serving,
             },
             frames: Frames::new(dialect),
@@ -88,20 +96,28 @@ impl Connection {
             parcel: Some(parcel),
             parcel_bytes: 0,
             started_streams: false,
+            is_awaited: false,
             output: Vec::new(),
         }
     }
 
-    /// Does all that can be done now, and returns what the loop must be told.
+    /// Does what can be done now, up to the next thing that the loop must be told.
     pub fn advance(&mut self, decoder: &mut Decoder, now: Instant) -> Option<Message> {
         if self.deadline().is_some_and(|deadline| now >= deadline) {
             match self.stage {
                 Stage::Lingering { .. } => self.stage = Stage::Closed,
+                Stage::Unproven { is_overdue: false, .. } => {
+                    self.stage = Stage::Unproven { until: now + LAST_READ_TIME, is_overdue: true };
+                }
                 _ => self.turn_away(Refusal::new(
                     Code::Unauthorized,
                     format!("no request with a valid token came within {ADMISSION_TIME:?}"),
                 )),
             }
+        }
+        if self.is_awaited && self.peer.backlog_bytes() == 0 {
+            self.is_awaited = false;
+            return Some(Message::CaughtUp(self.id()));
         }
         if let Some(parcel) = self.next_parcel(decoder) {
             return Some(Message::Requests(parcel));
@@ -133,7 +149,9 @@ impl Connection {
             let Some(request) = parcel.requests.pop_front() else { break };
             match request.work {
                 Work::Refuse(refusal) => self.reply(&request.reply_to, &Reply::Refused(refusal)),
-                Work::Anywhere(answer) => self.reply(&request.reply_to, &answer().into()),
+                Work::Anywhere(answer) => {
+                    self.reply(&request.reply_to, &unless_it_panics(answer).into());
+                }
                 Work::OnWorld(_) | Work::OnInstance(_) | Work::Errand(_) => {
                     parcel.requests.push_front(request);
                     return Some(parcel);
@@ -156,7 +174,8 @@ impl Connection {
                 Some(Frame::Whole(frame))
                     if is_crowded && frame.len() > SHORT_REQUEST_BYTES_MAX =>
                 {
-                    decoder.turn_down(self.dialect, frame)
+                    let refusal = Refusal::limit("too many long requests are waiting; try again");
+                    decoder.refuse(self.dialect, frame, refusal)
                 }
                 Some(Frame::Whole(frame)) => {
                     let (admitted, request) = decoder.decode(self.dialect, frame);
@@ -239,6 +258,7 @@ impl Connection {
                 self.started_streams = parcel.started_streams;
                 self.parcel = Some(parcel);
             }
+            Delivery::AwaitReader => self.is_awaited = true,
             Delivery::StreamsEnded if self.stage == Stage::Streaming => {
                 self.stage = Stage::Flushing
             }
@@ -298,7 +318,7 @@ impl Connection {
     /// When [`Self::advance`] must be called, if nothing else happens first.
     pub fn deadline(&self) -> Option<Instant> {
         match self.stage {
-            Stage::Unproven { until } | Stage::Lingering { until } => Some(until),
+            Stage::Unproven { until, .. } | Stage::Lingering { until } => Some(until),
             _ => None,
         }
     }
@@ -326,8 +346,8 @@ impl Connection {
         self.frames.buffered_bytes()
     }
 
-    /// Whether the loop may hold this connection's parcel or streams.
+    /// Whether the loop may hold this connection's parcel, streams or robot.
     pub fn is_known_to_loop(&self) -> bool {
-        self.started_streams || self.parcel.is_none()
+        self.started_streams || self.parcel.is_none() || self.dialect == Dialect::Robosim
     }
 }

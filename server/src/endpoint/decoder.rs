@@ -2,9 +2,9 @@
 
 use super::Request;
 use crate::json::Parser;
-use crate::methods::{self, NamedWork};
-use crate::protocol::{Access, Dialect, Envelope, ReplyTo, RequestId, Tokens};
-use crate::refusal::{Code, Refusal, Result};
+use crate::methods;
+use crate::protocol::{Access, Call, Dialect, Envelope, ReplyTo, Tokens};
+use crate::refusal::{Code, Refusal, unless_it_panics};
 use crate::robosim;
 
 /// Decoded requests take up to 18 times their weight in memory. Once this much waits for the loop,
@@ -31,8 +31,8 @@ impl Decoder {
         self.waiting_bytes -= weight_bytes;
     }
 
-    /// Like [`Self::decode`], for a frame that there is no room for.
-    pub fn turn_down(&self, dialect: Dialect, frame: &[u8]) -> (bool, Request) {
+    /// Like [`Self::decode`], for a frame that cannot be read whole.
+    pub fn refuse(&self, dialect: Dialect, frame: &[u8], refusal: Refusal) -> (bool, Request) {
         let (reply_to, admitted) = match dialect {
             Dialect::Robosim => (ReplyTo::Robosim, true),
             Dialect::Native => {
@@ -40,58 +40,61 @@ impl Decoder {
                 (ReplyTo::Native(id), token.is_some_and(|it| self.tokens.admit(it).is_some()))
             }
         };
-        let refusal = Refusal::limit("too many long requests are waiting; try again");
         (admitted, Request::refused(reply_to, refusal))
     }
 
-    /// Also says whether the request had a valid token.
+    /// Also says whether the request had a valid token. A panic costs this request alone.
     pub fn decode(&mut self, dialect: Dialect, frame: &[u8]) -> (bool, Request) {
-        let (reply_to, access, census, work) = match dialect {
-            Dialect::Robosim => {
-                let census = robosim::census(frame);
-                let work = census.clone().and_then(|_| robosim::prepare(frame));
-                (ReplyTo::Robosim, Some(Access::Full), census.unwrap_or_default(), work)
-            }
-            Dialect::Native => {
-                let (id, access, work) = self.decode_line(frame);
-                (ReplyTo::Native(id), access, self.parser.census, work)
-            }
-        };
-        let request = match work.map(|work| (work, access.unwrap_or(Access::ReadOnly))) {
-            Ok(((name, work), access)) => Request {
-                name,
-                reply_to,
-                access,
-                weight_bytes: census.weight_bytes(frame.len()),
-                work,
-            },
-            // Its id may be as long as its text.
-            Err(refusal) => {
-                Request { weight_bytes: frame.len(), ..Request::refused(reply_to, refusal) }
-            }
-        };
+        let decoded = unless_it_panics(|| {
+            Ok(match dialect {
+                Dialect::Native => self.decode_line(frame),
+                Dialect::Robosim => (true, decode_message(frame)),
+            })
+        });
+        let (admitted, mut request) = decoded.unwrap_or_else(|refusal| {
+            self.parser = Parser::default();
+            self.refuse(dialect, frame, refusal)
+        });
+        // Even that of a refusal, whose id may be as long as its text.
+        request.weight_bytes = request.weight_bytes.max(frame.len());
         self.waiting_bytes += request.weight_bytes;
-        (access.is_some(), request)
+        (admitted, request)
     }
 
-    fn decode_line(&mut self, line: &[u8]) -> (RequestId, Option<Access>, Result<NamedWork>) {
-        let admit = |token: Option<&str>| token.and_then(|token| self.tokens.admit(token));
+    fn decode_line(&mut self, line: &[u8]) -> (bool, Request) {
         let parsed = self.parser.parse(line, |request| {
             let Envelope { id, token, call } = Envelope::open(request, line);
-            let access = admit(token);
-            let work = match (access, call) {
+            let access = token.and_then(|token| self.tokens.admit(token));
+            let prepared = match (access, call) {
                 (_, Err(refusal)) if refusal.code == Code::Parse => Err(refusal),
                 (None, _) => Err(Refusal::new(Code::Unauthorized, "the token is missing or wrong")),
-                (Some(access), call) => call.and_then(|(name, params)| {
-                    let method = methods::find(name)?;
-                    Ok((method.name, method.prepare(params, access)?))
+                (Some(access), call) => call.and_then(|Call { method, params, epoch }| {
+                    let method = methods::find(method)?;
+                    Ok((method.name, method.prepare(params, access)?, access, epoch))
                 }),
             };
-            (id, access, work)
+            (ReplyTo::Native(id), access.is_some(), prepared)
         });
-        parsed.unwrap_or_else(|refusal| {
-            let (id, token) = Envelope::skim(line);
-            (id, admit(token), Err(refusal))
-        })
+        match parsed {
+            Ok((reply_to, _, Ok((name, work, access, epoch)))) => {
+                let weight_bytes = self.parser.census.weight_bytes(line.len());
+                (true, Request { name, reply_to, access, epoch, weight_bytes, work })
+            }
+            Ok((reply_to, admitted, Err(refusal))) => {
+                (admitted, Request::refused(reply_to, refusal))
+            }
+            Err(refusal) => self.refuse(Dialect::Native, line, refusal),
+        }
+    }
+}
+
+fn decode_message(frame: &[u8]) -> Request {
+    let (reply_to, access) = (ReplyTo::Robosim, Access::Full);
+    match robosim::census(frame).and_then(|census| Ok((census, robosim::prepare(frame)?))) {
+        Ok((census, (name, work))) => {
+            let weight_bytes = census.weight_bytes(frame.len());
+            Request { name, reply_to, access, epoch: None, weight_bytes, work }
+        }
+        Err(refusal) => Request::refused(reply_to, refusal),
     }
 }

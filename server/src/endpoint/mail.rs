@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use crate::instance::Homecoming;
+use crate::instance::{Homecoming, StreamSink};
 use crate::methods::Work;
 use crate::protocol::{Access, ConnectionId, Peer, Reply, ReplyTo};
 use crate::refusal::{Refusal, Result};
@@ -21,6 +21,8 @@ pub struct Request {
     pub name: &'static str,
     pub reply_to: ReplyTo,
     pub access: Access,
+    /// That of the world which it is meant for, if it says.
+    pub epoch: Option<u64>,
     /// What it counts for while it is held: about the length of its text.
     pub weight_bytes: usize,
     pub work: Work,
@@ -29,7 +31,7 @@ pub struct Request {
 impl Request {
     pub fn refused(reply_to: ReplyTo, refusal: Refusal) -> Self {
         let (access, work) = (Access::ReadOnly, Work::Refuse(refusal));
-        Self { name: "refused", reply_to, access, weight_bytes: 0, work }
+        Self { name: "refused", reply_to, access, epoch: None, weight_bytes: 0, work }
     }
 }
 
@@ -46,7 +48,9 @@ pub enum Message {
     Requests(Parcel),
     /// A connection that started streams has sent its last request.
     InputEnded(ConnectionId),
-    /// A connection is gone, and the loop may hold its parcel or its streams.
+    /// Answers [`Delivery::AwaitReader`].
+    CaughtUp(ConnectionId),
+    /// A connection is gone, and the loop may hold its parcel, its streams or its robot.
     Closed(ConnectionId),
     ErrandBack(Result<Homecoming>),
     Signal(i32),
@@ -61,6 +65,8 @@ pub enum Delivery {
     Unencoded(ReplyTo, Reply),
     /// The parcel, with any requests that must wait for the reader to catch up.
     Returned(Parcel),
+    /// Asks to be told when all that came before this has been sent.
+    AwaitReader,
     /// Answers [`Message::InputEnded`], once the connection's last stream has ended.
     StreamsEnded,
 }
@@ -105,7 +111,7 @@ impl Outbox {
     pub fn append_reply(&mut self, peer: &Peer, to: &ReplyTo, reply: Reply, unsent: &mut Vec<u8>) {
         if self.bell.unencoded.load(SeqCst) >= UNENCODED_MAX {
             reply.encode(to, unsent);
-        } else if !reply.try_encode(to, unsent, LOOP_ENCODING_BYTES_MAX) {
+        } else if reply.try_encode(to, unsent, LOOP_ENCODING_BYTES_MAX).is_err() {
             self.bell.unencoded.fetch_add(1, SeqCst);
             self.send_encoded(peer, std::mem::take(unsent));
             peer.count_unencoded();
@@ -136,6 +142,20 @@ impl Outbox {
     pub(super) fn close(&self) {
         self.bell.closing.store(true, SeqCst);
         (self.bell.wake)();
+    }
+}
+
+impl StreamSink for Outbox {
+    fn send_line(&mut self, peer: &Peer, to: &ReplyTo, line: Reply) {
+        self.reply(peer, to, line);
+    }
+
+    fn send_held(&mut self, peer: &Peer, line: Vec<u8>) {
+        self.send_encoded(peer, line);
+    }
+
+    fn await_reader(&mut self, peer: &Peer) {
+        self.send(peer.id, Delivery::AwaitReader);
     }
 }
 

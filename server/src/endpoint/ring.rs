@@ -4,12 +4,13 @@
 
 use std::io;
 use std::net::{TcpListener, TcpStream};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::sync::Arc;
 use std::time::Duration;
 
 use io_uring::types::{Fd, SubmitArgs, Timespec};
-use io_uring::{IoUring, opcode, squeue};
+use io_uring::{EnterFlags, IoUring, opcode, squeue};
+use rustix::event::{PollFd, PollFlags, poll};
 use slab::Slab;
 
 const SUBMISSIONS: u32 = 256;
@@ -63,13 +64,36 @@ impl<Tag> Ring<Tag> {
     }
 
     /// Submits what is queued, and waits until something completes or `patience` runs out.
+    ///
+    /// Linux counts a wait on a ring as a wait for the disk, so an idle instance would show as a
+    /// core in iowait. From 6.15 on it can be told not to; before, the wait is made in `poll`.
     pub fn wait(&mut self, patience: Option<Duration>) -> io::Result<()> {
+        if !self.ring.params().is_feature_no_iowait() {
+            return self.wait_in_poll(patience);
+        }
         let timeout = patience.map(Timespec::from);
         let arguments = match &timeout {
             Some(timeout) => SubmitArgs::new().timespec(timeout),
             None => SubmitArgs::new(),
         };
-        ignore_interruption(self.ring.submitter().submit_with_args(1, &arguments))
+        let submitter = self.ring.submitter();
+        ignore_interruption(submitter.submit_with_args_and_flags(
+            1,
+            &arguments,
+            EnterFlags::NO_IOWAIT,
+        ))
+    }
+
+    fn wait_in_poll(&mut self, patience: Option<Duration>) -> io::Result<()> {
+        ignore_interruption(self.ring.submit())?;
+        if !self.ring.completion().is_empty() {
+            return Ok(());
+        }
+        // SAFETY: `self.ring` keeps its descriptor open for longer than this call.
+        let descriptor = unsafe { BorrowedFd::borrow_raw(self.ring.as_raw_fd()) };
+        let timeout = patience.and_then(|patience| patience.try_into().ok());
+        let outcome = poll(&mut [PollFd::new(&descriptor, PollFlags::IN)], timeout.as_ref());
+        ignore_interruption(outcome.map_err(io::Error::from))
     }
 
     pub fn next_completion(&mut self) -> Option<(Tag, Completion)> {
@@ -136,5 +160,33 @@ fn ignore_interruption(outcome: io::Result<usize>) -> io::Result<()> {
     match outcome {
         Err(error) if !error.raw_os_error().is_some_and(|it| PASSING.contains(&it)) => Err(error),
         _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn the_wait_for_older_kernels_ends_with_a_completion_or_with_its_patience() {
+        let Ok(mut ring) = Ring::new() else { return eprintln!("skipped: there is no io_uring") };
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let accepted = listener.accept().unwrap().0.into();
+        ring.start((), Operation::Receive(accepted, Vec::with_capacity(8))).unwrap();
+        ring.wait_in_poll(Some(Duration::from_millis(10))).unwrap();
+        assert!(ring.next_completion().is_none());
+
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(20));
+            client.write_all(b"late")
+        });
+        let completion = (0..3).find_map(|_| {
+            ring.wait_in_poll(Some(Duration::from_secs(60))).unwrap();
+            ring.next_completion()
+        });
+        assert!(matches!(completion, Some(((), Completion::Received(Ok(it)))) if it == b"late"));
     }
 }

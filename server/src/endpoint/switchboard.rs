@@ -96,7 +96,7 @@ impl Switchboard {
 
     fn advance(&mut self, slot: usize, now: Instant) {
         let connection = &mut self.lines[slot].connection;
-        if let Some(message) = connection.advance(&mut self.decoder, now) {
+        while let Some(message) = connection.advance(&mut self.decoder, now) {
             // The loop stops listening only once it has stopped for good.
             self.to_loop.send(message).ok();
         }

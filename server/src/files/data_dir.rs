@@ -1,12 +1,11 @@
-//! The one directory in which requests may read and write files.
+//! The one directory in which requests may read and write files, other than hidden ones.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::links;
 use crate::refusal::{Code, Refusal, Result};
 
-/// As many as Linux follows before it calls a path a loop.
-const SYMLINKS_MAX: usize = 40;
 /// Linux's `PATH_MAX`.
 const PATH_BYTES_MAX: usize = 4_096;
 
@@ -32,6 +31,12 @@ impl DataDir {
         self.confine(&self.root.join("assets"), path)
     }
 
+    /// The file that a path leads to as a save's, or else as a scene's.
+    pub fn find(&self, path: &str) -> Result<Option<PathBuf>> {
+        let existing = |real: PathBuf| real.exists().then_some(real);
+        Ok(existing(self.resolve(path)?).or_else(|| existing(self.resolve_asset(path).ok()?)))
+    }
+
     /// Like [`Self::resolve_asset`], for a client with no token, which may not leave `assets/`.
     pub fn resolve_among_assets(&self, path: &str) -> Result<PathBuf> {
         let real = self.resolve_asset(path)?;
@@ -50,35 +55,21 @@ impl DataDir {
         {
             return Err(Refusal::invalid(format!("path: {path:?} is not a file's name")));
         }
-        let mut real = PathBuf::new();
-        follow(&mut real, &base.join(path), &mut 0).ok_or_else(|| {
-            Refusal::new(Code::Forbidden, format!("path: {path:?} is a loop of links"))
-        })?;
-        if !real.starts_with(&self.root) {
-            let root = self.root.display();
-            let cause = format!("path: {path:?} leads outside the data directory, {root}");
-            return Err(Refusal::new(Code::Forbidden, cause));
-        }
-        Ok(real)
-    }
-}
-
-/// Walks `path` from `real` as the kernel would, except that its parts need not exist yet.
-fn follow(real: &mut PathBuf, path: &Path, symlinks: &mut usize) -> Option<()> {
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => _ = real.pop(),
-            _ => real.push(part),
-        }
-        if let Ok(target) = fs::read_link(&real) {
-            *symlinks += 1;
-            if *symlinks > SYMLINKS_MAX {
-                return None;
+        let mut is_hidden = false;
+        let real = links::walk(&base.join(path), &mut |place| is_hidden |= self.hides(place));
+        let objection = match real {
+            Err(_) => "is a loop of links".into(),
+            Ok(real) if !real.starts_with(&self.root) => {
+                format!("leads outside the data directory, {}", self.root.display())
             }
-            real.pop();
-            follow(real, &target, symlinks)?;
-        }
+            Ok(_) if is_hidden => "leads to a hidden file or folder".into(),
+            Ok(real) => return Ok(real),
+        };
+        Err(Refusal::new(Code::Forbidden, format!("path: {path:?} {objection}")))
     }
-    Some(())
+
+    fn hides(&self, place: &Path) -> bool {
+        let name = place.strip_prefix(&self.root).ok().and_then(Path::file_name);
+        name.is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    }
 }

@@ -2,36 +2,33 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 use throng_engine::{Datum, EntityId, World};
 
-use super::{Existing, read_text, write_atomically};
-use crate::json::Parser;
+use super::Destination;
+use super::jsonc::{self, Members};
+use crate::json::{Parser, UntypedMap};
 use crate::protocol::REQUEST_BYTES_MAX;
-use crate::refusal::Result;
+use crate::refusal::{Refusal, Result};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Prefab {
-    /// For editors.
-    #[serde(rename = "$schema")]
-    _schema: Option<String>,
+    /// For the lines of errors.
+    text: String,
     components: Map<String, Value>,
 }
 
 pub fn read(path: &Path) -> Result<Prefab> {
-    let text = read_text(path, REQUEST_BYTES_MAX as u64)?;
-    let prefab = Parser::default().parse(text.as_bytes(), |json| json.read()).flatten();
-    prefab.map_err(|refusal| refusal.in_file(path))
+    let bytes = super::read(path, REQUEST_BYTES_MAX as u64)?;
+    jsonc::decode(&bytes).and_then(Prefab::parse).map_err(|refusal| refusal.in_file(path))
 }
 
-pub fn write(path: &Path, existing: Existing, components: &Datum) -> Result<()> {
+pub fn write(destination: &Destination, components: &Datum) -> Result<()> {
     #[derive(Serialize)]
     struct Written<'a> {
         components: &'a Datum,
     }
-    let written = write_atomically(path, existing, |file| {
+    let written = destination.write(|file| {
         serde_json::to_writer_pretty(&mut *file, &Written { components })?;
         writeln!(file)
     });
@@ -39,10 +36,23 @@ pub fn write(path: &Path, existing: Existing, components: &Datum) -> Result<()> 
 }
 
 impl Prefab {
+    fn parse(text: String) -> Result<Self> {
+        let members = Members::of(&text, &["components"])?.filter(|it| it.stray.is_none());
+        let components = members.and_then(|mut members| members.known.remove("components"));
+        let Some(components) = components.map(|it| it.get()).filter(|it| it.starts_with('{'))
+        else {
+            return Err(Refusal::invalid("not a prefab: expected only `{\"components\": {…}}`"));
+        };
+        let UntypedMap(components) =
+            Parser::default().parse(components.as_bytes(), |json| json.read())??;
+        Ok(Self { text, components })
+    }
+
     /// `at` replaces the first axes of the prefab's position.
-    pub fn spawn(&self, world: &mut World, at: &[f32]) -> Result<EntityId> {
-        world.transaction(|world| {
-            let mut components = self.components.clone();
+    pub fn spawn(self, world: &mut World, at: &[f32]) -> Result<EntityId> {
+        let Self { text, mut components } = self;
+        let spawned = world.transaction(|world| {
+            world.catalog().normalize_components(&mut components)?;
             components.entry("Transform").or_insert(json!({}));
             let entity = world.spawn(&components)?;
             for (axis, coordinate) in at.iter().enumerate() {
@@ -50,6 +60,10 @@ impl Prefab {
                 world.write(&[entity], &field, &[json!(coordinate)], true)?;
             }
             Ok(entity)
+        });
+        spawned.map_err(|refusal: Refusal| {
+            let line = jsonc::line_of(&text, &text, &refusal.message);
+            refusal.at(format_args!("line {line}"))
         })
     }
 }

@@ -91,5 +91,8 @@ fn assert_sound(mut world: World) {
         assert!(!fault.message.contains("panicked"), "{fault}");
         assert_eq!(world.hash(), before, "{fault}");
     }
-    assert_eq!(crate::files::save::Copy::of(&world).into_world().unwrap().hash(), world.hash());
+    assert_eq!(
+        crate::files::save::Copy::of(&mut world).unwrap().into_world().unwrap().hash(),
+        world.hash()
+    );
 }

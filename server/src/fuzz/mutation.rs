@@ -4,16 +4,18 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::TOUR;
+use crate::json::Untyped;
 
 /// Pieces of syntax, and bytes that are not text.
-const FRAGMENTS: &[u8] = b"\" ' \\ \\u \\ud800 { } [ ] , : . .0 .-1 .99 - + e 0 == != <= > in \n \r \t \0 \
+const FRAGMENTS: &[u8] = b"\" ' \\ \\u \\ud800 { } [ ] , // /* */ : . .0 .-1 .99 - + e 0 == != <= > in \n \r \t \0 \
     \xef\xbb\xbf \xc3\xa9 \xff \xc3 \x80 \x91 \xc1 \xcb\x7f\xf8 \xdb\xff\xff\xff\xff \xdd\xff\xff\xff\xff";
 
 /// Values at the edges of what fields hold.
 const VALUES: &str = r#"null true 0 -0.0 1 -1 2 0.5 60 255 1e-45 1e-4 1e7 1e19 3e38 -3e38 1e39 1e308
     2147483648 4294967295 4294967296 9007199254740992 18446744073709551615 "" "é" "Transform" "Tag"
     "fixed" "kinematic" "clamp" [] {} [[]] [0,0,0] [3e38,-3e38,3e38] [1e-4,1e7,1] {"$choice":[]}
-    {"$uniform":[-3e38,3e38]} {"$normal":[0,1e308]} {"$choice":[{"$normal":[1,1]}]}"#;
+    {"$uniform":[-3e38,3e38]} {"$normal":[0,1e308]} {"$choice":[{"$normal":[1,1]}]} {"x":1} "0.5"
+    "red" {"$comment":1} {"$serde_json::private::RawValue":1}"#;
 
 pub fn mutate_bytes(bytes: &mut Vec<u8>, random: &mut Rng) {
     for _ in 0..random.u8(1..4) {
@@ -40,7 +42,10 @@ pub fn mutate_json(json: &mut Value, random: &mut Rng) {
             (Value::Object(members), Value::Object(more), _) => members.extend(more),
             (Value::Array(items), item, 0) => items.push(item),
             (part, other, 1) => *part = other,
-            (part, ..) => *part = pick(VALUES.split_whitespace(), random).parse().unwrap(),
+            (part, ..) => {
+                let text = pick(VALUES.split_whitespace(), random);
+                *part = serde_json::from_str::<Untyped>(text).unwrap().0;
+            }
         }
     }
 }

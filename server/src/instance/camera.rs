@@ -1,6 +1,6 @@
 //! The camera that screenshots are taken with.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use throng_engine::World;
 use throng_engine::picture::View;
 
@@ -16,9 +16,22 @@ pub struct Camera {
 
 /// The parts of a view to change.
 pub struct Aim {
-    pub position: Option<DVec3>,
-    pub look_at: Option<DVec3>,
+    pub position: Option<Point>,
+    pub look_at: Option<Point>,
     pub zoom: Option<f64>,
+}
+
+/// A point that may leave its z as it is.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub xy: DVec2,
+    pub z: Option<f64>,
+}
+
+impl Point {
+    fn or_z_of(self, old: DVec3) -> DVec3 {
+        self.xy.extend(self.z.unwrap_or(old.z))
+    }
 }
 
 impl Camera {
@@ -31,9 +44,9 @@ impl Camera {
             return Ok(self);
         }
         let old = self.view(world);
-        let center = aim.look_at.unwrap_or(old.center);
+        let center = aim.look_at.map_or(old.center, |point| point.or_z_of(old.center));
         let pan = if self.is_placed { DVec3::ZERO } else { center - old.center };
-        let position = aim.position.unwrap_or(old.position + pan);
+        let position = aim.position.map_or(old.position + pan, |it| it.or_z_of(old.position + pan));
         if position == center {
             return Err(Refusal::invalid("position and look_at are the same point"));
         }

@@ -1,12 +1,14 @@
 //! When the next tick is due.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::Value;
+
+use crate::json::Untyped;
 
 pub const TICKS_PER_SECOND: u32 = 60;
 
@@ -87,6 +89,12 @@ impl FromStr for Speed {
     }
 }
 
+impl fmt::Display for Speed {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if *self == Self::MAX { formatter.write_str("max") } else { self.0.fmt(formatter) }
+    }
+}
+
 impl Serialize for Speed {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if *self == Self::MAX { "max".serialize(serializer) } else { self.0.serialize(serializer) }
@@ -95,7 +103,7 @@ impl Serialize for Speed {
 
 impl<'de> Deserialize<'de> for Speed {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Value::deserialize(deserializer)? {
+        match Untyped::deserialize(deserializer)?.0 {
             word if word == "max" => Ok(Self::MAX),
             other => other.as_f64().and_then(Self::finite).ok_or(de::Error::custom(Self::EXPECTED)),
         }

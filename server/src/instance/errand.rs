@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::Serialize;
 
 use super::Instance;
-use crate::protocol::Payload;
+use crate::protocol::{Binary, Payload};
 use crate::refusal::Result;
 
 /// Some work to do off the loop, and then some on it, which gives a result of type `R`.
@@ -19,6 +19,15 @@ pub type Homecoming = Box<dyn FnOnce(&mut Instance) -> Result<Payload> + Send>;
 impl<R: Serialize + Send + 'static> Errand<R> {
     pub fn new(off_loop: impl FnOnce() -> Result<R> + Send + 'static) -> Self {
         Self::then(off_loop, |_, result| Ok(result))
+    }
+
+    /// For a result of the robosim dialect that has bytes beside its other members.
+    pub fn with_binary(off_loop: impl FnOnce() -> Result<(R, Binary)> + Send + 'static) -> Self {
+        let outing: Outing = Box::new(|| {
+            let (result, binary) = off_loop()?;
+            Ok(Box::new(|_| Ok(Payload::new(result).with_binary(binary))))
+        });
+        Self(outing, PhantomData)
     }
 
     pub fn then<T: Send + 'static>(

@@ -1,5 +1,6 @@
 //! A running world, with its clock and everything else that methods act on.
 
+mod autosave;
 mod camera;
 mod clock;
 mod errand;
@@ -8,23 +9,23 @@ mod perf;
 mod steps;
 mod streams;
 
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use throng_engine::{Fault, World, spans};
+use throng_engine::{EntityId, Fault, World, spans};
 
-pub use camera::{Aim, Camera};
+pub use autosave::{AutosaveStatus, Autosaver};
+pub use camera::{Aim, Camera, Point};
 pub use clock::{Clock, Speed, TICKS_PER_SECOND};
 pub use errand::{Errand, Homecoming, Outing};
 pub use origin::{Origin, Source};
 pub use perf::{Percentiles, Perf, Recent};
 pub use steps::Stepped;
 use steps::{Step, Steps};
-pub use streams::{Sample, Schedule, Streams};
+pub use streams::{Sample, Schedule, StreamSink, Streams};
 
-use crate::files::scene::{self, Scene};
-use crate::files::{DataDir, Scratch};
+use crate::files::{DataDir, Destination, Existing, Kind, Scratch};
 use crate::logs;
 use crate::protocol::{ConnectionId, Payload, Reply};
 use crate::refusal::{Code, Refusal};
@@ -32,6 +33,8 @@ use crate::trace::Tracer;
 
 pub struct Instance {
     pub world: World,
+    /// How often the world was replaced by another, in which ids mean other entities.
+    pub epoch: u64,
     /// How the instance made its first world.
     pub origin: Origin,
     pub name: String,
@@ -39,12 +42,17 @@ pub struct Instance {
     pub io: &'static str,
     pub data_dir: DataDir,
     scratch: Scratch,
+    pub autosaver: Option<Autosaver>,
     pub clock: Clock,
     pub steps: Steps,
     pub streams: Streams,
     pub perf: Perf,
     pub tracer: Tracer,
     pub camera: Camera,
+    /// The mover that each connection of the robosim dialect steers.
+    pub robots: HashMap<ConnectionId, EntityId>,
+    /// How many pictures robots' cameras have taken.
+    pub robot_frames: u64,
     /// Whether timings are drawn over screenshots and in the inspector.
     pub has_hud: bool,
     /// Why the last tick failed, if it did.
@@ -64,17 +72,21 @@ impl Instance {
     ) -> Self {
         Self {
             world,
+            epoch: 0,
             origin,
             name,
             io: "none",
             data_dir,
             scratch: Scratch::default(),
+            autosaver: None,
             clock,
             steps: Steps::default(),
             streams: Streams::default(),
             perf: Perf::new(Instant::now()),
             tracer: Tracer::default(),
             camera: Camera::default(),
+            robots: HashMap::new(),
+            robot_frames: 0,
             has_hud: false,
             fault: None,
             is_quitting: false,
@@ -124,39 +136,54 @@ impl Instance {
         self.owed.extend(step.waiter.map(|waiter| (waiter, reply)));
     }
 
-    /// Carries on with another world, at the same pace and with the same feeds, emptied.
+    /// Carries on with another world, at the same pace and with the same feeds.
     pub fn replace_world(&mut self, world: World) {
         self.drop_steps();
         self.fault = None;
+        self.epoch += 1;
         let old = self.world.replace_with(world);
         // Freeing a large world takes longer than a tick. With no thread, it is freed here.
         thread::Builder::new().name("free".into()).spawn(|| drop(old)).ok();
     }
 
-    /// Carries on with a scene's entities, at the same tick and with the resources that it omits.
-    pub fn replace_entities(&mut self, scene: Scene) -> Result<(), Refusal> {
-        let Scene { mut world, named_resources } = scene;
-        for (name, value) in scene::resources_of(&self.world) {
-            if !named_resources.contains(&name) {
-                world.set_resource(&name, &value)?;
-            }
+    /// Refuses a request that was meant for a world which has since been replaced.
+    pub fn check_epoch(&self, wanted: Option<u64>) -> Result<(), Refusal> {
+        match wanted {
+            Some(wanted) if wanted != self.epoch => Err(Refusal::new(
+                Code::Conflict,
+                format!(
+                    "epoch: the world was replaced, and is of epoch {}, not {wanted}",
+                    self.epoch
+                ),
+            )),
+            _ => Ok(()),
         }
-        world.set_tick(self.world.tick());
-        self.replace_world(world);
-        Ok(())
     }
 
-    /// Where a request's `path` leads, or a new temporary one if it has none.
-    pub fn path_or_scratch(
+    /// Copies the world, and returns the rest of an autosave. `None` if the instance makes none.
+    pub fn autosave(&mut self) -> Option<Result<Outing, Refusal>> {
+        let _span = spans::request("autosave");
+        let write = self.autosaver.as_ref()?.prepare(&mut self.world, &self.clock);
+        let count = |instance: &mut Self, tick| {
+            instance.autosaver.iter_mut().for_each(|it| it.count_success(tick));
+            Ok(())
+        };
+        Some(write.map(|write| Errand::then(write, count).0))
+    }
+
+    /// Where a request's `path` leads, or a new temporary file if it has none.
+    pub fn destination_or_scratch(
         &mut self,
         path: Option<&str>,
-        stem: &str,
-        extension: &str,
-    ) -> Result<PathBuf, Refusal> {
-        match path {
-            Some(path) => self.data_dir.resolve(path),
-            None => self.scratch.new_path(stem, extension),
-        }
+        (stem, extension): (&str, &str),
+        kind: Kind,
+        overwrite: bool,
+    ) -> Result<Destination, Refusal> {
+        let path = match path {
+            Some(path) => self.data_dir.resolve(path)?,
+            None => self.scratch.new_path(stem, extension)?,
+        };
+        Destination::new(&path, kind, Existing::from_overwrite(overwrite))
     }
 
     pub fn fps(&self) -> f64 {

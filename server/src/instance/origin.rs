@@ -4,82 +4,122 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
-use throng_engine::{Catalog, Setup, World};
+use throng_engine::{Catalog, Setup, World, nearest_name};
 
 use crate::files::{save, scene};
-use crate::refusal::{Code, Refusal, Result};
+use crate::refusal::{Refusal, Result};
+
+const EMPTY: &str = "empty";
 
 #[derive(Clone)]
 pub struct Origin {
     pub catalog: Arc<Catalog>,
     pub source: Source,
     pub count: Option<usize>,
-    pub seed: u64,
+    pub seed: Option<u64>,
     pub max_entities: usize,
     /// Paths into resources, and their values.
     pub settings: Vec<(String, Value)>,
 }
 
-#[derive(Clone, PartialEq)]
+/// A file is kept as it was read, since it may be replaced or removed before a reset.
+#[derive(Clone)]
 pub enum Source {
     Scenario(String),
-    /// A scene or a save.
-    File(PathBuf),
+    Scene(PathBuf, Arc<Vec<u8>>),
+    Save(PathBuf, Arc<Vec<u8>>),
 }
 
 impl Origin {
     pub fn build(&self) -> Result<World> {
-        let path = match &self.source {
+        let mut world = match &self.source {
             Source::Scenario(name) => {
-                let mut setup = self.setup(name, self.seed);
+                let mut setup = self.setup(name);
                 (setup.count, setup.settings) = (self.count, self.settings.clone());
                 return Ok(World::new(self.catalog.clone(), &setup)?);
             }
-            Source::File(path) if self.count.is_some() => {
-                return Err(Refusal::invalid("only a scenario takes a count").at(path.display()));
+            Source::Scene(path, _) | Source::Save(path, _) if self.count.is_some() => {
+                return Err(Refusal::invalid("only a scenario takes a count").in_file(path));
             }
-            Source::File(path) => path,
-        };
-        let mut world = if save::is_one(path) {
-            save::read(path, self.catalog.clone(), self.max_entities)?
-        } else {
-            scene::read(path, self.blank_world(self.seed)?)?.world
+            Source::Save(path, _) if self.seed.is_some() => {
+                let cause = "a save goes on with its own seed, and takes no other";
+                return Err(Refusal::invalid(cause).in_file(path));
+            }
+            Source::Scene(path, bytes) => scene::load(path, bytes, self.blank_world()?)?,
+            Source::Save(path, bytes) => {
+                save::load(path, bytes, self.catalog.clone(), self.max_entities)?
+            }
         };
         world.configure(&self.settings)?;
         Ok(world)
     }
 
-    /// A world with no entities, for a scene to fill.
-    pub fn blank_world(&self, seed: u64) -> Result<World> {
-        Ok(World::new(self.catalog.clone(), &self.setup("empty", seed))?)
+    /// With another source, and without the flags that were meant for this one.
+    pub fn with_source(self, source: Source) -> Self {
+        match (&self.source, &source) {
+            (Source::Scenario(old), Source::Scenario(new)) if old == new => self,
+            _ => {
+                let seed = self.seed.filter(|_| !matches!(source, Source::Save(..)));
+                Self { source, count: None, seed, settings: Vec::new(), ..self }
+            }
+        }
     }
 
-    fn setup(&self, scenario: &str, seed: u64) -> Setup {
+    /// Frees the file's bytes, in an instance that nobody can ask for a reset.
+    pub fn forget_source(&mut self) {
+        self.source = Source::Scenario(EMPTY.into());
+    }
+
+    /// A world with no entities, for a scene to fill.
+    pub fn blank_world(&self) -> Result<World> {
+        Ok(World::new(self.catalog.clone(), &self.setup(EMPTY))?)
+    }
+
+    fn setup(&self, scenario: &str) -> Setup {
         let mut setup = Setup::new(scenario);
-        (setup.seed, setup.max_entities) = (seed, self.max_entities);
+        (setup.seed, setup.max_entities) = (self.seed.unwrap_or(setup.seed), self.max_entities);
         setup
     }
 }
 
 impl Source {
-    /// A scenario's name wins over a file's; `./NAME` is the file.
-    pub fn find(world: &str, catalog: &Catalog) -> Result<Self> {
+    /// The scenario of this name, or else the file that `find_file` gives for it.
+    pub fn find(
+        world: &str,
+        catalog: &Catalog,
+        find_file: impl FnOnce() -> Result<Option<PathBuf>>,
+    ) -> Result<Self> {
         if catalog.scenario_names().any(|name| name == world) {
             return Ok(Self::Scenario(world.into()));
         }
-        if Path::new(world).exists() {
-            return Ok(Self::File(world.into()));
+        match find_file()? {
+            Some(path) if save::is_meant(&path) => Self::save(&path),
+            Some(path) => Self::scene(&path),
+            None => {
+                let names = catalog.scenario_names().collect::<Vec<_>>().join(", ");
+                let guess = nearest_name(world, catalog.scenario_names())
+                    .map_or(String::new(), |name| format!("; did you mean {name:?}?"));
+                Err(Refusal::invalid(format!(
+                    "{world:?} is neither a file nor a scenario; the scenarios are {names}{guess}"
+                )))
+            }
         }
-        let names = catalog.scenario_names().collect::<Vec<_>>().join(", ");
-        let cause =
-            format!("{world:?} is neither a file nor a scenario; the scenarios are {names}");
-        Err(Refusal::new(Code::NotFound, cause))
+    }
+
+    pub fn save(path: &Path) -> Result<Self> {
+        Ok(Self::Save(path.into(), save::read(path)?.into()))
+    }
+
+    pub fn scene(path: &Path) -> Result<Self> {
+        Ok(Self::Scene(path.into(), scene::read(path)?.into()))
     }
 
     pub fn name(&self) -> String {
         match self {
             Self::Scenario(name) => name.clone(),
-            Self::File(path) => path.file_stem().unwrap_or_default().display().to_string(),
+            Self::Scene(path, _) | Self::Save(path, _) => {
+                path.file_stem().unwrap_or_default().display().to_string()
+            }
         }
     }
 }

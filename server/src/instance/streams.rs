@@ -1,4 +1,7 @@
 //! Queries that are answered again after every Nth tick.
+//!
+//! A reader that has fallen behind skips results. The newest is held back until it catches up, and
+//! says how many were skipped. A stream's last line is sent however far behind its reader is.
 
 use std::num::NonZeroU64;
 use std::sync::Arc;
@@ -8,7 +11,7 @@ use serde::Serialize;
 use throng_engine::{Stats, StatsQuery, World};
 
 use crate::protocol::{Access, Caller, ConnectionId, Payload, Peer, Reply, ReplyTo, StreamId};
-use crate::refusal::{Code, Refusal, Result};
+use crate::refusal::{Code, Refusal, Result, unless_it_panics};
 
 /// Each costs a scan of the world after a tick.
 const STREAMS_MAX: usize = 1_024;
@@ -16,10 +19,23 @@ const STREAMS_MAX: usize = 1_024;
 const WEIGHT_BYTES_MAX: usize = 16 << 20;
 /// A reader that is this far behind, beyond what its socket holds, skips results.
 const BACKLOG_BYTES_MAX: usize = 64 << 10;
+/// A longer result is not held back, but only counted.
+const HELD_BYTES_MAX: usize = 256 << 10;
+
+/// Where the lines of streams go.
+pub trait StreamSink {
+    fn send_line(&mut self, peer: &Peer, to: &ReplyTo, line: Reply);
+    fn send_held(&mut self, peer: &Peer, line: Vec<u8>);
+    /// Asks for a call of [`Streams::catch_up`] once this reader has read all that it was sent.
+    fn await_reader(&mut self, peer: &Peer);
+}
 
 #[derive(Default)]
 pub struct Streams {
+    /// Oldest first.
     running: Vec<Stream>,
+    /// Those whose last lines are yet to be sent.
+    ended: Vec<(Stream, End)>,
     started: u64,
 }
 
@@ -31,8 +47,27 @@ struct Stream {
     weight_bytes: usize,
     schedule: Schedule,
     ticks_waited: u64,
-    sent: u64,
+    /// How many results have been due, whether or not they were sent.
+    due: u64,
+    /// How many were skipped that no line, sent or held, tells of.
     missed: u64,
+    held: Option<HeldLine>,
+    /// Its connection has ended its input, and may be gone: no socket tells that from a half-close.
+    is_unattended: bool,
+}
+
+struct HeldLine {
+    encoded: Vec<u8>,
+    /// Itself, and those that it says were skipped.
+    results: u64,
+}
+
+enum End {
+    /// Its reader knows, so a line is needed only to count what was skipped.
+    Expected,
+    /// Another connection stopped it.
+    Stopped,
+    Failed(Refusal),
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +80,7 @@ pub struct Schedule {
 pub struct Sample {
     #[serde(flatten)]
     stats: Stats,
-    /// True in the last result of a stream with a `count`.
+    /// True in the last result of a stream.
     #[serde(skip_serializing_if = "Option::is_none")]
     done: Option<bool>,
     /// How many results a slow reader of a stream skipped before this one.
@@ -68,17 +103,7 @@ impl Streams {
         query: StatsQuery,
         schedule: Schedule,
     ) -> Result<Reply> {
-        if self.running.len() == STREAMS_MAX {
-            return Err(Refusal::limit(format!("{STREAMS_MAX} streams are running already")));
-        }
-        let held_bytes: usize = self.running.iter().map(|stream| stream.weight_bytes).sum();
-        if held_bytes + caller.weight_bytes > WEIGHT_BYTES_MAX {
-            let mebibytes = WEIGHT_BYTES_MAX >> 20;
-            return Err(Refusal::limit(format!(
-                "the requests of all streams may take {mebibytes} MiB"
-            )));
-        }
-        let mut stream = Stream {
+        let stream = Stream {
             id: StreamId(self.started + 1),
             peer: caller.peer.clone(),
             reply_to: caller.reply_to.clone(),
@@ -86,70 +111,164 @@ impl Streams {
             weight_bytes: caller.weight_bytes,
             schedule,
             ticks_waited: 0,
-            sent: 0,
+            due: 1,
             missed: 0,
+            held: None,
+            is_unattended: false,
         };
-        let first = stream.sample(world)?;
+        let attended = self.running.iter().filter(|it| !it.is_unattended);
+        check_room(attended.chain([&stream]))?;
+        let first = stream.sample(world, stream.is_complete())?;
         self.started += 1;
-        if !stream.is_done() {
+        if !stream.is_complete() {
             self.running.push(stream);
+            self.make_room();
         }
         Ok(first)
     }
 
+    /// Ends the oldest unattended streams, which a pause would keep for ever, until the rest fit.
+    fn make_room(&mut self) {
+        while let Err(refusal) = check_room(self.running.iter())
+            && let Some(oldest) = self.running.iter().position(|it| it.is_unattended)
+        {
+            let refusal = refusal.at("this stream made way for a new one");
+            self.ended.push((self.running.remove(oldest), End::Failed(refusal)));
+        }
+    }
+
     /// Sends the results that are due after a tick. An error is the last line of its stream.
-    pub fn count_tick(&mut self, world: &World, mut send: impl FnMut(&Peer, &ReplyTo, Reply)) {
+    pub fn count_tick(&mut self, world: &World, sink: &mut impl StreamSink) {
         self.running.retain_mut(|stream| {
             stream.ticks_waited = (stream.ticks_waited + 1) % stream.schedule.every;
             if stream.ticks_waited > 0 {
                 return true;
             }
-            if stream.peer.is_behind_by(BACKLOG_BYTES_MAX) {
-                stream.missed += 1;
-                return true;
-            }
-            let sample = stream.sample(world);
-            let goes_on = sample.is_ok() && !stream.is_done();
-            let line = sample.unwrap_or_else(|refusal| Reply::StreamRefused(stream.id, refusal));
-            send(&stream.peer, &stream.reply_to, line);
-            goes_on
+            stream.due += 1;
+            let is_last = stream.is_complete();
+            let outcome = match !is_last && stream.peer.is_behind_by(BACKLOG_BYTES_MAX) {
+                true => stream.hold(world, sink),
+                false => stream.send(world, is_last, sink),
+            };
+            outcome.map_err(|refusal| stream.fail(refusal, sink)).is_ok() && !is_last
         });
+    }
+
+    /// Sends what was held back from a reader.
+    pub fn catch_up(&mut self, owner: ConnectionId, sink: &mut impl StreamSink) {
+        let owned = self.running.iter_mut().filter(|stream| stream.peer.id == owner);
+        owned.for_each(|stream| stream.release(sink));
     }
 
     /// Returns whether it was running.
     pub fn stop(&mut self, id: StreamId, caller: &Caller) -> Result<bool> {
         let Some(place) = self.running.iter().position(|it| it.id == id) else { return Ok(false) };
-        if caller.access == Access::ReadOnly && self.running[place].peer.id != caller.peer.id {
+        let is_own = self.running[place].peer.id == caller.peer.id;
+        if caller.access == Access::ReadOnly && !is_own {
             let cause = "the read token stops only the streams of its own connection";
             return Err(Refusal::new(Code::Forbidden, cause));
         }
-        self.running.remove(place);
+        let end = if is_own { End::Expected } else { End::Stopped };
+        self.ended.push((self.running.remove(place), end));
         Ok(true)
     }
 
-    pub fn stop_endless(&mut self, owner: ConnectionId) {
-        self.running.retain(|stream| stream.peer.id != owner || stream.schedule.count.is_some());
+    /// Its streams with a count go on, and the others stop.
+    pub fn end_input(&mut self, owner: ConnectionId) {
+        let endless = self.running.extract_if(.., |stream| {
+            stream.is_unattended |= stream.peer.id == owner;
+            stream.is_unattended && stream.schedule.count.is_none()
+        });
+        self.ended.extend(endless.map(|stream| (stream, End::Expected)));
     }
 
-    pub fn stop_all(&mut self, owner: ConnectionId) {
+    /// For an instance that is about to close every connection.
+    pub fn stop_all(&mut self) {
+        self.ended.extend(self.running.drain(..).map(|stream| (stream, End::Expected)));
+    }
+
+    /// For a connection that is gone.
+    pub fn forget(&mut self, owner: ConnectionId) {
         self.running.retain(|stream| stream.peer.id != owner);
     }
 
     pub fn has_any(&self, owner: ConnectionId) -> bool {
         self.running.iter().any(|stream| stream.peer.id == owner)
     }
+
+    pub fn has_last_lines(&self) -> bool {
+        !self.ended.is_empty()
+    }
+
+    /// Sends the last lines of the streams that ended between ticks.
+    pub fn send_last_lines(&mut self, world: &World, sink: &mut impl StreamSink) {
+        for (mut stream, end) in self.ended.drain(..) {
+            stream.release(sink);
+            let outcome = match end {
+                End::Expected if stream.missed == 0 => Ok(()),
+                End::Expected | End::Stopped => stream.send(world, true, sink),
+                End::Failed(refusal) => Err(refusal),
+            };
+            outcome.unwrap_or_else(|refusal| stream.fail(refusal, sink));
+        }
+    }
+}
+
+fn check_room<'a>(streams: impl Iterator<Item = &'a Stream> + Clone) -> Result<()> {
+    if streams.clone().count() > STREAMS_MAX {
+        return Err(Refusal::limit(format!("{STREAMS_MAX} streams are running already")));
+    }
+    if streams.map(|stream| stream.weight_bytes).sum::<usize>() > WEIGHT_BYTES_MAX {
+        let mebibytes = WEIGHT_BYTES_MAX >> 20;
+        return Err(Refusal::limit(format!(
+            "the requests of all streams may take {mebibytes} MiB"
+        )));
+    }
+    Ok(())
 }
 
 impl Stream {
-    fn sample(&mut self, world: &World) -> Result<Reply> {
-        let stats = world.stats(&self.query)?;
-        self.sent += 1;
-        let missed = NonZeroU64::new(std::mem::take(&mut self.missed));
-        let sample = Sample { stats, done: self.is_done().then_some(true), missed };
-        Ok(Reply::StreamResult(self.id, Payload::new(sample)))
+    fn send(&mut self, world: &World, is_last: bool, sink: &mut impl StreamSink) -> Result<()> {
+        self.release(sink);
+        sink.send_line(&self.peer, &self.reply_to, self.sample(world, is_last)?);
+        self.missed = 0;
+        Ok(())
     }
 
-    fn is_done(&self) -> bool {
-        self.schedule.count.is_some_and(|count| count.get() == self.sent)
+    /// Keeps this result in place of any that was held before.
+    fn hold(&mut self, world: &World, sink: &mut impl StreamSink) -> Result<()> {
+        match self.held.take() {
+            Some(older) => self.missed += older.results,
+            None => sink.await_reader(&self.peer),
+        }
+        let (line, mut encoded) = (self.sample(world, false)?, Vec::new());
+        self.missed += 1;
+        if line.try_encode(&self.reply_to, &mut encoded, HELD_BYTES_MAX).is_ok() {
+            self.held = Some(HeldLine { encoded, results: std::mem::take(&mut self.missed) });
+        }
+        Ok(())
+    }
+
+    fn release(&mut self, sink: &mut impl StreamSink) {
+        if let Some(held) = self.held.take() {
+            sink.send_held(&self.peer, held.encoded);
+        }
+    }
+
+    fn fail(&self, mut refusal: Refusal, sink: &mut impl StreamSink) {
+        if self.missed > 0 {
+            refusal.message += &format!("; {} results before this were skipped", self.missed);
+        }
+        sink.send_line(&self.peer, &self.reply_to, Reply::StreamRefused(self.id, refusal));
+    }
+
+    fn sample(&self, world: &World, is_last: bool) -> Result<Reply> {
+        let stats = unless_it_panics(|| Ok(world.stats(&self.query)?))?;
+        let (done, missed) = (is_last.then_some(true), NonZeroU64::new(self.missed));
+        Ok(Reply::StreamResult(self.id, Payload::new(Sample { stats, done, missed })))
+    }
+
+    fn is_complete(&self) -> bool {
+        self.schedule.count.is_some_and(|count| count.get() == self.due)
     }
 }

@@ -4,8 +4,10 @@
 use std::io::{self, Write};
 
 use serde::Deserializer;
+use serde_json::Value;
 use serde_json::ser::Formatter;
 use simd_json::Node;
+use throng_engine::memory;
 
 use crate::refusal::{Refusal, Result};
 
@@ -13,6 +15,8 @@ use crate::refusal::{Refusal, Result};
 const VALUES_MAX: usize = 1 << 23;
 /// A list or an object starts with room for more than it holds.
 const CONTAINER_VALUES: usize = 4;
+/// A message this small is read even when memory is short, since it may be what frees some.
+const UNCLAIMED_VALUES_MAX: usize = 1 << 14;
 
 /// A count of values that is within the limit.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +44,9 @@ impl Census {
             return Err(Refusal::limit(format!(
                 "at most {VALUES_MAX} values fit, where a list or an object counts as {CONTAINER_VALUES}"
             )));
+        }
+        if values > UNCLAIMED_VALUES_MAX {
+            memory::claim(values * size_of::<Value>())?;
         }
         Ok(Self(values))
     }

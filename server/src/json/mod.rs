@@ -3,6 +3,7 @@
 mod census;
 mod packed;
 mod typed;
+mod untyped;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -11,6 +12,7 @@ use simd_json::{Buffers, ErrorType, Node, StaticNode, Tape};
 
 pub use census::Census;
 pub use packed::Packed;
+pub use untyped::{Untyped, UntypedMap};
 
 use crate::refusal::{Code, Refusal, Result};
 
@@ -71,14 +73,14 @@ fn explain(text: &[u8], error: &simd_json::Error) -> Refusal {
         return refusal;
     }
     let mut strict = serde_json::Deserializer::from_slice(text);
-    match serde_path_to_error::deserialize::<_, Value>(&mut strict) {
+    match serde_path_to_error::deserialize::<_, Untyped>(&mut strict) {
         Err(cause) => Refusal::invalid(cause.to_string()),
         Ok(_) => Refusal::new(Code::Parse, format!("not JSON: {error}")),
     }
 }
 
 /// Says what stands where `text` stops being JSON.
-pub fn not_json(text: &[u8], error: &serde_json::Error) -> Refusal {
+fn not_json(text: &[u8], error: &serde_json::Error) -> Refusal {
     const QUOTED_BYTES_MAX: usize = 20;
     let lines = text.split_inclusive(|byte| *byte == b'\n').take(error.line().saturating_sub(1));
     let place = lines.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
@@ -129,13 +131,6 @@ impl<'a> Json<'a> {
         match self.0[0] {
             Node::Static(StaticNode::U64(number @ 1..)) => Some(number),
             Node::Static(StaticNode::I64(number @ 1..)) => Some(number.unsigned_abs()),
-            _ => None,
-        }
-    }
-
-    pub fn items(self) -> Option<Items<'a>> {
-        match self.0[0] {
-            Node::Array { len, .. } => Some(Items { nodes: &self.0[1..], left: len }),
             _ => None,
         }
     }
@@ -265,7 +260,7 @@ mod tests {
         for others in [0, 100] {
             let others: String = (0..others).map(|key| format!(r#""{key}": 0, "#)).collect();
             let text = format!(r#"{{"a": {{"b": 1, {others}"b": 2}}}}"#);
-            let refusal = Parser::default().parse(text.as_bytes(), |json| json.read::<Value>());
+            let refusal = Parser::default().parse(text.as_bytes(), |json| json.read::<Untyped>());
             assert_eq!(refusal.unwrap().unwrap_err().message, r#"a: "b" is given twice"#);
         }
     }
@@ -273,6 +268,6 @@ mod tests {
     #[test]
     fn a_value_survives_the_tape() {
         let value = serde_json::json!({"a": [1, -2, 0.5, {"b": null}, []], "c": "d", "e": true});
-        assert_eq!(Json::with(&value, |json| json.read::<Value>()).unwrap(), value);
+        assert_eq!(Json::with(&value, |json| json.read::<Untyped>()).unwrap().0, value);
     }
 }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use smallvec::SmallVec;
 
+use super::Untyped;
+
 /// Enough for a named vector of six floats.
 const INLINE_BYTES: usize = 72;
 
@@ -15,7 +17,7 @@ pub struct Packed(SmallVec<[u8; INLINE_BYTES]>);
 
 impl Packed {
     pub fn unpack(&self) -> Value {
-        rmp_serde::from_slice(&self.0).expect("it was packed from JSON")
+        rmp_serde::from_slice::<Untyped>(&self.0).expect("it was packed from JSON").0
     }
 }
 

@@ -8,7 +8,7 @@ use throng_engine::{Catalog, Fault, Summary};
 use super::params::{Members, NoParams, page};
 use super::{Job, all};
 use crate::files::scene;
-use crate::instance::{Speed, TICKS_PER_SECOND};
+use crate::instance::{AutosaveStatus, Speed, TICKS_PER_SECOND};
 use crate::logs::{self, Excerpt};
 use crate::memory;
 use crate::refusal::{Refusal, Result, unknown};
@@ -90,6 +90,8 @@ pub struct Info {
     /// Always true.
     headless: bool,
     tick: u64,
+    /// How often a load or a reset has replaced the world.
+    epoch: u64,
     /// Simulated seconds.
     sim_time: f64,
     paused: bool,
@@ -108,6 +110,8 @@ pub struct Info {
     rss_bytes: usize,
     /// Why the last tick failed; null if it did not.
     fault: Option<Fault>,
+    /// Its file, its last tick, and why it last failed if it did. Null without `--autosave`.
+    autosave: Option<AutosaveStatus>,
 }
 
 pub fn info(_: NoParams) -> Result<Job<Info>> {
@@ -118,6 +122,7 @@ pub fn info(_: NoParams) -> Result<Job<Info>> {
             engine_version: env!("CARGO_PKG_VERSION"),
             headless: true,
             tick: instance.world.tick(),
+            epoch: instance.epoch,
             sim_time: instance.world.tick() as f64 / f64::from(TICKS_PER_SECOND),
             paused: instance.clock.is_paused(),
             speed: instance.clock.speed(),
@@ -130,6 +135,7 @@ pub fn info(_: NoParams) -> Result<Job<Info>> {
             io: instance.io,
             rss_bytes: memory::resident_bytes(),
             fault: instance.fault.clone(),
+            autosave: instance.autosaver.as_ref().map(|it| it.status.clone()),
         })
     }))
 }

@@ -2,11 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use throng_engine::{EditOptions, EntityId, Selector};
 
 use super::Job;
-use super::params::{Members, any_json, with_selector};
+use super::params::with_selector;
+use crate::json::{Untyped, UntypedMap};
 use crate::refusal::{Refusal, Result};
 
 #[derive(Serialize, JsonSchema)]
@@ -23,13 +23,14 @@ pub struct Write {
     /// A path such as `Motion.motion_input`.
     field: String,
     /// One value for each entity, in the same order.
-    values: Vec<Value>,
+    values: Vec<Untyped>,
     /// Allows dynamic bodies to be moved.
     #[serde(default)]
     teleport: bool,
 }
 
 pub fn write(Write { entities, field, values, teleport }: Write) -> Result<Job<Count>> {
+    let values: Vec<_> = values.into_iter().map(|Untyped(value)| value).collect();
     Ok(Job::on_world(move |world| {
         Ok(Count { entities: world.write(&entities, &field, &values, teleport)? })
     }))
@@ -41,7 +42,7 @@ pub struct Spawn {
     /// How many to spawn.
     count: usize,
     /// `{Name: value}`, in which any value may be a generator.
-    components: Members,
+    components: UntypedMap,
     /// Makes the generators give the same values every time.
     seed: Option<u64>,
     /// Whether to return the new ids.
@@ -59,7 +60,7 @@ pub struct Spawned {
 
 pub fn spawn(Spawn { count, components, seed, ids }: Spawn) -> Result<Job<Spawned>> {
     Ok(Job::on_world(move |world| {
-        let spawned = world.spawn_many(count, &components, seed)?;
+        let spawned = world.spawn_many(count, &components.0, seed)?;
         Ok(Spawned { entities: spawned.len(), ids: ids.then_some(spawned) })
     }))
 }
@@ -69,8 +70,7 @@ with_selector! {
         /// A component's name.
         component: String,
         /// The fields to change. Any value may be a generator.
-        #[schemars(schema_with = "any_json")]
-        value: Value,
+        value: Untyped,
         /// Gives the component to selected entities that lack it, instead of skipping them.
         #[serde(default)]
         add: bool,
@@ -91,7 +91,7 @@ pub fn set(mut params: Set) -> Result<Job<Count>> {
     (options.add, options.seed, options.teleport) = (params.add, params.seed, params.teleport);
     Ok(Job::on_world(move |world| {
         Ok(Count {
-            entities: world.set_selected(&selector, &params.component, &params.value, options)?,
+            entities: world.set_selected(&selector, &params.component, &params.value.0, options)?,
         })
     }))
 }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use throng_engine::{Control, Datum, EntityId};
 
 use super::Job;
-use super::params::{Members, NoParams, any_json};
-use crate::json::Packed;
+use super::params::NoParams;
+use crate::json::{Packed, Untyped, UntypedMap};
 use crate::refusal::Result;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -29,11 +29,11 @@ pub fn despawn(Entity { entity }: Entity) -> Result<Job<bool>> {
 #[serde(deny_unknown_fields)]
 pub struct Spawn {
     /// `{Name: value}`. Omitted fields take their defaults.
-    components: Members,
+    components: UntypedMap,
 }
 
 pub fn spawn(Spawn { components }: Spawn) -> Result<Job<Entity>> {
-    Ok(Job::on_world(move |world| Ok(Entity { entity: world.spawn(&components)? })))
+    Ok(Job::on_world(move |world| Ok(Entity { entity: world.spawn(&components.0)? })))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +45,7 @@ pub struct Set {
     #[schemars(with = "String")]
     component: CompactString,
     /// The fields to change.
-    #[schemars(schema_with = "any_json")]
+    #[schemars(with = "Untyped")]
     value: Packed,
     /// Allows a dynamic body to be moved.
     #[serde(default)]

@@ -1,7 +1,5 @@
 //! Saves, scenes and prefabs. The loop only copies; reading and writing are errands.
 
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -10,16 +8,14 @@ use throng_engine::{EntityId, World};
 
 use super::Job;
 use super::entity::Entity;
-use crate::files::{DataDir, Existing, prefab, save, scene, write_atomically};
-use crate::instance::{Errand, Instance, Outing};
-use crate::refusal::{Refusal, Result};
-
-const AUTOSAVE_PATH: &str = "autosave.throng";
-const PREVIOUS_AUTOSAVE_PATH: &str = "autosave.previous.throng";
+use super::params::xy_or_xyz;
+use crate::files::{Destination, Existing, Kind, prefab, save, scene};
+use crate::instance::{Errand, Source};
+use crate::refusal::Result;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Destination {
+pub struct SaveParams {
     /// Relative to the data directory; for a scene, to its `assets/`.
     path: String,
     /// Whether a file that exists may be replaced.
@@ -29,7 +25,7 @@ pub struct Destination {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Source {
+pub struct LoadParams {
     /// Relative to the data directory; for a scene, to its `assets/`.
     path: String,
 }
@@ -44,34 +40,19 @@ pub struct WorldSaved {
     tick: u64,
 }
 
-pub fn save_world(destination: Destination) -> Result<Job<WorldSaved>> {
-    Ok(Job::errand(move |instance| pack_save(instance, &destination)))
-}
-
-pub fn autosave(instance: &Instance) -> Result<Outing> {
-    Ok(pack_save(instance, &Destination { path: AUTOSAVE_PATH.into(), overwrite: true })?.0)
-}
-
-/// Copies an earlier run's autosave aside, since this run will replace it.
-pub fn keep_previous_autosave(data_dir: &DataDir) -> Result<()> {
-    let previous = data_dir.resolve(AUTOSAVE_PATH)?;
-    if previous.is_file() {
-        let copy = |file: &mut dyn Write| io::copy(&mut File::open(previous)?, file).map(drop);
-        write_atomically(&data_dir.resolve(PREVIOUS_AUTOSAVE_PATH)?, Existing::Replace, copy)?;
-    }
-    Ok(())
-}
-
-fn pack_save(instance: &Instance, destination: &Destination) -> Result<Errand<WorldSaved>> {
-    let path = instance.data_dir.resolve(&destination.path)?;
-    let existing = Existing::from_overwrite(destination.overwrite);
-    existing.check(&path)?;
-    let world = &instance.world;
-    let (snapshot, entities, tick) = (world.snapshot(), world.len(), world.tick());
-    let resources = scene::resources_of(world).values().filter(|value| !value.is_null()).count();
-    Ok(Errand::new(move || {
-        let bytes = save::write(&path, existing, &snapshot)?;
-        Ok(WorldSaved { path: shown(&path), entities, resources, bytes, tick })
+pub fn save_world(SaveParams { path, overwrite }: SaveParams) -> Result<Job<WorldSaved>> {
+    Ok(Job::errand(move |instance| {
+        let path = instance.data_dir.resolve(&path)?;
+        let destination = Destination::new(&path, Kind::Save, Existing::from_overwrite(overwrite))?;
+        let world = &mut instance.world;
+        let (snapshot, entities, tick) = (save::snapshot(world)?, world.len(), world.tick());
+        let resources = world.resources().to_json();
+        let resources = resources.as_object().into_iter().flatten();
+        let resources = resources.filter(|(_, value)| !value.is_null()).count();
+        Ok(Errand::new(move || {
+            let bytes = save::write(&destination, &snapshot)?;
+            Ok(WorldSaved { path: shown(&path), entities, resources, bytes, tick })
+        }))
     }))
 }
 
@@ -82,12 +63,12 @@ pub struct WorldLoaded {
     tick: u64,
 }
 
-pub fn load_world(source: Source) -> Result<Job<WorldLoaded>> {
+pub fn load_world(source: LoadParams) -> Result<Job<WorldLoaded>> {
     Ok(Job::errand(move |instance| {
         let (path, origin) = (instance.data_dir.resolve(&source.path)?, instance.origin.clone());
         let shown = shown(&path);
         Ok(Errand::then(
-            move || save::read(&path, origin.catalog, origin.max_entities),
+            move || origin.with_source(Source::save(&path)?).build(),
             |instance, world: World| {
                 let (entities, tick) = (world.len(), world.tick());
                 instance.replace_world(world);
@@ -106,16 +87,13 @@ pub struct SceneSaved {
     omitted_components: Vec<&'static str>,
 }
 
-pub fn save_scene(destination: Destination) -> Result<Job<SceneSaved>> {
+pub fn save_scene(SaveParams { path, overwrite }: SaveParams) -> Result<Job<SceneSaved>> {
     Ok(Job::errand(move |instance| {
-        let path = instance.data_dir.resolve_asset(&destination.path)?;
-        let existing = Existing::from_overwrite(destination.overwrite);
-        existing.check(&path)?;
-        let world = &instance.world;
-        let omitted_components =
-            scene::components_beyond(world, &world.summary().reflected_components);
+        let (path, world) = (instance.data_dir.resolve_asset(&path)?, &mut instance.world);
+        let omitted_components = scene::omitted_components(world);
         let saved = SceneSaved { path: shown(&path), entities: world.len(), omitted_components };
-        let draft = scene::Draft::of(world);
+        let draft = scene::Draft::of(world)?;
+        let existing = Existing::from_overwrite(overwrite);
         Ok(Errand::new(move || draft.write(&path, existing).map(|()| saved)))
     }))
 }
@@ -126,15 +104,15 @@ pub struct SceneLoaded {
     entities: usize,
 }
 
-pub fn load_scene(source: Source) -> Result<Job<SceneLoaded>> {
+pub fn load_scene(source: LoadParams) -> Result<Job<SceneLoaded>> {
     Ok(Job::errand(move |instance| {
         let (path, origin) =
             (instance.data_dir.resolve_asset(&source.path)?, instance.origin.clone());
-        let (shown, seed) = (shown(&path), instance.world.seed());
+        let shown = shown(&path);
         Ok(Errand::then(
-            move || scene::read(&path, origin.blank_world(seed)?),
-            |instance, scene| {
-                instance.replace_entities(scene)?;
+            move || origin.with_source(Source::scene(&path)?).build(),
+            |instance, world| {
+                instance.replace_world(world);
                 Ok(SceneLoaded { path: shown, entities: instance.world.len() })
             },
         ))
@@ -163,7 +141,8 @@ pub fn save_prefab(SavePrefab { entity, path, overwrite }: SavePrefab) -> Result
         let path = instance.data_dir.resolve_asset(&path)?;
         let components = instance.world.get_exact(entity)?;
         Ok(Errand::new(move || {
-            prefab::write(&path, Existing::from_overwrite(overwrite), &components)?;
+            let existing = Existing::from_overwrite(overwrite);
+            prefab::write(&Destination::new(&path, Kind::Prefab, existing)?, &components)?;
             Ok(PrefabSaved { path: shown(&path) })
         }))
     }))
@@ -180,9 +159,7 @@ pub struct SpawnPrefab {
 }
 
 pub fn spawn_prefab(SpawnPrefab { path, at }: SpawnPrefab) -> Result<Job<Entity>> {
-    if !matches!(at.len(), 2 | 3) {
-        return Err(Refusal::invalid(format!("at: expected 2 or 3 numbers, found {}", at.len())));
-    }
+    xy_or_xyz("at", &at)?;
     Ok(Job::errand(move |instance| {
         let path = instance.data_dir.resolve_asset(&path)?;
         let shown = shown(&path);

@@ -27,14 +27,13 @@ use serde_json::Value;
 use smallbox::{SmallBox, smallbox};
 use throng_engine::World;
 
-pub use files::{autosave, keep_previous_autosave};
 pub use params::NoParams;
 pub use queries::StatsParams;
 pub use table::{all, find};
 
 use crate::instance::{Errand, Instance, Outing};
 use crate::json::Json;
-use crate::protocol::{Access, Caller, Payload, Reply};
+use crate::protocol::{Access, Caller, ConnectionId, Payload, Reply};
 use crate::refusal::{Code, Refusal, Result};
 
 pub struct Method {
@@ -64,7 +63,7 @@ pub enum Work {
 pub type NamedWork = (&'static str, Work);
 
 type InstanceWork = Box<dyn FnOnce(&mut Instance, &Caller) -> Result<Progress> + Send>;
-type ErrandWork = Box<dyn FnOnce(&mut Instance) -> Result<Outing> + Send>;
+type ErrandWork = Box<dyn FnOnce(&mut Instance, ConnectionId) -> Result<Outing> + Send>;
 
 /// The commonest work. It lies in the parcel itself if it is small, which spares each request an
 /// allocation on one thread that another has to free.
@@ -155,19 +154,25 @@ impl<R: Serialize + Send + 'static> Job<R> {
     }
 
     /// For a reply that depends on the connection, or that may come later.
-    fn for_caller(
+    pub fn for_caller(
         act: impl FnOnce(&mut Instance, &Caller) -> Result<Progress> + Send + 'static,
     ) -> Self {
         Self::of(Work::OnInstance(Box::new(act)))
     }
 
     pub fn errand(pack: impl FnOnce(&mut Instance) -> Result<Errand<R>> + Send + 'static) -> Self {
-        Self::of(Work::Errand(Box::new(|instance| Ok(pack(instance)?.0))))
+        Self::errand_for_caller(|instance, _| pack(instance))
+    }
+
+    pub fn errand_for_caller(
+        pack: impl FnOnce(&mut Instance, ConnectionId) -> Result<Errand<R>> + Send + 'static,
+    ) -> Self {
+        Self::of(Work::Errand(Box::new(|instance, caller| Ok(pack(instance, caller)?.0))))
     }
 }
 
 impl Progress {
-    fn done(result: impl Serialize + Send + 'static) -> Self {
+    pub fn done(result: impl Serialize + Send + 'static) -> Self {
         Self::Replied(Reply::Result(Payload::new(result)))
     }
 }

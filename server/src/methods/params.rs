@@ -10,6 +10,8 @@ use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
+use crate::refusal::Refusal;
+
 pub type Members = Map<String, Value>;
 
 #[derive(Deserialize, JsonSchema)]
@@ -93,6 +95,17 @@ impl<T: JsonSchema> JsonSchema for List<T> {
     }
 }
 
+/// The x and y of a point that is the param `name`, and its z if that is given.
+pub fn xy_or_xyz(name: &str, point: &[f32]) -> Result<([f32; 2], Option<f32>), Refusal> {
+    match *point {
+        [x, y] => Ok(([x, y], None)),
+        [x, y, z] => Ok(([x, y], Some(z))),
+        _ => {
+            Err(Refusal::invalid(format!("{name}: expected 2 or 3 numbers, found {}", point.len())))
+        }
+    }
+}
+
 pub fn one<T: From<u8>>() -> T {
     1.into()
 }
@@ -104,9 +117,4 @@ pub fn yes() -> bool {
 /// The default `limit` of a list that comes in pages.
 pub fn page() -> usize {
     100
-}
-
-/// Names every type, since some clients send a param that has none as a string.
-pub fn any_json(generator: &mut SchemaGenerator) -> Schema {
-    throng_engine::Datum::json_schema(generator)
 }

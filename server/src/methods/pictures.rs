@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize, Serializer};
 use throng_engine::picture::{Picture, Sample, View};
 
 use super::Job;
-use super::params::{NoParams, with_selector};
-use crate::files::{Existing, write_atomically};
+use super::params::{NoParams, with_selector, xy_or_xyz};
+use crate::files::Kind;
 use crate::hud::Hud;
-use crate::instance::{Aim, Camera, Errand};
+use crate::instance::{Aim, Camera, Errand, Point};
 use crate::refusal::{Refusal, Result, at_most};
 
 const SIZE_MAX: u32 = 4_096;
@@ -60,9 +60,11 @@ pub fn get_camera(_: NoParams) -> Result<Job<Viewpoint>> {
 #[serde(deny_unknown_fields)]
 pub struct CameraChange {
     /// Where it looks from. Until this is given, the camera moves along with `look_at`.
-    position: Option<[f32; 3]>,
-    /// The point in the middle of the picture.
-    look_at: Option<[f32; 3]>,
+    #[schemars(length(min = 2, max = 3))]
+    position: Option<Vec<f32>>,
+    /// The point in the middle of the picture. Either point may be `[x, y]`, which keeps its z.
+    #[schemars(length(min = 2, max = 3))]
+    look_at: Option<Vec<f32>>,
     /// Pixels a metre, in a picture of 1,024 by 768.
     zoom: Option<f32>,
     /// First goes back to framing the whole world.
@@ -75,8 +77,12 @@ pub fn set_camera(change: CameraChange) -> Result<Job<Viewpoint>> {
         let (min, max) = ZOOMS.into_inner();
         return Err(Refusal::invalid(format!("zoom: expected {min:e} to {max:e}, got {zoom}")));
     }
-    let widen = |point: [f32; 3]| DVec3::from(point.map(f64::from));
-    let (position, look_at) = (change.position.map(widen), change.look_at.map(widen));
+    let point = |name, given: Option<Vec<f32>>| -> Result<_> {
+        let point = given.map(|it| xy_or_xyz(name, &it)).transpose()?;
+        Ok(point.map(|(xy, z)| Point { xy: xy.map(f64::from).into(), z: z.map(f64::from) }))
+    };
+    let (position, look_at) =
+        (point("position", change.position)?, point("look_at", change.look_at)?);
     let aim = Aim { position, look_at, zoom: change.zoom.map(f64::from) };
     Ok(Job::on_instance(move |instance| {
         let camera = if change.reset { Camera::default() } else { instance.camera };
@@ -88,7 +94,7 @@ pub fn set_camera(change: CameraChange) -> Result<Job<Viewpoint>> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Shot {
-    /// Relative to the data directory. By default, a new temporary file.
+    /// A `.png`, relative to the data directory. By default, a new temporary file.
     path: Option<String>,
     /// The width in pixels, up to 4,096. The height is three quarters of it, and the view the same.
     #[serde(default = "usual_size")]
@@ -113,17 +119,18 @@ pub struct Taken {
 
 pub fn screenshot(Shot { path, max_size, overwrite }: Shot) -> Result<Job<Taken>> {
     let width = at_most("max_size", max_size.get(), SIZE_MAX)?;
-    let existing = Existing::from_overwrite(overwrite);
     Ok(Job::errand(move |instance| {
-        let path = instance.path_or_scratch(path.as_deref(), "screenshot", "png")?;
-        existing.check(&path)?;
+        let (path, scratch) = (path.as_deref(), ("screenshot", "png"));
+        let destination =
+            instance.destination_or_scratch(path, scratch, Kind::Picture, overwrite)?;
         let (world, hud) = (&instance.world, instance.has_hud.then(|| Hud::of(instance)));
         let (sketch, tick) = (world.sketch(&instance.camera.view(world), width), world.tick());
         Ok(Errand::new(move || {
             let mut picture = sketch.paint();
             hud.inspect(|hud| hud.draw(&mut picture));
-            write_atomically(&path, existing, |file| write_png(file, &picture))?;
-            Ok(Taken { path: path.display().to_string(), width, height: picture.height, tick })
+            destination.write(|file| write_png(file, &picture))?;
+            let path = destination.path().display().to_string();
+            Ok(Taken { path, width, height: picture.height, tick })
         }))
     }))
 }

@@ -60,7 +60,7 @@ with_selector! {
         also: Option<List<Extra>>,
         /// Makes this a stream, with a further result after every so many ticks.
         pub every: Option<NonZeroU64>,
-        /// Ends the stream after this many results in all.
+        /// Ends the stream after this many results in all, of which a slow reader may skip some.
         pub count: Option<NonZeroU64>,
     }
 }

@@ -2,11 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 use throng_engine::Datum;
 
 use super::Job;
-use super::params::{NoParams, any_json};
+use super::params::NoParams;
+use crate::json::Untyped;
 use crate::refusal::Result;
 
 pub fn list(_: NoParams) -> Result<Job<Datum>> {
@@ -30,10 +30,9 @@ pub struct Set {
     /// A resource's name.
     resource: String,
     /// The fields to change.
-    #[schemars(schema_with = "any_json")]
-    value: Value,
+    value: Untyped,
 }
 
 pub fn set(Set { resource, value }: Set) -> Result<Job<Datum>> {
-    Ok(Job::on_world(move |world| Ok(world.set_resource(&resource, &value)?)))
+    Ok(Job::on_world(move |world| Ok(world.set_resource(&resource, &value.0)?)))
 }

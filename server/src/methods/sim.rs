@@ -70,11 +70,11 @@ pub fn speed(pace: Pace) -> Result<Job<Pace>> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reset {
-    /// A scenario's name.
+    /// A scenario's name, or the path of a save or a scene in the data directory or its `assets/`.
     world: Option<String>,
     /// The scenario's size. By default, as at the start, or its own if it is another scenario.
     count: Option<usize>,
-    /// By default, as at the start.
+    /// By default, as at the start. A save takes none.
     seed: Option<u64>,
 }
 
@@ -86,20 +86,20 @@ pub struct Started {
 
 pub fn reset(params: Reset) -> Result<Job<Started>> {
     Ok(Job::errand(move |instance| {
-        let mut origin = instance.origin.clone();
-        if let Some(source) = params.world.map(Source::Scenario).filter(|it| *it != origin.source) {
-            (origin.source, origin.count) = (source, None);
-            origin.settings.clear();
-        }
-        origin.count = params.count.or(origin.count);
-        origin.seed = params.seed.unwrap_or(origin.seed);
-        Ok(Errand::then(
-            move || origin.build(),
-            |instance, world| {
-                instance.replace_world(world);
-                Ok(Started { entities: instance.world.len(), tick: instance.world.tick() })
-            },
-        ))
+        let (mut origin, data_dir) = (instance.origin.clone(), instance.data_dir.clone());
+        let build = move || {
+            if let Some(world) = &params.world {
+                let source = Source::find(world, &origin.catalog, || data_dir.find(world))?;
+                origin = origin.with_source(source);
+            }
+            origin.count = params.count.or(origin.count);
+            origin.seed = params.seed.or(origin.seed);
+            origin.build()
+        };
+        Ok(Errand::then(build, |instance, world| {
+            instance.replace_world(world);
+            Ok(Started { entities: instance.world.len(), tick: instance.world.tick() })
+        }))
     }))
 }
 

@@ -9,9 +9,10 @@ use throng_engine::Timing;
 
 use super::Job;
 use super::params::NoParams;
-use crate::files::{Existing, check_writable};
+use crate::files::Kind;
 use crate::instance::Recent;
-use crate::refusal::{Result, at_most};
+use crate::json::Untyped;
+use crate::refusal::{Refusal, Result, at_most};
 use crate::trace::{FRAMES_MAX, Order};
 
 pub fn systems(_: NoParams) -> Result<Job<Vec<Timing>>> {
@@ -21,9 +22,9 @@ pub fn systems(_: NoParams) -> Result<Job<Vec<Timing>>> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PerfParams {
-    /// Accepted for clients of renderers; there are no meshes.
-    #[serde(rename = "meshes")]
-    _meshes: Option<bool>,
+    /// How many meshes clients of renderers want listed, or whether any. There are none.
+    #[schemars(extend("type" = ["integer", "boolean", "null"]))]
+    meshes: Option<Untyped>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,7 +42,10 @@ pub struct Performance {
     hud: bool,
 }
 
-pub fn perf(_: PerfParams) -> Result<Job<Performance>> {
+pub fn perf(PerfParams { meshes }: PerfParams) -> Result<Job<Performance>> {
+    if meshes.is_some_and(|Untyped(it)| !it.is_u64() && !it.is_boolean()) {
+        return Err(Refusal::invalid("meshes: expected a whole number, true or false"));
+    }
     Ok(Job::on_instance(|instance| {
         Ok(Performance {
             fps: instance.fps(),
@@ -79,14 +83,12 @@ pub struct Tracing {
 
 pub fn trace(TraceParams { path, frames, overwrite }: TraceParams) -> Result<Job<Tracing>> {
     at_most("frames", frames, FRAMES_MAX)?;
-    let existing = Existing::from_overwrite(overwrite);
     Ok(Job::on_instance(move |instance| {
         instance.tracer.check_free()?;
-        let path = instance.path_or_scratch(path.as_deref(), "trace", "json")?;
-        existing.check(&path)?;
-        check_writable(&path)?;
-        let tracing = Tracing { path: path.display().to_string(), frames };
-        instance.tracer.start(Order { path, existing, frames, title: instance.name.clone() })?;
+        let (path, scratch) = (path.as_deref(), ("trace", "json"));
+        let destination = instance.destination_or_scratch(path, scratch, Kind::Trace, overwrite)?;
+        let tracing = Tracing { path: destination.path().display().to_string(), frames };
+        instance.tracer.start(Order { destination, frames, title: instance.name.clone() })?;
         Ok(tracing)
     }))
 }

@@ -1,4 +1,4 @@
-//! The outside of a native request: `id`, `token`, `method` and `params`.
+//! The outside of a native request: `id`, `token`, `method`, `params` and `epoch`.
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use crate::json::Json;
 use crate::refusal::{Code, Refusal, Result, unknown};
 
-const KEYS: [&str; 4] = ["id", "token", "method", "params"];
+const KEYS: [&str; 5] = ["id", "token", "method", "params", "epoch"];
 
 /// A request's `id`, as it was written.
 #[derive(Clone, Debug, Serialize)]
@@ -21,8 +21,14 @@ pub enum RequestId {
 pub struct Envelope<'a> {
     pub id: RequestId,
     pub token: Option<&'a str>,
-    /// The method's name and its params.
-    pub call: Result<(&'a str, Json<'a>)>,
+    pub call: Result<Call<'a>>,
+}
+
+pub struct Call<'a> {
+    pub method: &'a str,
+    pub params: Json<'a>,
+    /// That of the world which the request is meant for.
+    pub epoch: Option<u64>,
 }
 
 /// What can be read of a line without parsing all of its values.
@@ -49,7 +55,8 @@ impl<'a> Envelope<'a> {
                 None => complaint = Some(unknown("request key", key, KEYS)),
             }
         }
-        let [id, token, method, params] = values.map(|value| value.filter(|json| !json.is_null()));
+        let [id, token, method, params, epoch] =
+            values.map(|value| value.filter(|json| !json.is_null()));
         let id = match id.map(Json::as_positive_integer) {
             None => RequestId::Null,
             Some(Some(counter)) => RequestId::Counter(counter),
@@ -58,7 +65,11 @@ impl<'a> Envelope<'a> {
         let call = match (complaint, method.and_then(Json::as_str)) {
             (Some(complaint), _) => Err(Refusal::invalid(complaint)),
             (None, None) => Err(Refusal::invalid("`method` is required, as a string")),
-            (None, Some(name)) => Ok((name, params.unwrap_or(Json::EMPTY_OBJECT))),
+            (None, Some(method)) => {
+                let params = params.unwrap_or(Json::EMPTY_OBJECT);
+                let epoch = epoch.map(Json::read).transpose().map_err(|it| it.at("epoch"));
+                epoch.map(|epoch| Call { method, params, epoch })
+            }
         };
         Self { id, token: token.and_then(Json::as_str), call }
     }

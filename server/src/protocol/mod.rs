@@ -6,10 +6,10 @@ mod peer;
 mod reply;
 mod token;
 
-pub use envelope::{Envelope, RequestId};
+pub use envelope::{Call, Envelope, RequestId};
 pub use frames::{Frame, Frames, REQUEST_BYTES_MAX, write_robosim_frame};
 pub use peer::{Caller, ConnectionId, Peer};
-pub use reply::{Payload, Reply, ReplyTo, StreamId, encode_within};
+pub use reply::{Binary, Payload, Reply, ReplyTo, StreamId, encode_within};
 pub use token::{Access, Tokens, random_secret, same_secret};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

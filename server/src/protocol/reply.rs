@@ -4,11 +4,17 @@ use std::io::{self, Write};
 use std::time::SystemTime;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
+use throng_engine::memory;
 
-use super::{RequestId, write_robosim_frame};
-use crate::refusal::{Code, Refusal};
+use super::{REQUEST_BYTES_MAX, RequestId, write_robosim_frame};
+use crate::json::UntypedMap;
+use crate::refusal::{Refusal, unless_it_panics};
+
+/// Output this short is written even when memory is short. Any refusal fits, with any id.
+const UNCLAIMED_BYTES_MAX: usize = REQUEST_BYTES_MAX + (1 << 20);
 
 /// The number of a stream, from the `stream` key of its lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -30,11 +36,24 @@ pub enum Reply {
 }
 
 /// A result of any type, not yet encoded.
-pub struct Payload(Box<dyn Encode>);
+pub struct Payload {
+    result: Box<dyn Encode>,
+    binary: Option<Box<Binary>>,
+}
+
+/// A further member of a result, which only MessagePack can carry.
+pub struct Binary {
+    pub key: &'static str,
+    pub bytes: Vec<u8>,
+}
 
 impl Payload {
     pub fn new(result: impl Serialize + Send + 'static) -> Self {
-        Self(Box::new(result))
+        Self { result: Box::new(result), binary: None }
+    }
+
+    pub fn with_binary(self, binary: Binary) -> Self {
+        Self { binary: Some(binary.into()), ..self }
     }
 }
 
@@ -45,23 +64,33 @@ impl From<Result<Payload, Refusal>> for Reply {
 }
 
 impl Reply {
-    /// Appends the reply to `output`.
+    /// Appends the reply to `output`, or a refusal in its place if it cannot be encoded.
     pub fn encode(&self, to: &ReplyTo, output: &mut Vec<u8>) {
-        if !self.try_encode(to, output, usize::MAX) {
-            Self::Refused(Refusal::new(Code::Fault, "the result has no JSON form"))
-                .encode(to, output);
+        if let Err(refusal) = self.try_encode(to, output, usize::MAX) {
+            // On its own, so that it is too short to be refused in its turn.
+            let mut line = Vec::new();
+            Self::Refused(refusal).try_encode(to, &mut line, usize::MAX).ok();
+            output.append(&mut line);
         }
     }
 
     /// Appends the reply if it takes at most about `bytes_max`; else leaves `output` as it was.
-    pub fn try_encode(&self, to: &ReplyTo, output: &mut Vec<u8>, bytes_max: usize) -> bool {
+    pub fn try_encode(
+        &self,
+        to: &ReplyTo,
+        output: &mut Vec<u8>,
+        bytes_max: usize,
+    ) -> Result<(), Refusal> {
         let start = output.len();
         let mut capped = Capped { output, length_max: start.saturating_add(bytes_max) };
-        let written = match to {
-            ReplyTo::Native(id) => self.write_line(id, &mut capped),
-            ReplyTo::Robosim => self.write_frame(&mut capped),
-        };
-        written.inspect_err(|_| output.truncate(start)).is_ok()
+        let written = unless_it_panics(|| {
+            let written = match to {
+                ReplyTo::Native(id) => self.write_line(id, &mut capped),
+                ReplyTo::Robosim => self.write_frame(&mut capped),
+            };
+            written.map_err(|error| Refusal::limit(format!("the result cannot be sent: {error}")))
+        });
+        written.inspect_err(|_| output.truncate(start))
     }
 
     fn write_line(&self, id: &RequestId, line: &mut Capped) -> io::Result<()> {
@@ -75,7 +104,7 @@ impl Reply {
         match self {
             Self::Result(result) | Self::StreamResult(_, result) => {
                 line.write_all(br#","result":"#)?;
-                result.0.encode(line)?;
+                result.result.encode(line)?;
                 line.write_all(b"}\n")
             }
             Self::Refused(refusal) | Self::StreamRefused(_, refusal) => {
@@ -91,22 +120,43 @@ impl Reply {
     /// Goes by way of JSON text, so that a stored 0.1 arrives as 0.1 and not as 0.10000000149.
     fn write_frame(&self, frame: &mut Capped) -> io::Result<()> {
         let start = frame.output.len();
-        match self {
-            Self::Result(result) | Self::StreamResult(_, result) => result.0.encode(frame)?,
-            Self::Refused(refusal) | Self::StreamRefused(_, refusal) => refusal.encode(frame)?,
-        }
-        let mut members: Map<String, Value> = serde_json::from_slice(&frame.output[start..])?;
+        let binary = match self {
+            Self::Result(payload) | Self::StreamResult(_, payload) => {
+                payload.result.encode(frame).map(|()| payload.binary.as_deref())?
+            }
+            Self::Refused(refusal) | Self::StreamRefused(_, refusal) => {
+                refusal.encode(frame).map(|()| None)?
+            }
+        };
+        let UntypedMap(mut members) = serde_json::from_slice(&frame.output[start..])?;
         let now = humantime::format_rfc3339_micros(SystemTime::now());
         members.insert("timestamp".into(), now.to_string().into());
         frame.output.truncate(start);
-        write_robosim_frame(&members, frame.output);
+        write_robosim_frame(&FrameBody { members, binary }, frame.output);
         Ok(())
+    }
+}
+
+struct FrameBody<'a> {
+    members: Map<String, Value>,
+    binary: Option<&'a Binary>,
+}
+
+impl Serialize for FrameBody<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let len = self.members.len() + usize::from(self.binary.is_some());
+        let mut map = serializer.serialize_map(Some(len))?;
+        self.members.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
+        if let Some(Binary { key, bytes }) = self.binary {
+            map.serialize_entry(key, serde_bytes::Bytes::new(bytes))?;
+        }
+        map.end()
     }
 }
 
 /// Appends `result` as JSON, unless that would make `output` longer than `length_max`.
 pub fn encode_within(result: &Payload, output: &mut Vec<u8>, length_max: usize) -> io::Result<()> {
-    result.0.encode(&mut Capped { output, length_max })
+    result.result.encode(&mut Capped { output, length_max })
 }
 
 trait Encode: Send {
@@ -134,11 +184,34 @@ impl Write for Capped<'_> {
         if self.output.len() + bytes.len() > self.length_max {
             return Err(io::ErrorKind::StorageFull.into());
         }
+        if self.output.len() > UNCLAIMED_BYTES_MAX {
+            memory::reserve(self.output, bytes.len()).map_err(io::Error::other)?;
+        }
         self.output.extend_from_slice(bytes);
         Ok(())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_that_panics_as_it_is_written_becomes_a_refusal() {
+        struct Panics;
+        impl Serialize for Panics {
+            fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+                panic!("on purpose")
+            }
+        }
+        let mut output = Vec::from("earlier\n");
+        let to = ReplyTo::Native(RequestId::Counter(7));
+        Reply::Result(Payload::new((1, Panics))).encode(&to, &mut output);
+        let refusal = r#"{"id":7,"error":"the request panicked; see logs.get","code":"fault"}"#;
+        assert_eq!(String::from_utf8(output).unwrap(), format!("earlier\n{refusal}\n"));
     }
 }

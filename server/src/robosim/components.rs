@@ -2,16 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use throng_engine::{Collider, ColliderKind, EntityId, Model, Motion, Tag, Transform, World};
+use throng_engine::{
+    Collider, ColliderKind, Datum, EntityId, Model, Motion, Tag, Transform, World, normalize_keys,
+};
 
 use super::pose::{self, Pose};
+use crate::json::Json;
 use crate::refusal::{Refusal, Result, unknown};
 
 pub const COMPONENT_NAMES: [&str; 5] =
     ["HasTag", "HasPose", "HasModel", "HasCollision", "HasMotion"];
 const AABB: &str = "AABB";
 
-pub type Data = Map<String, Value>;
+type Data = Map<String, Value>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Component {
@@ -52,6 +55,8 @@ impl Component {
                 "max_velocities",
                 "max_accelerations",
                 "drag_coefficient",
+                "candidate_velocity",
+                "candidate_acceleration",
             ],
         }
     }
@@ -76,8 +81,10 @@ impl Component {
                 _ => Ok(Some(json!({"kind": "aabb"}))),
             },
             Self::Model | Self::Motion => {
-                let given =
-                    data.iter().filter(|(field, _)| self.fields().contains(&field.as_str()));
+                // robosim works its candidates out anew in each tick, so writing one does nothing.
+                let given = data.iter().filter(|(field, _)| {
+                    self.fields().contains(&field.as_str()) && !field.starts_with("candidate_")
+                });
                 let fields =
                     given.map(|(field, value)| match value.as_array().map(Vec::as_slice) {
                         Some([scale]) if field == "scale" => (field.clone(), scale.clone()),
@@ -116,29 +123,31 @@ fn check_fields(components: &[Component], data: &Data) -> Result<()> {
     Ok(())
 }
 
-/// An entity, as `entity_spawn`, a state and a scene give it.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Entry {
-    pub entity_id: Option<EntityId>,
-    components: Vec<Component>,
-    data: Option<Data>,
-}
-
-impl Entry {
-    pub fn spawn(self, world: &mut World) -> Result<EntityId> {
-        let data = self.data.unwrap_or_default();
-        check_fields(&self.components, &data)?;
-        let mut ours = Map::new();
-        for component in Component::ALL.into_iter().filter(|it| self.components.contains(it)) {
-            let value = component.translate(&data)?.unwrap_or_else(|| component.blank());
-            ours.insert(component.our_name().into(), value);
+/// Our components for an entry of robosim's form, whose `data` and `native` are taken out of it.
+pub fn translate(names: Value, entry: &mut Map<String, Value>) -> Result<Map<String, Value>> {
+    let components: Vec<Component> =
+        Json::with(&names, |json| json.read()).map_err(|refusal| refusal.at("components"))?;
+    let mut object = |key| match entry.shift_remove(key) {
+        None | Some(Value::Null) => Ok(Map::new()),
+        Some(Value::Object(object)) => Ok(object),
+        Some(_) => Err(Refusal::invalid(format!("{key}: expected an object"))),
+    };
+    let (mut data, mut ours) = (object("data")?, object("native")?);
+    normalize_keys(&mut data, Component::ALL.iter().flat_map(|it| it.fields()).copied())?;
+    check_fields(&components, &data)?;
+    for component in Component::ALL.into_iter().filter(|it| components.contains(it)) {
+        let value = component.translate(&data)?.unwrap_or_else(|| component.blank());
+        match (ours.get_mut(component.our_name()), value) {
+            (Some(Value::Object(native)), Value::Object(mut fields)) => {
+                if pose::is_turned_by(data.get("pose"), native.get("quaternion")) {
+                    fields.shift_remove("quaternion");
+                }
+                native.extend(fields);
+            }
+            (_, value) => _ = ours.insert(component.our_name().into(), value),
         }
-        Ok(match self.entity_id {
-            Some(entity) => world.spawn_as(entity, &ours).map(|()| entity)?,
-            None => world.spawn(&ours)?,
-        })
     }
+    Ok(ours)
 }
 
 /// An entity, as a state shows it.
@@ -147,6 +156,9 @@ pub struct Described {
     entity_id: EntityId,
     components: Vec<Component>,
     data: Fields,
+    /// What `data` has no place for, as the native dialect writes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    native: Option<Datum>,
 }
 
 #[derive(Serialize)]
@@ -216,12 +228,32 @@ impl Described {
             Component::Collision => data.collider_kind.is_some(),
             Component::Motion => data.motion.is_some(),
         });
-        Self { entity_id: entity, components: components.collect(), data }
+        Self { entity_id: entity, components: components.collect(), data, native: None }
+    }
+
+    /// With all that [`translate`] needs to give the very same entity back.
+    pub fn whole(entity: EntityId, world: &World) -> Result<Self> {
+        let Datum::Object(ours) = world.get_exact(entity)? else { unreachable!("it is by name") };
+        let plain_box = Collider { kind: ColliderKind::Aabb, ..Collider::default() };
+        let native = ours.into_iter().filter_map(|(name, value)| {
+            let beyond_data = match Component::ALL.into_iter().find(|it| it.our_name() == name) {
+                None => Some(value),
+                Some(Component::Tag | Component::Model | Component::Motion) => None,
+                Some(Component::Pose) => pose::remainder(&world.component(entity).ok()?),
+                Some(Component::Collision) => {
+                    Some(value).filter(|_| world.component(entity) != Ok(plain_box))
+                }
+            };
+            Some((name, beyond_data?))
+        });
+        let native = Some(native.collect::<Box<_>>()).filter(|it| !it.is_empty());
+        Ok(Self { native: native.map(Datum::Object), ..Self::of(entity, world) })
     }
 
     pub fn text_bytes(&self) -> usize {
         let paths =
             self.data.model.as_ref().map_or(0, |it| it.model_path.len() + it.texture_path.len());
-        paths + self.data.tag.as_ref().map_or(0, String::len)
+        let native = self.native.as_ref().map_or(0, Datum::text_bytes);
+        paths + native + self.data.tag.as_ref().map_or(0, String::len)
     }
 }

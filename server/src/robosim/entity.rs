@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use throng_engine::{Collider, EntityId, World};
 
 use super::Status;
-use super::components::{Component, Data, Entry};
+use super::components::Component;
+use crate::files::scene::Entry;
+use crate::json::UntypedMap;
 use crate::methods::Job;
 use crate::refusal::{Code, Refusal, Result};
 
@@ -14,12 +16,15 @@ pub struct Spawned {
     entity_id: EntityId,
 }
 
-pub fn spawn(entry: Entry) -> Result<Job<Spawned>> {
-    if entry.entity_id.is_some() {
-        return Err(Refusal::invalid("entity_id: the world chooses a new entity's id"));
+/// Takes an entry of a state or of a scene. The world chooses the id, whatever the entry had.
+pub fn spawn(UntypedMap(members): UntypedMap) -> Result<Job<Spawned>> {
+    let mut entry = Entry::new(members)?;
+    if entry.count.is_some() {
+        return Err(Refusal::invalid("count: this command makes one entity"));
     }
+    entry.entity = None;
     let status = "Added a new entity to the world";
-    Ok(Job::on_world(move |world| Ok(Spawned { status, entity_id: entry.spawn(world)? })))
+    Ok(Job::on_world(move |world| Ok(Spawned { status, entity_id: entry.spawn(world)?[0] })))
 }
 
 #[derive(Deserialize)]
@@ -27,11 +32,11 @@ pub fn spawn(entry: Entry) -> Result<Job<Spawned>> {
 pub struct Edit {
     entity_id: EntityId,
     component: Component,
-    data: Option<Data>,
+    data: Option<UntypedMap>,
 }
 
 pub fn add_component(Edit { entity_id, component, data }: Edit) -> Result<Job<Status>> {
-    let value = component.edit(&data.unwrap_or_default())?.unwrap_or_else(|| component.blank());
+    let value = component.edit(&data.unwrap_or_default().0)?.unwrap_or_else(|| component.blank());
     Ok(Job::on_world(move |world| {
         let name = component.name();
         // A collider of another kind is not shown, but it takes the same place.
@@ -49,7 +54,7 @@ pub fn add_component(Edit { entity_id, component, data }: Edit) -> Result<Job<St
 }
 
 pub fn set_data(Edit { entity_id, component, data }: Edit) -> Result<Job<Status>> {
-    let value = component.edit(&data.unwrap_or_default())?;
+    let value = component.edit(&data.unwrap_or_default().0)?;
     Ok(Job::on_world(move |world| {
         require(world, entity_id, component)?;
         if let Some(value) = value {

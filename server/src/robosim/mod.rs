@@ -3,6 +3,7 @@
 mod components;
 mod entity;
 mod pose;
+mod robot;
 mod state;
 
 use std::io::Read;
@@ -11,15 +12,19 @@ use rmp_serde::decode::ReadReader;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use components::{COMPONENT_NAMES, Entry};
+pub use components::{COMPONENT_NAMES, translate};
 
-use crate::json::{Census, Json, NESTING_MAX};
+use crate::json::{Census, Json, NESTING_MAX, Untyped};
 use crate::methods::{Job, NamedWork, NoParams, Work};
 use crate::refusal::{Code, Refusal, Result, unknown};
 
 type Command = fn(Json) -> Result<Work>;
 
-const COMMANDS: [(&str, Command); 11] = [
+const COMMANDS: [(&str, Command); 15] = [
+    ("connect", |json| Ok(robot::connect(json.read()?).0)),
+    ("move", |json| Ok(robot::steer(json.read()?).0)),
+    ("robot_get_state", |json| Ok(robot::get_state(json.read()?).0)),
+    ("robot_get_state_with_camera", |json| Ok(robot::get_state_with_camera(json.read()?).0)),
     ("entity_spawn", |json| Ok(entity::spawn(json.read()?)?.0)),
     ("entity_add_component", |json| Ok(entity::add_component(json.read()?)?.0)),
     ("entity_set_data", |json| Ok(entity::set_data(json.read()?)?.0)),
@@ -46,7 +51,11 @@ pub fn census(frame: &[u8]) -> Result<Census> {
 /// Reads one message, without its length.
 pub fn prepare(frame: &[u8]) -> Result<NamedWork> {
     let mut request = decode(frame)?;
-    let name = request.as_object_mut().and_then(|request| request.shift_remove("cmd"));
+    let name = request.as_object_mut().and_then(|request| {
+        // Clients stamp their requests with the time, which means nothing here.
+        request.shift_remove("timestamp");
+        request.shift_remove("cmd")
+    });
     let Some(Value::String(name)) = name else {
         return Err(Refusal::invalid("a request is a map whose `cmd` is a command's name"));
     };
@@ -65,8 +74,8 @@ fn decoder<R: Read>(frame: R) -> rmp_serde::Deserializer<ReadReader<R>> {
 }
 
 fn decode(mut frame: &[u8]) -> Result<Value> {
-    match Value::deserialize(&mut decoder(&mut frame)) {
-        Ok(request) if frame.is_empty() => Ok(request),
+    match Untyped::deserialize(&mut decoder(&mut frame)) {
+        Ok(Untyped(request)) if frame.is_empty() => Ok(request),
         Ok(_) => Err(Refusal::new(Code::Parse, "bytes follow the message's MessagePack value")),
         Err(rmp_serde::decode::Error::DepthLimitExceeded) => {
             Err(Refusal::limit(format!("a message may nest at most {NESTING_MAX} levels deep")))

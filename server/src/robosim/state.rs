@@ -2,13 +2,15 @@
 
 use std::time::UNIX_EPOCH;
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use throng_engine::{Datum, World};
 
 use super::Status;
-use super::components::{Component, Described, Entry};
+use super::components::Described;
+use super::robot::{self, Identity};
 use crate::files::{Existing, scene};
 use crate::instance::{Errand, TICKS_PER_SECOND};
+use crate::json::UntypedMap;
 use crate::methods::{Job, NoParams};
 use crate::refusal::{Refusal, Result, at_most};
 
@@ -16,32 +18,43 @@ const ENTITIES_MAX: usize = 100_000;
 /// Entities may share one long string, which a state repeats for each.
 const TEXT_BYTES_MAX: usize = 64 << 20;
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct State<T> {
-    world: Population<T>,
-    /// A state that comes back is a whole reply.
-    #[serde(rename = "timestamp", skip_serializing)]
-    _timestamp: Option<IgnoredAny>,
+#[derive(Serialize)]
+pub struct State {
+    world: Contents,
+    robots: Vec<Identity>,
+    /// "running" or "paused".
+    state: &'static str,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Population<T> {
-    entities: Vec<T>,
+#[derive(Serialize)]
+struct Contents {
+    entities: Vec<Described>,
+    resources: Datum,
+    /// A state that has this is refused when it is loaded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    omitted_components: Vec<&'static str>,
 }
 
-pub fn get(_: NoParams) -> Job<State<Described>> {
-    Job::on_world(|world| {
-        at_most("the number of entities", world.len(), ENTITIES_MAX)?;
-        let mut text_bytes = 0;
-        let entities = world.entities().map(|entity| {
-            let described = Described::of(entity, world);
-            text_bytes += described.text_bytes();
-            at_most("the bytes of tags and paths", text_bytes, TEXT_BYTES_MAX).map(|_| described)
-        });
-        let entities = entities.collect::<Result<_>>()?;
-        Ok(State { world: Population { entities }, _timestamp: None })
+pub fn get(_: NoParams) -> Job<State> {
+    Job::on_instance(|instance| {
+        let world = &instance.world;
+        let state = if instance.clock.is_paused() { "paused" } else { "running" };
+        Ok(State { world: contents(world)?, robots: robot::first(world, ENTITIES_MAX)?, state })
+    })
+}
+
+fn contents(world: &World) -> Result<Contents> {
+    at_most("the number of entities", world.len(), ENTITIES_MAX)?;
+    let mut text_bytes = 0;
+    let entities = world.entities().map(|entity| {
+        let described = Described::whole(entity, world)?;
+        text_bytes += described.text_bytes();
+        at_most("the bytes of its strings", text_bytes, TEXT_BYTES_MAX).map(|_| described)
+    });
+    Ok(Contents {
+        entities: entities.collect::<Result<_>>()?,
+        resources: world.resources(),
+        omitted_components: scene::omitted_components(world),
     })
 }
 
@@ -61,19 +74,17 @@ pub struct Saved {
 
 pub fn save(Save { path, overwrite }: Save) -> Job<Saved> {
     Job::errand(move |instance| {
-        let world = &instance.world;
+        let world = &mut instance.world;
         at_most("the number of entities", world.len(), ENTITIES_MAX)?;
-        let lost = scene::components_beyond(world, &Component::ALL.map(Component::our_name));
+        let lost = scene::omitted_components(world);
         if !lost.is_empty() {
             let lost = lost.join(", ");
-            return Err(Refusal::invalid(format!(
-                "a state would lose {lost}; use scene.save or world.save"
-            )));
+            return Err(Refusal::invalid(format!("a state would lose {lost}; use world.save")));
         }
         let fresh_name =
             || format!("state-{}.json", UNIX_EPOCH.elapsed().unwrap_or_default().as_micros());
         let path = instance.data_dir.resolve_among_assets(&path.unwrap_or_else(fresh_name))?;
-        let draft = scene::Draft::of(world);
+        let draft = scene::Draft::of(world)?;
         Ok(Errand::new(move || {
             draft.write(&path, Existing::from_overwrite(overwrite))?;
             Ok(Saved { status: "State saved", path: path.display().to_string() })
@@ -84,24 +95,16 @@ pub fn save(Save { path, overwrite }: Save) -> Job<Saved> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Load {
-    state: State<Entry>,
+    state: UntypedMap,
 }
 
-pub fn load(Load { state }: Load) -> Job<Status> {
+/// Takes a reply of [`get`], or a scene such as [`save`] writes.
+pub fn load(Load { state: UntypedMap(state) }: Load) -> Job<Status> {
     Job::errand(|instance| {
-        let mut world = instance.origin.blank_world(instance.world.seed())?;
-        let build = move || {
-            let mut entries: Vec<_> = state.world.entities.into_iter().enumerate().collect();
-            // Those that name their ids go first, so that no other takes their slots.
-            entries.sort_by_key(|(_, entry)| entry.entity_id.is_none());
-            for (index, entry) in entries {
-                let place = format_args!("state.world.entities.{index}");
-                entry.spawn(&mut world).map_err(|refusal| refusal.at(place))?;
-            }
-            Ok(scene::Scene { world, named_resources: Vec::new() })
-        };
-        Ok(Errand::then(build, |instance, scene| {
-            instance.replace_entities(scene)?;
+        let world = instance.origin.blank_world()?;
+        let fill = move || scene::fill(&state.into(), world).map_err(|it| it.at("state"));
+        Ok(Errand::then(fill, |instance, world| {
+            instance.replace_world(world);
             Ok(Status { status: "State loaded".into() })
         }))
     })

@@ -56,13 +56,11 @@ impl Service {
         if self.instance.is_quitting || peer.is_behind_by(room_bytes) {
             return Some(Halt::HandBack);
         }
-        let Some(Request { name, reply_to, access, weight_bytes, work }) = requests.pop_front()
-        else {
-            return Some(Halt::HandBack);
-        };
+        let Some(request) = requests.pop_front() else { return Some(Halt::HandBack) };
+        let Request { name, reply_to, access, epoch, weight_bytes, work } = request;
         let _span = spans::request(name);
         let instance = &mut self.instance;
-        let reply = match work {
+        let reply = match instance.check_epoch(epoch).map_or_else(Work::Refuse, |()| work) {
             Work::Refuse(refusal) => Reply::Refused(refusal),
             Work::Anywhere(answer) => unless_it_panics(answer).into(),
             Work::OnWorld(edit) => unless_it_panics(|| edit.run(&mut instance.world)).into(),
@@ -75,10 +73,15 @@ impl Service {
                 }
             }
             work @ Work::Errand(_) => {
-                requests.push_front(Request { name, reply_to, access, weight_bytes, work });
+                requests.push_front(Request { name, reply_to, access, epoch, weight_bytes, work });
                 return Some(Halt::WaitsForErrands);
             }
         };
+        if instance.streams.has_last_lines() {
+            // They come after the earlier replies, and before that of the request that ended them.
+            self.outbox.send_encoded(peer, std::mem::take(replies));
+            instance.streams.send_last_lines(&instance.world, &mut self.outbox);
+        }
         *started_streams |= matches!(reply, Reply::StreamResult(..));
         self.outbox.append_reply(peer, &reply_to, reply, replies);
         None

@@ -11,7 +11,7 @@ use super::Service;
 use crate::endpoint::{Message, Parcel, Request};
 use crate::instance::{Homecoming, Outing};
 use crate::logs;
-use crate::methods::{self, Work};
+use crate::methods::Work;
 use crate::protocol::ConnectionId;
 use crate::refusal::{Code, Refusal, Result, unless_it_panics};
 
@@ -83,12 +83,13 @@ impl Service {
         if self.errands.is_out() {
             return;
         }
-        let (client, name, outing) = if self.errands.next_autosave().is_some_and(|due| due <= now) {
-            let _span = spans::request("autosave");
+        let (client, name, outing) = if self.errands.next_autosave().is_some_and(|due| due <= now)
+            && let Some(outing) = self.instance.autosave()
+        {
             self.errands.is_autosave_stale = false;
-            (Client::Autosave, "autosave", methods::autosave(&self.instance))
+            (Client::Autosave, "autosave", outing)
         } else if let Some(mut parcel) = self.errands.queue.pop_front() {
-            let Some(Request { name, reply_to, work: Work::Errand(pack), .. }) =
+            let Some(Request { name, reply_to, epoch, work: Work::Errand(pack), .. }) =
                 parcel.requests.pop_front()
             else {
                 unreachable!("a parcel joins the queue for the errand at its front");
@@ -96,7 +97,10 @@ impl Service {
             let connection = parcel.peer.id;
             self.held.insert(connection, (reply_to, parcel));
             let _span = spans::request(name);
-            (Client::Connection(connection), name, unless_it_panics(|| pack(&mut self.instance)))
+            // An errand before it in the queue may have replaced the world.
+            let checked = self.instance.check_epoch(epoch);
+            let pack = || unless_it_panics(|| pack(&mut self.instance, connection));
+            (Client::Connection(connection), name, checked.and_then(|()| pack()))
         } else {
             return;
         };
@@ -118,6 +122,7 @@ impl Service {
                 self.errands.last_autosave = Instant::now();
                 if let Err(refusal) = outcome {
                     self.errands.is_autosave_stale = true;
+                    self.instance.autosaver.iter_mut().for_each(|it| it.count_failure(&refusal));
                     logs::note(refusal.at("the autosave failed"));
                 }
             }

@@ -75,7 +75,7 @@ impl Service {
             let _span = spans::stage("streams");
             let (Instance { streams, world, perf, .. }, start) =
                 (&mut self.instance, Instant::now());
-            streams.count_tick(world, |peer, to, line| self.outbox.reply(peer, to, line));
+            streams.count_tick(world, &mut self.outbox);
             perf.count_requests(start, start.elapsed(), 0);
             self.release_drained();
         }
@@ -147,11 +147,15 @@ impl Service {
         match message {
             Message::Requests(parcel) => self.ready.push_back(parcel),
             Message::InputEnded(connection) => {
-                self.instance.streams.stop_endless(connection);
+                self.instance.streams.end_input(connection);
                 self.draining.push(connection);
             }
+            Message::CaughtUp(connection) => {
+                self.instance.streams.catch_up(connection, &mut self.outbox);
+            }
             Message::Closed(connection) => {
-                self.instance.streams.stop_all(connection);
+                self.instance.streams.forget(connection);
+                self.instance.robots.remove(&connection);
                 self.held.remove(&connection);
                 for queue in [&mut self.ready, &mut self.errands.queue] {
                     queue.retain(|parcel| parcel.peer.id != connection);
@@ -164,7 +168,8 @@ impl Service {
     }
 
     fn release_drained(&mut self) {
-        let streams = &self.instance.streams;
+        let Instance { streams, world, .. } = &mut self.instance;
+        streams.send_last_lines(world, &mut self.outbox);
         for connection in self.draining.extract_if(.., |it| !streams.has_any(*it)) {
             self.outbox.send(connection, Delivery::StreamsEnded);
         }
@@ -181,12 +186,14 @@ impl Service {
         self.outbox.ring();
     }
 
-    /// Finishes the errand under way, and answers it and the steps that will now never run.
+    /// Finishes the errand under way, and answers it, the streams, and the steps that won't run.
     pub fn wind_up(&mut self) {
         self.instance.drop_steps();
         while self.errands.is_out() {
             self.sleep(None, Instant::now());
         }
+        self.instance.streams.stop_all();
+        self.release_drained();
         self.send_owed();
     }
 }

@@ -9,6 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use throng_engine::spans::{Count, Kind, Recording, Slice, Track};
 
+use crate::files::TRACE_START;
+
 const PID: u32 = 1;
 /// Times are whole eighths of a microsecond. A reader's floats hold those exactly, so that rounding
 /// never makes a slice end after its parent.
@@ -47,10 +49,7 @@ pub fn write(
 ) -> io::Result<()> {
     let about = json!({"engine_version": env!("CARGO_PKG_VERSION"), "dropped_events": dropped});
     let process = json!({"ph": "M", "name": "process_name", "pid": PID, "args": {"name": title}});
-    write!(
-        file,
-        "{{\"displayTimeUnit\":\"ms\",\"otherData\":{about},\"traceEvents\":[\n{process}"
-    )?;
+    write!(file, "{TRACE_START}{about},\"traceEvents\":[\n{process}")?;
     let counts: Vec<Count> = tracks.iter_mut().flat_map(|it| it.counts.drain(..)).collect();
     for (tid, Row { name, mut slices }) in (1..).zip(rows(tracks, loop_thread)) {
         let naming = json!({"ph": "M", "name": "thread_name", "pid": PID, "tid": tid, "args": {"name": name}});

@@ -3,13 +3,12 @@
 mod chrome;
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
 use std::thread::{self, JoinHandle};
 
 use throng_engine::World;
 use throng_engine::spans::{self, Kind, Recorder};
 
-use crate::files::{Existing, write_atomically};
+use crate::files::Destination;
 use crate::logs;
 use crate::refusal::{Code, Refusal, Result};
 
@@ -26,8 +25,7 @@ pub struct Tracer {
 
 /// What to record, and where it goes.
 pub struct Order {
-    pub path: PathBuf,
-    pub existing: Existing,
+    pub destination: Destination,
     pub frames: NonZeroU32,
     /// The name of the process in the trace.
     pub title: String,
@@ -52,7 +50,7 @@ impl Tracer {
 
     pub fn check_free(&mut self) -> Result<()> {
         if let Some(Trace { order, frames_left, .. }) = &self.current {
-            let path = order.path.display();
+            let path = order.destination.path().display();
             return Err(conflict(format!("the trace {path} needs {frames_left} more ticks")));
         }
         self.writers.retain(|writer| !writer.is_finished());
@@ -92,9 +90,9 @@ impl Tracer {
                     recording.dropped
                 ));
             }
-            let written = write_atomically(&order.path, order.existing, |file| {
-                chrome::write(file, &order.title, recording, loop_thread)
-            });
+            let written = order
+                .destination
+                .write(|file| chrome::write(file, &order.title, recording, loop_thread));
             written.map(drop).inspect_err(|cause| logs::note(format!("the trace failed: {cause}")))
         });
         self.writers.extend(writer.inspect_err(|it| logs::note(format!("the trace failed: {it}"))));

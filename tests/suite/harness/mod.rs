@@ -9,6 +9,8 @@ mod process;
 mod rig;
 mod robosim;
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod seccomp;
 mod server;
 mod values;
 
@@ -20,6 +22,8 @@ pub use image::{Image, Tint};
 pub use inspector::Page;
 pub use robosim::Robosim;
 pub use sandbox::{Finished, Sandbox, repository};
+#[cfg(target_os = "linux")]
+pub use seccomp::with_failing_call;
 pub use server::Server;
 pub use values::{assert_holds, assert_near, items, number, pluck, read_json, whole};
 

@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Server;
@@ -47,6 +48,10 @@ impl Robosim {
 
     /// The next reply, or `None` if the connection has closed.
     pub fn receive(&mut self) -> Option<Value> {
+        self.receive_as()
+    }
+
+    pub fn receive_as<T: DeserializeOwned>(&mut self) -> Option<T> {
         let mut length = [0; 4];
         self.0.read_exact(&mut length).ok()?;
         let mut body = vec![0; u32::from_be_bytes(length) as usize];

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -56,6 +57,20 @@ impl Sandbox {
 
     pub fn read(&self, relative: &str) -> Vec<u8> {
         fs::read(self.path(relative)).unwrap()
+    }
+
+    pub fn mode(&self, relative: &str) -> u32 {
+        fs::metadata(self.path(relative)).unwrap().permissions().mode() & 0o777
+    }
+
+    pub fn set_mode(&self, relative: &str, mode: u32) {
+        fs::set_permissions(self.path(relative), fs::Permissions::from_mode(mode)).unwrap();
+    }
+
+    /// The summary of the world that a scenario or a file starts as.
+    #[track_caller]
+    pub fn summary_of(&self, world: &str) -> Value {
+        self.run(&format!("run {world} --ticks 0 --json")).last_line()
     }
 
     /// `throng ARGUMENTS`, which are split as a shell would.

@@ -77,6 +77,12 @@ impl Server {
         kill_process(Pid::from_child(&self.process), signal).unwrap();
     }
 
+    /// Ends it with no chance to tidy up.
+    pub fn kill(&mut self) {
+        self.signal(Signal::KILL);
+        self.exit_code();
+    }
+
     /// Waits for the process to end. `None` means that a signal ended it.
     pub fn exit_code(&mut self) -> Option<i32> {
         eventually("the instance to exit", || self.process.try_wait().unwrap()).code()

@@ -7,16 +7,20 @@ use super::party::{MARGIN, Party};
 use super::roster::{Roster, Stamp};
 use super::sleep::{Island, Sleepers};
 use super::{FindMovers, kinematic, not_finite};
+use crate::components::Builtin;
+use crate::memory::{self, HighWaterMark};
 use crate::physics::obstacles::ObstacleSet;
 use crate::space::{Tree, Wrap};
 use crate::store::{Location, Store};
-use crate::{Fault, Physics};
+use crate::{Fault, Physics, RigidBody};
 use glam::Vec3;
 use rayon::prelude::*;
 
 /// Metres, or radians, a second. Drag slows a mover for ever, so below this it counts as parked.
 const PARKED_SPEED_MAX: f32 = 1e-5;
 const BODIES_PER_JOB_MIN: usize = 256;
+/// With its entries in the roster and among the sleepers.
+const BUFFER_BYTES_A_BODY: usize = size_of::<Body>() + size_of::<Party>() + 64;
 
 #[derive(Default)]
 pub struct Cast {
@@ -43,6 +47,7 @@ pub struct Cast {
     /// The world as the last tick left it, in which every island was undisturbed.
     left: Option<Left>,
     physics: Physics,
+    buffers: HighWaterMark,
 }
 
 struct Left {
@@ -61,6 +66,9 @@ impl Cast {
         movers: Option<FindMovers>,
         physics: Physics,
     ) -> Result<(), Fault> {
+        let tables = store.tables().filter(|(_, table)| table.has(RigidBody::ID));
+        let bodies: usize = tables.map(|(_, table)| table.len()).sum();
+        memory::or_fail_tick(self.buffers.raise_to(bodies * BUFFER_BYTES_A_BODY));
         self.physics = physics;
         self.refresh(store, reader, islands);
         self.wakes = vec![false; islands.len()];

@@ -6,7 +6,7 @@ use super::manifold::Manifold;
 use super::narrow::{self, Pair};
 use super::pairs::Pairs;
 use super::party::{Party, Role};
-use crate::Fault;
+use crate::{Fault, memory};
 use rayon::prelude::*;
 use std::iter::Peekable;
 use std::ops::{ControlFlow, Range};
@@ -83,6 +83,8 @@ impl Detector<'_> {
             ends.push(anchors.len());
         }
         let (pairs, firsts) = self.sorted_pairs(bodies.clone(), &anchors, &ends);
+        // As they are found, and again in the page.
+        memory::or_fail_tick(memory::claim(2 * pairs.len() * size_of::<(Manifold, Link)>()));
 
         let (mut found, mut places) = (Vec::with_capacity(pairs.len()), vec![None; pairs.len()]);
         narrow::collide(&pairs, |pair, manifold| {

@@ -10,12 +10,15 @@ use super::pairs::Pairs;
 use super::sleep::{self, Island};
 use super::solver::Solver;
 use super::state::{Reported, State};
+use crate::memory::{self, HighWaterMark};
 use crate::tick::Timings;
 use crate::{Fault, Physics};
 use glam::Vec3;
 use rayon::prelude::*;
 
 const BODIES_PER_JOB_MIN: usize = 256;
+/// Its leaf of the tree, its velocities in the solver, and its outcome. Contacts are claimed apart.
+const BUFFER_BYTES_A_BODY: usize = 384;
 
 #[derive(Default)]
 pub struct Draft {
@@ -32,6 +35,7 @@ pub struct Draft {
     touching: usize,
     pairs: Pairs,
     solver: Solver,
+    buffers: HighWaterMark,
 }
 
 impl Draft {
@@ -47,6 +51,7 @@ impl Draft {
             *self = Self { kinematic: self.kinematic.take(), ..Self::default() };
             return Ok(());
         }
+        memory::or_fail_tick(self.buffers.raise_to(cast.bodies.len() * BUFFER_BYTES_A_BODY));
         self.dropped = timings.time("body pairs", || self.pairs.find(&cast.parties));
         self.dropped += timings.time("body contacts", || self.detect(state, cast, anchors))?;
         let Self { solver, pages, .. } = self;
@@ -84,7 +89,9 @@ impl Draft {
 
     fn detect(&mut self, state: &State, cast: &Cast, anchors: Anchors) -> Result<u64, Fault> {
         let woken = state.islands.iter().zip(&cast.wakes).filter(|(_, wakes)| **wakes);
-        let revived = &Page::remembered(woken.flat_map(|(it, _)| &it.manifolds).copied().collect());
+        let revived: Vec<_> = woken.map(|(island, _)| &island.manifolds[..]).collect();
+        memory::or_fail_tick(memory::claim(revived.iter().map(|it| size_of_val(*it)).sum()));
+        let revived = &Page::remembered(revived.concat());
         let (parties, pairs, previous) = (&cast.parties, &self.pairs, &state.pages);
         Detector { parties, pairs, anchors, previous, revived }.fill(&mut self.pages)
     }
@@ -137,7 +144,10 @@ impl Draft {
             let mut islands = links.drain(..).map(|link| island_of[link.first as usize]);
             manifolds.retain(|manifold| {
                 let island = islands.next().flatten();
-                island.inspect(|island| self.islands[*island].manifolds.push(*manifold)).is_none()
+                let Some(island) = island.map(|it| &mut self.islands[it]) else { return true };
+                memory::or_fail_tick(memory::reserve(&mut island.manifolds, 1));
+                island.manifolds.push(*manifold);
+                false
             });
         }
     }

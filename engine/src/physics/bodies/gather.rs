@@ -1,6 +1,6 @@
 //! From eight records to lanes. The arithmetic is elsewhere.
 
-use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
+use crate::lanes::{LANES, Lanes, MinMax, Vec3Lanes, splat};
 use glam::Vec3;
 
 /// Unlike `array::map`, this is always inlined.
@@ -65,7 +65,7 @@ pub fn sign(number: Lanes) -> Lanes {
 
 #[inline(always)]
 pub fn clamp(number: Lanes, limit: Lanes) -> Lanes {
-    number.fast_max(-limit).fast_min(limit)
+    number.greater(-limit).lesser(limit)
 }
 
 /// glam's own takes its root through `libm`, whose SSE instruction stalls amid AVX ones.

@@ -92,6 +92,14 @@ impl Bodies {
         cast.close(store, have_islands_changed);
     }
 
+    pub fn drop_caches(&mut self) {
+        (self.cast, self.draft) = Default::default();
+    }
+
+    pub fn state_bytes(&self) -> usize {
+        self.state.bytes()
+    }
+
     pub fn contacts(&self) -> impl Iterator<Item = Contact> {
         self.state.contacts()
     }

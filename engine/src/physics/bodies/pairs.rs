@@ -3,6 +3,7 @@
 use super::crowd::{self, Neighbourhood};
 use super::hierarchy::{Hierarchy, Item, Region};
 use super::party::{Party, outer_radius, shortened};
+use crate::memory;
 use rayon::prelude::*;
 use std::ops::{ControlFlow, Range};
 
@@ -62,6 +63,8 @@ impl Pairs {
             }
             dropped += left_out;
         }
+        // As they are found, and again grouped.
+        memory::or_fail_tick(memory::claim(2 * size_of_val(&*found)));
         (found, dropped)
     }
 

@@ -55,6 +55,13 @@ impl State {
         self.rested.binary_search_by_key(&slot, |it| it.0).map_or(0, |place| self.rested[place].1)
     }
 
+    /// Of its manifolds and contacts, which are nearly all of it.
+    pub fn bytes(&self) -> usize {
+        let awake = self.pages.iter().map(|page| size_of_val(&*page.manifolds));
+        let asleep = self.islands.iter().map(|island| size_of_val(&*island.manifolds));
+        awake.chain(asleep).sum::<usize>() + size_of_val(&*self.kinematic.contacts)
+    }
+
     pub fn saved(&self) -> SavedBodies {
         let pages: Vec<_> = self.pages.iter().map(|page| &page.manifolds[..]).collect();
         SavedBodies {

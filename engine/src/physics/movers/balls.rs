@@ -6,6 +6,7 @@ use super::narrow::{Findings, Narrow};
 use super::pushes::Push;
 use super::record::Touch;
 use crate::lanes::{self, LANES, Lanes, splat};
+use crate::memory;
 use crate::physics::contacts::CONTACT_DISTANCE;
 use crate::space::Separation;
 
@@ -13,6 +14,8 @@ impl Narrow<'_> {
     /// Records the contacts and pushes of `pairs`, which are places in `entries`.
     #[inline(never)]
     pub fn meet_pairs(&self, entries: &[Entry], pairs: &[[u32; 2]], findings: &mut Findings) {
+        Findings::claim(pairs.len());
+        memory::or_fail_tick(memory::reserve(&mut findings.touches, pairs.len()));
         for pairs in pairs.chunks(LANES) {
             let mut sides = [[entries[0]; LANES]; 2];
             for (lane, [a, b]) in pairs.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use crate::DT;
 use crate::components::{Motion, Transform};
-use crate::lanes::{self, Cell, Lanes, QuatLanes, Vec3Lanes, splat};
+use crate::lanes::{self, Cell, Lanes, MinMax, QuatLanes, Vec3Lanes, splat};
 use crate::store::{SharedBlock, Table};
 use std::slice::from_ref;
 
@@ -73,7 +73,7 @@ impl Group<'_> {
     fn velocities(self) -> (Vec3Lanes, Vec3Lanes, Lanes) {
         let setting = |word: usize| lanes::load(&self.settings[word]);
         let input =
-            |axis: usize| lanes::load(&self.input[axis]).fast_max(splat(-1.0)).fast_min(splat(1.0));
+            |axis: usize| lanes::load(&self.input[axis]).greater(splat(-1.0)).lesser(splat(1.0));
         let accelerated = |axis: usize| {
             let old = lanes::load(&self.velocity[axis]);
             let new = old
@@ -104,7 +104,7 @@ impl Group<'_> {
         let cells =
             self.position.iter().chain(self.velocity).chain(&self.settings[MAX_VELOCITIES..DRAG]);
         let largest =
-            cells.fold(Lanes::ZERO, |largest, cell| largest.fast_max(lanes::load(cell).abs()));
+            cells.fold(Lanes::ZERO, |largest, cell| largest.greater(lanes::load(cell).abs()));
         largest.simd_le(splat(TAME_MAX))
     }
 }

@@ -27,6 +27,7 @@ pub use record::Record;
 
 use super::colliders::Colliders;
 use super::obstacles::Obstacles;
+use crate::memory::{self, HighWaterMark};
 use crate::space::Wrap;
 use crate::store::Store;
 use crate::{Bounds, Fault};
@@ -41,6 +42,8 @@ use roster::{Roster, moves};
 
 /// The stage that faults of movers are put down to.
 const STAGE: &str = "motion";
+/// Its entries in the grid and the copy of its id, with room to grow. Contacts are claimed apart.
+const BUFFER_BYTES_A_MOVER: usize = 96;
 
 #[derive(Default)]
 pub struct Movers {
@@ -50,6 +53,7 @@ pub struct Movers {
     grid: Grid,
     /// One for each worker.
     findings: Vec<Findings>,
+    buffers: HighWaterMark,
 }
 
 impl Movers {
@@ -71,6 +75,7 @@ impl Movers {
                 "the colliding movers have too many different sets of components",
             ));
         }
+        memory::or_fail_tick(self.buffers.raise_to(self.roster.movers * BUFFER_BYTES_A_MOVER));
         let free =
             store.tables().filter(|(_, table)| moves(table) && Colliders::of(table).is_none());
         let overflow = self.clearances.find_overflow(store, free.map(|(id, _)| id));

@@ -11,7 +11,7 @@ use crate::physics::colliders::{Colliders, Filter};
 use crate::physics::contacts::Contact;
 use crate::space::{Form, Separation, Solid, Wrap};
 use crate::store::Store;
-use crate::{Bounds, EntityId, Random};
+use crate::{Bounds, EntityId, Random, memory};
 use glam::Vec3;
 
 /// Reads what the grid's entries leave out.
@@ -58,6 +58,11 @@ impl Findings {
         self.contacts.len() + self.touches.len()
     }
 
+    /// Claims the memory for what so many pairs may give.
+    pub fn claim(pairs: usize) {
+        memory::or_fail_tick(memory::claim(pairs * (size_of::<Contact>() + 2 * size_of::<Push>())));
+    }
+
     #[inline(always)]
     pub fn push(&mut self, mover: Number, push: Push) {
         let pushes = &mut self.pushes[mover.block()];
@@ -96,6 +101,7 @@ impl<'a> Narrow<'a> {
         let Some(contact) = self.contact(a, b, || self.parting_direction([a.id, b.id])) else {
             return;
         };
+        memory::or_fail_tick(memory::reserve(&mut findings.contacts, 1));
         findings.contacts.push(contact);
         if contact.depth < 0.0 || !a.filter.pushes(b.filter) {
             return;

@@ -2,7 +2,7 @@
 //! must not show it.
 
 use super::roster::Number;
-use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
+use crate::lanes::{LANES, Lanes, MinMax, Vec3Lanes, splat};
 use crate::store::{BLOCK_GROUPS, BLOCK_ROWS};
 use bytemuck::{Pod, Zeroable, cast};
 use glam::Vec3;
@@ -79,12 +79,12 @@ impl Tally {
     pub fn group(&self, index: usize) -> Pushed {
         let [x, y, z, count, kick_x, kick_y, kick_z, kicks] = Lanes::transpose(self.0[index]);
         // A lone contact is resolved in full. Many that agree would overshoot if each were.
-        let sharing = count.sqrt().fast_max(count * splat(0.25)).fast_max(Lanes::ONE);
+        let sharing = count.sqrt().greater(count * splat(0.25)).greater(Lanes::ONE);
         Pushed {
             is_pushed: count.simd_gt(Lanes::ZERO),
             shift: Vec3Lanes { x, y, z } * (Lanes::ONE / sharing),
             kick: Vec3Lanes { x: kick_x, y: kick_y, z: kick_z }
-                * (Lanes::ONE / kicks.fast_max(Lanes::ONE)),
+                * (Lanes::ONE / kicks.greater(Lanes::ONE)),
         }
     }
 }

@@ -7,6 +7,7 @@ use super::overflow::{Overflow, earlier, overflow_in};
 use super::roster::{Number, Page, Stop};
 use super::slide::{CONTACT_EFFORT, Slider};
 use crate::lanes::{self, LANES, LaneBits, Vec3Lanes, splat};
+use crate::memory;
 use crate::physics::colliders::{Colliders, Outlines};
 use crate::physics::contacts::{CONTACT_DISTANCE, Contact, TOUCHES_MAX};
 use crate::physics::obstacles::Obstacles;
@@ -121,6 +122,7 @@ impl<'a> Rehearsal<'a> {
             if is_active {
                 slider.travel(stride.position.lane(lane), &self.confines);
             }
+            memory::or_fail_tick(memory::reserve(contacts, TOUCHES_MAX));
             let is_embedded = slider.report(table.id(table_row), contacts) && is_active;
             self.effort
                 .update(Relaxed, Relaxed, |left| left.saturating_sub(effort - slider.effort));

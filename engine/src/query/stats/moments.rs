@@ -1,5 +1,6 @@
 //! What is kept of a run of numbers, in a form that merges.
 
+use crate::lanes::MinMax;
 use wide::f64x4;
 
 #[derive(Clone)]
@@ -27,8 +28,8 @@ impl Moments {
         let squared_distance = |it: f64x4| (it - mean) * (it - mean);
         self.merge(&Self {
             count,
-            min: fold(values, first, |it| it, f64x4::fast_min),
-            max: fold(values, first, |it| it, f64x4::fast_max),
+            min: fold(values, first, |it| it, f64x4::lesser),
+            max: fold(values, first, |it| it, f64x4::greater),
             sum,
             spread: if wants_spread {
                 fold(values, sum / count, squared_distance, |a, b| a + b)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -74,9 +74,12 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let mut client = Client::connect(&entry)?;
     let mut workload = Workload::set_up(&mut client, &entry.tokens.token, &args.mix)?;
     let report = measure(args, &entry, &mut client, &mut workload, &interrupted);
+    let is_cut_short = workload.is_world_replaced;
     let cleaned = workload.clean_up(&mut client).context("cannot remove the load's entities");
     print(&report?, args.json)?;
-    cleaned.map(|()| ExitCode::SUCCESS)
+    cleaned?;
+    ensure!(!is_cut_short, "the load ended early, since a reset or a load replaced the world");
+    Ok(ExitCode::SUCCESS)
 }
 
 fn measure(

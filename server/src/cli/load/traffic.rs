@@ -61,7 +61,8 @@ pub fn drive(
         for event in &events {
             let lane = &mut lanes[event.token().0];
             lane.receive(&mut input, workload, &mut tally)?;
-            if lane.awaited == 0 && Instant::now() < plan.until && !interrupted.load(Relaxed) {
+            let is_cut_short = interrupted.load(Relaxed) || workload.is_world_replaced;
+            if lane.awaited == 0 && Instant::now() < plan.until && !is_cut_short {
                 lane.start_round(workload, plan.depth);
             }
             lane.send()?;

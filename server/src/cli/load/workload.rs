@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::cli::client::{Client, request_line};
+use crate::refusal::{Code, Refusal};
 
 /// The entities that the load sets and gets. They have no collider, so they disturb nothing.
 const TARGETS: usize = 1_000;
@@ -26,6 +27,9 @@ pub enum Kind {
 
 pub struct Workload {
     token: String,
+    /// Every request names it, since in a later world the same ids are others' entities.
+    epoch: u64,
+    pub is_world_replaced: bool,
     /// Marks every entity of this load, and no other.
     tag: String,
     /// The kinds in turn, each with its lines, encoded beforehand to keep the generator cheap.
@@ -40,12 +44,17 @@ impl Workload {
         struct Spawned {
             ids: Vec<u64>,
         }
+        #[derive(Deserialize)]
+        struct Info {
+            epoch: u64,
+        }
+        let Info { epoch } = client.call("info", json!({}))?;
         let tag = format!("throng-load-{:016x}", getrandom::u64()?);
         let components = json!({"Transform": {}, "Tag": tag});
         let spawn = json!({"count": TARGETS, "components": components, "ids": true, "seed": 0});
         let Spawned { ids } = client.call("entities.spawn", spawn)?;
 
-        let line = |method, params: Value| request_line(token, method, params);
+        let line = |method, params: Value| request_line(token, Some(epoch), method, params);
         let set = |(turn, id): (usize, &u64)| {
             let value = json!({"position": [turn as f64 / 8.0, 1.5, -2.25]});
             line("component.set", json!({"entity": id, "component": "Transform", "value": value}))
@@ -59,7 +68,15 @@ impl Workload {
             Kind::Spawn => vec![line("entity.spawn", json!({"components": components}))],
         };
         let mix = mix.iter().map(|&kind| (kind, lines(kind))).collect();
-        Ok(Self { token: token.into(), tag, mix, sent: 0, spawned: Vec::new() })
+        Ok(Self {
+            token: token.into(),
+            epoch,
+            is_world_replaced: false,
+            tag,
+            mix,
+            sent: 0,
+            spawned: Vec::new(),
+        })
     }
 
     pub fn write_request(&mut self, output: &mut Vec<u8>) {
@@ -67,7 +84,8 @@ impl Workload {
         if *kind == Kind::Spawn
             && let Some(id) = self.spawned.pop()
         {
-            output.extend(request_line(&self.token, "entity.despawn", json!({"entity": id})));
+            let params = json!({"entity": id});
+            output.extend(request_line(&self.token, Some(self.epoch), "entity.despawn", params));
         } else {
             output.extend_from_slice(&lines[self.sent / self.mix.len() % lines.len()]);
         }
@@ -76,7 +94,11 @@ impl Workload {
 
     /// Returns whether the reply is a result. Only its start is read, which is all that differs.
     pub fn read_reply(&mut self, line: &[u8]) -> bool {
-        let Some(result) = line.strip_prefix(br#"{"id":1,"result":"#) else { return false };
+        let Some(result) = line.strip_prefix(br#"{"id":1,"result":"#) else {
+            let refusal = serde_json::from_slice::<Refusal>(line);
+            self.is_world_replaced |= refusal.is_ok_and(|it| it.code == Code::Conflict);
+            return false;
+        };
         if let Some(id) = result.strip_prefix(br#"{"entity":"#) {
             let digits = id.strip_suffix(b"}}").unwrap_or(id);
             self.spawned.extend(serde_json::from_slice::<u64>(digits));

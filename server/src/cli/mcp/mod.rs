@@ -1,5 +1,6 @@
 //! `throng mcp`: the methods as tools of the Model Context Protocol, on standard input and output.
 
+mod schema;
 mod tools;
 
 use std::process::ExitCode;
@@ -65,7 +66,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let offered = methods::all().iter().filter(|method| self.admits(method));
+        let offered = tools::by_usefulness().into_iter().filter(|method| self.admits(method));
         let tools = std::iter::once(tools::instances()).chain(offered.map(tools::of));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -104,7 +105,12 @@ impl Server {
         }
         let relay = self.relay(arguments.shift_remove(tools::INSTANCE))?;
         tools::prepare(method, &mut arguments)?;
-        let asked = relay.ask(method.name, &arguments, RESULT_BYTES_MAX + ENVELOPE.len()).await;
+        let reply_bytes_max = match method.name {
+            // Events that were taken are gone, so they are passed on however long they are.
+            "events.take" => usize::MAX,
+            _ => RESULT_BYTES_MAX + ENVELOPE.len(),
+        };
+        let asked = relay.ask(method.name, &arguments, reply_bytes_max).await;
         let result = match asked.map_err(refusal(Code::Io))? {
             Relayed::Result(result) => result,
             Relayed::Refused(refusal) => return Err(refusal),

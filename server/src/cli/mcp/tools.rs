@@ -3,7 +3,9 @@
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use crate::methods::Method;
+use super::schema;
+use crate::json::Untyped;
+use crate::methods::{self, Method};
 use crate::refusal::{Result, at_most};
 
 /// The one tool that is no method.
@@ -11,8 +13,20 @@ pub const INSTANCES: &str = "instances";
 /// The one argument that is no param.
 pub const INSTANCE: &str = "instance";
 
-/// Events that are taken are gone, so no more are taken than a result has room for.
+/// The one key of an object that stands for another value, in an argument that must be an object.
+const WRAPPER: &str = "$value";
+
+/// Some clients take only forty tools, so these come first, and the rest after them.
+const MOST_USEFUL: &str = "info world.summary schema screenshot entities.stats entities.list \
+    entities.read entity.get sim.step sim.pause sim.resume sim.speed entity.spawn entities.spawn \
+    component.set entities.set entities.write component.remove entity.despawn entities.despawn \
+    resources.list resource.set camera.set controls.list control.invoke world.reset world.save \
+    world.load scene.save scene.load contacts.list space.raycast space.nearest events.subscribe \
+    events.take logs.get perf.get perf.trace batch";
+
+/// About as many as a result has room for.
 const EVENTS_MAX: u64 = 400;
+const LISTED_ENTITIES: u64 = 25;
 /// Pixels. Clients scale a larger picture down.
 const PICTURE_SIZE_MAX: f64 = 1536.0;
 
@@ -28,6 +42,14 @@ const NARROWINGS: [(&str, &str); 8] = [
     ("requests", "send fewer `requests` at once"),
 ];
 
+/// Every method, in the order in which they are offered.
+pub fn by_usefulness() -> Vec<&'static Method> {
+    let mut methods = Vec::from_iter(methods::all());
+    let rank = |method: &Method| MOST_USEFUL.split(' ').position(|name| name == method.name);
+    methods.sort_by_key(|method| rank(method).unwrap_or(usize::MAX));
+    methods
+}
+
 pub fn name_of(method: &Method) -> String {
     method.name.replace('.', "_")
 }
@@ -38,8 +60,20 @@ pub fn instances() -> Tool {
 }
 
 pub fn of(method: &Method) -> Tool {
-    let mut schema = method.params_schema().clone();
-    simplify_types(&mut schema);
+    let mut schema = schema::portable(method.params_schema());
+    let params = method.params_schema()["properties"].as_object().into_iter().flatten();
+    for (name, _) in params.filter(|(_, param)| schema::is_untyped(param)) {
+        let description = &mut schema["properties"][name]["description"];
+        *description = format!(
+            "{} Give what is no object, such as a Tag's text or null, as {{{WRAPPER:?}: …}}.",
+            description.as_str().unwrap_or_default()
+        )
+        .into();
+    }
+    if method.name == "entities.list" {
+        let about = format!("How many at most. By default, {LISTED_ENTITIES}.");
+        schema["properties"]["limit"]["description"] = about.into();
+    }
     schema["properties"][INSTANCE] = json!({
         "type": "string",
         "description": "The name, pid or port of an instance. Needed only if several are running.",
@@ -60,32 +94,23 @@ fn tool(name: String, about: &'static str, schema: Value, read_only: bool) -> To
     Tool::new(name, about, schema).with_annotations(hints)
 }
 
-/// Gives each param one type where that will do. Some clients take a list of types for none, and
-/// then send a string.
-fn simplify_types(schema: &mut Value) {
-    let required = schema["required"].as_array().cloned().unwrap_or_default();
-    let params = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
-    for (name, param) in params {
-        let Some(Value::Array(types)) = param.get_mut("type") else { continue };
-        types.retain(|kind| kind != "null" || required.contains(&json!(name)));
-        // A string only stands in for a list of one, or for an id.
-        if types.len() == 1 || *types == ["array", "string"] || *types == ["integer", "string"] {
-            param["type"] = types.swap_remove(0);
-        }
-    }
-}
-
 /// Turns a tool's arguments into the method's params.
 pub fn prepare(method: &Method, arguments: &mut JsonObject) -> Result<()> {
     let is_tag = arguments.get("component").is_some_and(|it| it == "Tag");
     for (name, argument) in &mut *arguments {
-        let kind = &method.params_schema()["properties"][name]["type"];
+        let param = &method.params_schema()["properties"][name];
+        let kind = &param["type"];
         let is_text =
             kind == "string" || *kind == json!(["string", "null"]) || is_tag && name == "value";
-        // What such a client sends for a list or an object.
-        let unquoted =
-            argument.as_str().filter(|_| !is_text).and_then(|it| it.parse::<Value>().ok());
-        if let Some(value @ (Value::Array(_) | Value::Object(_))) = unquoted {
+        // Some clients send a list or an object as a string.
+        let unquoted = argument.as_str().filter(|_| !is_text).map(serde_json::from_str);
+        if let Some(Ok(Untyped(value @ (Value::Array(_) | Value::Object(_))))) = unquoted {
+            *argument = value;
+        }
+        if schema::is_untyped(param)
+            && let Some(wrapper) = argument.as_object_mut().filter(|it| it.len() == 1)
+            && let Some(value) = wrapper.shift_remove(WRAPPER)
+        {
             *argument = value;
         }
     }
@@ -97,6 +122,7 @@ pub fn prepare(method: &Method, arguments: &mut JsonObject) -> Result<()> {
         "events.take" if number("limit").is_none_or(|it| it > EVENTS_MAX as f64) => {
             arguments.insert("limit".into(), EVENTS_MAX.into());
         }
+        "entities.list" => _ = arguments.entry("limit").or_insert(LISTED_ENTITIES.into()),
         _ => {}
     }
     Ok(())

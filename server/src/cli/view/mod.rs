@@ -16,11 +16,11 @@ use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use tokio::net::TcpListener;
 
 use super::client::InstanceChoice;
 use super::relay::{self, Relay, Relayed};
+use crate::json::UntypedMap;
 use crate::refusal::{Code, Refusal};
 use crate::registry::{self, Entry};
 use guard::Guard;
@@ -130,7 +130,7 @@ fn routes(root: &str, subject: Subject) -> Router {
 struct Call {
     method: String,
     #[serde(default)]
-    params: Map<String, Value>,
+    params: UntypedMap,
 }
 
 /// Answers with the result, or with a refusal and a status that says whose it is.
@@ -145,7 +145,7 @@ async fn call(State(subject): State<Arc<Subject>>, body: Bytes) -> Response {
         let cause = format!("the inspector does not pass on {method:?}");
         return refuse(StatusCode::FORBIDDEN, Refusal::new(Code::Forbidden, cause));
     }
-    match subject.relay().ask(&method, &params, REPLY_BYTES_MAX).await {
+    match subject.relay().ask(&method, &params.0, REPLY_BYTES_MAX).await {
         Ok(Relayed::Result(result)) => json(StatusCode::OK, Box::<str>::from(result).into()),
         Ok(Relayed::Refused(refusal)) => refuse(StatusCode::UNPROCESSABLE_ENTITY, refusal),
         Ok(Relayed::TooLong) => {

@@ -18,6 +18,8 @@ pub fn schemas(catalog: &Catalog) -> Map<String, Value> {
     prefab["required"] = json!(["components"]);
     let files = [("scene", scene(catalog)), ("prefab", prefab)].map(|(name, mut schema)| {
         schema["$schema"] = DRAFT.into();
+        // Editors that know these two then take what the reader does.
+        (schema["allowComments"], schema["allowTrailingCommas"]) = (true.into(), true.into());
         schema["title"] = format!("A Throng {name}").into();
         (name.to_owned(), schema)
     });
@@ -39,7 +41,8 @@ fn scene(catalog: &Catalog) -> Value {
     let robosim = object([
         ("components", json!({"type": "array", "items": {"enum": robosim::COMPONENT_NAMES}})),
         ("data", json!({"type": "object"})),
-        ("entity_id", id),
+        ("native", json!({"type": "object"})),
+        ("entity_id", id.clone()),
     ]);
     let resources = catalog.resource_schemas().into_iter();
     let resources =
@@ -50,6 +53,7 @@ fn scene(catalog: &Catalog) -> Value {
         ("format", json!({"const": FORMAT})),
         ("version", json!({"const": VERSION})),
         ("resources", object(resources)),
+        ("despawned", json!({"type": "array", "items": id})),
         ("entities", json!({"type": "array", "items": entry})),
     ]);
     scene["required"] = json!(["entities"]);
@@ -81,7 +85,7 @@ fn or_generator(mut schema: Value) -> Value {
 }
 
 fn object(properties: impl IntoIterator<Item = (impl Into<String>, Value)>) -> Value {
-    let properties: Map<_, _> =
-        properties.into_iter().map(|(name, it)| (name.into(), it)).collect();
+    let properties = properties.into_iter().map(|(name, it)| (name.into(), it));
+    let properties: Map<_, _> = properties.chain([("$comment".into(), json!({}))]).collect();
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }

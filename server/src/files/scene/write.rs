@@ -7,8 +7,12 @@ use serde::Serialize;
 use throng_engine::{Datum, EntityId, World};
 
 use super::{FILE_BYTES_MAX, FORMAT, VERSION};
-use crate::files::{Existing, save, write_atomically};
+use crate::files::{Destination, Existing, Kind, save};
 use crate::refusal::Result;
+
+/// More would pass the length that a scene's member may have. They then stay unlisted, and are
+/// still safe from all but entries that are added by hand.
+const DESPAWNED_MAX: usize = 500_000;
 
 /// A copy of a world, which is quick to take and can be written out at leisure.
 pub struct Draft(save::Copy);
@@ -20,13 +24,15 @@ struct Entry {
 }
 
 impl Draft {
-    pub fn of(world: &World) -> Self {
-        Self(save::Copy::of(world))
+    pub fn of(world: &mut World) -> Result<Self> {
+        save::Copy::of(world).map(Self)
     }
 
+    /// The destination is checked only here, since telling a scene takes a read of all of it.
     pub fn write(self, path: &Path, existing: Existing) -> Result<()> {
+        let destination = Destination::new(path, Kind::Scene, existing)?;
         let world = self.0.into_world()?;
-        write_atomically(path, existing, |file| write_scene(&world, file)).map(drop)
+        destination.write(|file| write_scene(&world, file)).map(drop)
     }
 }
 
@@ -34,7 +40,12 @@ fn write_scene(world: &World, file: &mut dyn Write) -> io::Result<()> {
     let resources = serde_json::to_string(&world.resources())?;
     let mut text = Vec::new();
     writeln!(text, "{{\n  \"format\": {FORMAT:?},\n  \"version\": {VERSION},")?;
-    write!(text, "  \"resources\": {resources},\n  \"entities\": [")?;
+    writeln!(text, "  \"resources\": {resources},")?;
+    let despawned = world.dangling_ids();
+    if (1..=DESPAWNED_MAX).contains(&despawned.len()) {
+        writeln!(text, "  \"despawned\": {},", serde_json::to_string(&despawned)?)?;
+    }
+    write!(text, "  \"entities\": [")?;
     let mut written = 0;
     let mut flush = |text: &mut Vec<u8>| {
         written += text.len() as u64;

@@ -1,7 +1,7 @@
 //! Pairs with a sphere, which touch at one point.
 
 use super::{Apart, Brick, Pair, Patch, Shapes, highest, is_brick};
-use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
+use crate::lanes::{LANES, Lanes, MinMax, Vec3Lanes, splat};
 use crate::physics::bodies::gather::{self, clamp, sign};
 use glam::Vec3;
 
@@ -63,7 +63,7 @@ impl Shapes for BallAndBrick {
         let way_out = center.zip(nearest_face, |center, is_nearest| sign(center) & is_nearest);
         let (distance, normal) = length_and_direction(center - center.zip(half, clamp), way_out);
         Apart {
-            gap: distance + least_deep.fast_min(Lanes::ZERO) - self.radius,
+            gap: distance + least_deep.lesser(Lanes::ZERO) - self.radius,
             normal: axes.to_world(normal) * self.order,
         }
     }

@@ -1,7 +1,7 @@
 //! Two oriented boxes: the separating axis test, then a face or a crossing of edges.
 
 use super::{Apart, Brick, Pair, Patch, Shapes, clip, highest};
-use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
+use crate::lanes::{LANES, Lanes, MinMax, Vec3Lanes, splat};
 use crate::physics::bodies::gather::{self, Axes, clamp, sign};
 
 /// Edges closer to parallel than this (a sine, squared) cross in no useful direction.
@@ -54,8 +54,8 @@ impl Shapes for Bricks {
     }
 
     fn patch(&self, offset: Vec3Lanes, apart: Apart, gap_max: Lanes) -> Patch {
-        let thinnest = -highest(-self.first.half.zip(self.second.half, Lanes::fast_min));
-        let tolerance = (thinnest * splat(TOLERANCE_SHARE)).fast_min(splat(TOLERANCE_MAX));
+        let thinnest = -highest(-self.first.half.zip(self.second.half, Lanes::lesser));
+        let tolerance = (thinnest * splat(TOLERANCE_SHARE)).lesser(splat(TOLERANCE_MAX));
         let (mut patch, face_gap) = self.on_face(offset, gap_max, tolerance);
         let is_crossing = apart.gap.simd_gt(face_gap + tolerance * splat(0.5))
             & (apart.normal.dot(patch.normal).simd_lt(splat(FLAT_MIN))
@@ -63,7 +63,7 @@ impl Shapes for Bricks {
         if is_crossing.any() {
             let (arm, distance) = self.where_edges_cross(offset, apart.normal);
             patch.distance_max =
-                patch.distance_max.fast_min(is_crossing.select(distance, splat(f32::MAX)));
+                patch.distance_max.lesser(is_crossing.select(distance, splat(f32::MAX)));
             patch.normal = Vec3Lanes::select(is_crossing, apart.normal, patch.normal);
             patch.count = is_crossing.select(splat(1.0), patch.count);
             patch.arms[0] = Vec3Lanes::select(is_crossing, arm, patch.arms[0]);
@@ -145,7 +145,7 @@ impl Bricks {
         let (our_middle, ours, our_half) = edge(&self.first, normal);
         let (their_middle, theirs, their_half) = edge(&self.second, -normal);
         let (between, cosine) = (offset + their_middle - our_middle, ours.dot(theirs));
-        let sine_squared = (splat(1.0) - cosine * cosine).fast_max(splat(CROSSING_MIN));
+        let sine_squared = (splat(1.0) - cosine * cosine).greater(splat(CROSSING_MIN));
         let along = (between.dot(ours) - cosine * between.dot(theirs)) / sine_squared;
         let along = ours * clamp(along, our_half);
         let across = along - between;

@@ -5,7 +5,7 @@
 //! span the most are kept. Throughout, x is the height above the lower face, and y and z lie in it.
 
 use super::Brick;
-use crate::lanes::{Lanes, Vec3Lanes, splat};
+use crate::lanes::{Lanes, MinMax, Vec3Lanes, splat};
 use crate::physics::bodies::gather::sign;
 use crate::physics::bodies::manifold::POINTS_MAX;
 
@@ -92,7 +92,7 @@ impl Face {
 fn cut_edges(middles: [Vec3Lanes; 2], along: Vec3Lanes, limits: [Lanes; 2]) -> [Corner; 4] {
     /// Metres. Stands in for zero as a divisor.
     const RUN_MIN: f32 = 1e-20;
-    let inverse = |run: Lanes| sign(run) / run.abs().fast_max(splat(RUN_MIN));
+    let inverse = |run: Lanes| sign(run) / run.abs().greater(splat(RUN_MIN));
     let inverses = [inverse(along.y), inverse(along.z)];
     let mut ends = [Corner::default(); 4];
     for (edge, middle) in middles.into_iter().enumerate() {
@@ -100,8 +100,8 @@ fn cut_edges(middles: [Vec3Lanes; 2], along: Vec3Lanes, limits: [Lanes; 2]) -> [
         for (axis, position) in [middle.y, middle.z].into_iter().enumerate() {
             let low = (-limits[axis] - position) * inverses[axis];
             let high = (limits[axis] - position) * inverses[axis];
-            enters = enters.fast_max(low.fast_min(high));
-            leaves = leaves.fast_min(low.fast_max(high));
+            enters = enters.greater(low.lesser(high));
+            leaves = leaves.lesser(low.greater(high));
         }
         let exists = enters.simd_le(leaves);
         ends[2 * edge] = Corner { at: middle + along * enters, exists };
@@ -126,7 +126,7 @@ fn widest_four(corners: &[Corner; 12], tolerance: Lanes) -> ([Vec3Lanes; POINTS_
     let outward = -sign(area(a, b, c));
     let (d, added) = best(corners, |at| {
         let beyond = |from, to| area(from, to, at) * outward;
-        beyond(a, b).fast_max(beyond(b, c)).fast_max(beyond(c, a))
+        beyond(a, b).greater(beyond(b, c)).greater(beyond(c, a))
     });
 
     let has_one = depth.simd_gt(splat(f32::MIN));
@@ -143,7 +143,7 @@ fn best(corners: &[Corner; 12], score: impl Fn(Vec3Lanes) -> Lanes) -> (Vec3Lane
     for corner in corners {
         let score = corner.exists.select(score(corner.at), splat(f32::MIN));
         best = Vec3Lanes::select(score.simd_gt(best_score), corner.at, best);
-        best_score = best_score.fast_max(score);
+        best_score = best_score.greater(score);
     }
     (best, best_score)
 }

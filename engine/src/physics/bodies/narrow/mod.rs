@@ -11,7 +11,7 @@ mod clip;
 use super::gather::{self, Axes};
 use super::manifold::{Manifold, POINTS_MAX, Point};
 use super::party::{MARGIN, Party};
-use crate::lanes::{self, LANES, Lanes, Vec3Lanes, splat};
+use crate::lanes::{self, LANES, Lanes, MinMax, Vec3Lanes, splat};
 use crate::physics::contacts::CONTACT_DISTANCE;
 use crate::space::{Form, Separation};
 use balls::{BallAndBrick, Balls};
@@ -101,7 +101,7 @@ impl Meeting {
         let start = gather::vectors(pairs, |[a, b]| b.solid.center - a.solid.center);
         let path = gather::vectors(pairs, |[a, b]| b.path - a.path);
         let margin = gather::numbers(pairs, |[a, b]| a.swing + b.swing) + splat(MARGIN);
-        let closing = |normal: Vec3Lanes| (-path.dot(normal)).fast_max(Lanes::ZERO);
+        let closing = |normal: Vec3Lanes| (-path.dot(normal)).greater(Lanes::ZERO);
         let gap_max = |apart: Apart, time| margin + closing(apart.normal) * (splat(1.0) - time);
 
         let (mut time, mut apart) = (Lanes::ZERO, shapes.apart(start));
@@ -112,7 +112,7 @@ impl Meeting {
                 break;
             }
             let step = (apart.gap - margin + splat(0.5 * MARGIN)) / closing(apart.normal);
-            time = advances.select((time + step).fast_min(splat(1.0)), time);
+            time = advances.select((time + step).lesser(splat(1.0)), time);
             apart = shapes.apart(start + path * time);
         }
         let happens = apart.gap.simd_le(gap_max(apart, time));
@@ -207,11 +207,11 @@ impl Brick {
         let led_by_y = Self { axes: Axes([y, z, x]), half: half_y };
         let led_by_z = Self { axes: Axes([z, x, y]), half: half_z };
         let x_or_y = Self::select(scores.x.simd_gt(scores.y), self, &led_by_y);
-        Self::select(scores.z.simd_gt(scores.x.fast_max(scores.y)), &led_by_z, &x_or_y)
+        Self::select(scores.z.simd_gt(scores.x.greater(scores.y)), &led_by_z, &x_or_y)
     }
 }
 
 #[inline(always)]
 fn highest(vector: Vec3Lanes) -> Lanes {
-    vector.x.fast_max(vector.y).fast_max(vector.z)
+    vector.x.greater(vector.y).greater(vector.z)
 }

@@ -6,7 +6,7 @@ use super::friction::Friction;
 use super::motion::{Levers, Motions, SeatPairs};
 use super::shared::Velocities;
 use super::softness::Softness;
-use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes, splat};
+use crate::lanes::{self, LANES, LaneBits, Lanes, MinMax, Vec3Lanes, splat};
 use crate::physics::bodies::manifold::{Manifold, POINTS_MAX};
 use std::ops::Range;
 
@@ -89,7 +89,7 @@ impl Chunk {
             let points = &mut self.points[batch.points.clone()];
             sweep(&mut motions, batch.normal, points, |_, point, speed| {
                 let is_apart = point.gap.simd_gt(Lanes::ZERO);
-                let out = (point.gap * soft.push_rate).fast_max(splat(-PUSH_SPEED_MAX));
+                let out = (point.gap * soft.push_rate).greater(splat(-PUSH_SPEED_MAX));
                 let allowed = is_apart.select(point.gap * rate, out);
                 let firmness = is_apart.select(splat(1.0), soft.firmness);
                 (point.impulse - point.mass * (speed + allowed)) * firmness
@@ -114,7 +114,7 @@ impl Chunk {
             let mut motions = Motions::load(velocities, &batch.seats);
             for _ in 0..points.len().min(RELAX_SWEEPS) {
                 sweep(&mut motions, batch.normal, points, |_, point, speed| {
-                    point.impulse - point.mass * (speed + point.gap.fast_max(Lanes::ZERO) * rate)
+                    point.impulse - point.mass * (speed + point.gap.greater(Lanes::ZERO) * rate)
                 });
             }
             let (mut load, mut leverage) = (Lanes::ZERO, Lanes::ZERO);
@@ -181,8 +181,8 @@ impl Bounce {
     /// With what it gained on the way, so that a bounce keeps exactly its share of the height.
     #[inline(always)]
     fn impact_speed(&self, point: usize, fallen: Lanes) -> Lanes {
-        let closing = self.closing[point].fast_max(Lanes::ZERO);
-        (closing * closing + splat(2.0) * self.acceleration * fallen).fast_max(Lanes::ZERO).sqrt()
+        let closing = self.closing[point].greater(Lanes::ZERO);
+        (closing * closing + splat(2.0) * self.acceleration * fallen).greater(Lanes::ZERO).sqrt()
     }
 }
 
@@ -199,7 +199,7 @@ fn sweep(
     let mut total = Lanes::ZERO;
     for (index, point) in points.iter_mut().enumerate() {
         let speed = (linear_speed + total * response) + motions.turning(&point.levers);
-        let impulse = wanted(index, point, speed).fast_max(Lanes::ZERO);
+        let impulse = wanted(index, point, speed).greater(Lanes::ZERO);
         let change = impulse - std::mem::replace(&mut point.impulse, impulse);
         motions.turn(&point.levers, change);
         total += change;

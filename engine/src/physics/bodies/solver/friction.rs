@@ -2,7 +2,7 @@
 
 use super::motion::{Levers, Motions};
 use super::prepare::{Sides, inverse_or_zero};
-use crate::lanes::{Lanes, Vec3Lanes, splat};
+use crate::lanes::{Lanes, MinMax, Vec3Lanes, splat};
 use crate::physics::bodies::gather::{self, clamp, sign};
 use glam::Vec3;
 
@@ -31,7 +31,7 @@ impl Friction {
         let drag_levers = [sides.levers(arms, tangents[0]), sides.levers(arms, tangents[1])];
         let response =
             |i: usize, j: usize| motions.turning_response(&drag_levers[i], &drag_levers[j]);
-        let greatest = response(0, 0).fast_max(response(1, 1)) + response(0, 1).abs();
+        let greatest = response(0, 0).greater(response(1, 1)) + response(0, 1).abs();
         let twist = gather::vectors(manifolds, |it| it.twist) * substep;
         let twist_axis = twist_axis(sides, twist);
         let twist_levers = sides.twist_levers(twist_axis);

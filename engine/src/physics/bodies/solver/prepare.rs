@@ -4,7 +4,8 @@ use super::chunk::{Batch, Bounce, Chunk, Note, Point};
 use super::friction::Friction;
 use super::motion::{Levers, Motions, SeatPairs};
 use super::seats::Seats;
-use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
+use crate::lanes::{LANES, Lanes, MinMax, Vec3Lanes, splat};
+use crate::memory;
 use crate::physics::bodies::detect::{Address, Page};
 use crate::physics::bodies::gather::{self, Axes};
 use crate::physics::bodies::manifold::{Manifold, POINTS_MAX};
@@ -39,6 +40,8 @@ impl Chunk {
     pub fn prepare(&mut self, addresses: &[Address], pages: &[Page], seats: &Seats, substep: f32) {
         let Self { batches, frictions, points, notes, bounces } = self;
         let len = addresses.len().div_ceil(LANES);
+        let batch_bytes = size_of::<(Batch, Friction, Bounce, [(Point, Note); POINTS_MAX])>();
+        memory::or_fail_tick(memory::claim(len * batch_bytes));
         empty_with_room(batches, len);
         empty_with_room(frictions, len);
         empty_with_room(points, len);
@@ -80,7 +83,7 @@ impl Chunk {
         let arms = |place: &Place| [place.arm, place.arm + normal * place.gap - offset];
         let center = Place::center(places);
         let [first_arm, second_arm] = arms(&center);
-        let spot = first_arm.length_squared().fast_min(second_arm.length_squared()).sqrt();
+        let spot = first_arm.length_squared().lesser(second_arm.length_squared()).sqrt();
         let first = self.points.len();
         for place in places {
             let levers = sides.levers(arms(place), normal);
@@ -89,7 +92,7 @@ impl Chunk {
             let impulse = (place.force * splat(substep)) & place.exists;
             self.points.push(Point { levers, mass, gap: place.gap, impulse });
             let radius = (place.arm - center.arm).length_squared().sqrt();
-            let radius = radius.fast_max(spot * splat(SPOT_SHARE));
+            let radius = radius.greater(spot * splat(SPOT_SHARE));
             self.notes.push(Note { start_gap: place.gap, radius, has_pushed: Lanes::ZERO });
         }
         self.frictions.push(Friction::new(&sides, [first_arm, second_arm], splat(substep)));
@@ -167,11 +170,11 @@ impl Place {
             return *only;
         }
         let gap = |place: &Self| place.exists.select(place.gap, splat(f32::MAX));
-        let closest = places.iter().map(gap).fold(splat(f32::MAX), Lanes::fast_min);
+        let closest = places.iter().map(gap).fold(splat(f32::MAX), Lanes::lesser);
         let (mut sum, mut weights) = (Self::default(), Lanes::ZERO);
         for place in places {
-            let lifted = place.gap.fast_max(Lanes::ZERO) - closest.fast_max(Lanes::ZERO);
-            let weight = (splat(1.0) - lifted * splat(1.0 / BEARING_GAP)).fast_max(Lanes::ZERO);
+            let lifted = place.gap.greater(Lanes::ZERO) - closest.greater(Lanes::ZERO);
+            let weight = (splat(1.0) - lifted * splat(1.0 / BEARING_GAP)).greater(Lanes::ZERO);
             let weight = weight & place.exists;
             sum.arm += place.arm * weight;
             sum.gap += place.gap * weight;

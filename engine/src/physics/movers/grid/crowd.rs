@@ -3,6 +3,7 @@
 
 use super::bins::Entry;
 use crate::lanes::{self, LANES, Lanes, Vec3Lanes};
+use crate::memory;
 use crate::physics::contacts::{CONTACT_DISTANCE, TOUCHES_MAX};
 use crate::physics::movers::narrow::{Findings, Mover, Narrow};
 use crate::space::{Aabb, AabbLanes, Tree};
@@ -22,6 +23,9 @@ pub struct Crowd {
 
 impl Crowd {
     pub fn new(narrow: &Narrow, entries: &[Entry]) -> Self {
+        memory::or_fail_tick(memory::claim(
+            entries.len() * (size_of::<Mover>() + Tree::ITEM_BYTES),
+        ));
         let mut members: Vec<Mover> =
             entries.par_iter().with_min_len(1024).map(|it| narrow.mover(it)).collect();
         members.par_sort_unstable_by_key(|member| member.id.slot());
@@ -52,17 +56,22 @@ impl Crowd {
                     pairs.push([index.min(other) as u32, index.max(other) as u32])
                 });
             }
+            memory::or_fail_tick(memory::claim(size_of_val(&*pairs)));
             (pairs, dropped)
         });
         let (pairs, dropped): (Vec<Vec<[u32; 2]>>, Vec<u64>) = found.unzip();
-        let mut pairs: Vec<[u32; 2]> = pairs.into_iter().flatten().collect();
+        memory::or_fail_tick(memory::claim(pairs.iter().map(|it| size_of_val(&**it)).sum()));
+        let mut pairs = { pairs }.concat();
         pairs.par_sort_unstable();
         pairs.dedup();
         findings[0].dropped += dropped.iter().sum::<u64>();
         let shares = pairs.par_chunks(pairs.len().div_ceil(findings.len()).max(1));
         shares.zip(findings).for_each(|(pairs, findings)| {
-            for &[a, b] in pairs {
-                narrow.meet(&self.members[a as usize], &self.members[b as usize], findings);
+            for pairs in pairs.chunks(1024) {
+                Findings::claim(pairs.len());
+                for &[a, b] in pairs {
+                    narrow.meet(&self.members[a as usize], &self.members[b as usize], findings);
+                }
             }
         });
     }

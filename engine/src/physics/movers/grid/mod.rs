@@ -16,9 +16,9 @@ pub use plan::Plan;
 
 use super::narrow::{Findings, Narrow};
 use super::roster::Roster;
-use crate::Bounds;
 use crate::physics::contacts::TOUCHES_MAX;
 use crate::store::{BLOCK_ROWS, Store};
+use crate::{Bounds, memory};
 use crowd::Crowd;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -79,6 +79,7 @@ impl Grid {
         let mut is_caught = vec![false; narrow.pages() * BLOCK_ROWS];
         for entry in pencils.iter().flat_map(|pencil| parts(&self.bins, *pencil)).flatten() {
             if !std::mem::replace(&mut is_caught[entry.number().0 as usize], true) {
+                memory::or_fail_tick(memory::reserve(&mut apart, 1));
                 apart.push(*entry);
             }
         }

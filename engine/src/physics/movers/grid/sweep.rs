@@ -6,7 +6,8 @@
 
 use super::bins::Entry;
 use super::plan::{Fold, Plan};
-use crate::lanes::{self, LANES, Lanes, Vec3Lanes, splat};
+use crate::lanes::{self, LANES, Lanes, MinMax, Vec3Lanes, splat};
+use crate::memory;
 use crate::space::ROUNDING;
 use bytemuck::{Zeroable, cast};
 
@@ -216,7 +217,7 @@ fn count(frame: &Frame, movers: &[Entry], slices: &mut [lanes::Cell], counts: &m
         lanes::prefetch(groups, index + GROUPS_AHEAD);
         let Some(group) = groups.get(index).or(last.as_ref()) else { break };
         let [.., reach, slice] = frame.place(group);
-        reach_max = reach_max.fast_max(reach);
+        reach_max = reach_max.greater(reach);
         *slices = cast(slice.fast_trunc_int());
     }
     slices.as_flattened()[..movers.len()].iter().for_each(|slice| counts[*slice as usize] += 1);
@@ -277,7 +278,7 @@ impl<'a> Frame<'a> {
         let begins =
             begins - splat(self.plan.along.period) * (begins * splat(self.turns_a_metre)).floor();
         let slice = (begins * splat(self.slices_a_metre)).floor();
-        let slice = slice.fast_max(Lanes::ZERO).fast_min(splat((self.slices - 1) as f32));
+        let slice = slice.greater(Lanes::ZERO).lesser(splat((self.slices - 1) as f32));
         let across = |offset: Lanes, it: Across| {
             let offset = offset - splat(it.middle);
             (offset - splat(it.period) * (offset * splat(it.turns_a_metre)).round_ties_even())
@@ -303,6 +304,7 @@ impl<'a> Frame<'a> {
 #[inline(always)]
 fn grow<T: Clone>(buffer: &mut Vec<T>, len: usize, filler: T) {
     if buffer.len() < len {
+        memory::or_fail_tick(memory::reserve(buffer, len - buffer.len()));
         buffer.resize(len, filler);
     }
 }

@@ -1,0 +1,89 @@
+//! Worlds that outgrow the memory that the process may have.
+
+use std::fs;
+use std::path::PathBuf;
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::harness::*;
+
+fn limited(ulimit: &str, arguments: &str) -> (Server, Client) {
+    let sandbox = Sandbox::new();
+    let serve = format!("serve --paused --autosave 3600 {arguments}");
+    let server = sandbox.launch(sandbox.after_shell(&format!("ulimit {ulimit}"), &serve));
+    let mut client = server.client();
+    client.tick();
+    (server, client)
+}
+
+#[track_caller]
+fn assert_autosaves_at_exit(mut server: Server, mut client: Client) {
+    let hash = client.hash();
+    server.signal(Signal::TERM);
+    assert_eq!(server.exit_code(), Some(0));
+    assert_eq!(server.sandbox.summary_of("autosave.throng")["hash"], hash);
+}
+
+#[test]
+fn a_tick_that_would_not_fit_faults_and_the_world_is_saved_and_can_be_mended() {
+    for (ulimit, world) in [
+        ("-v 700000", "pyramid --count 770 --threads 1"),
+        ("-d 400000", "pyramid --count 600 --threads 2"),
+        ("-v 500000", "swarm --count 600k --set 'Bounds={\"min\":[0,0,0],\"max\":[48,48,48]}'"),
+    ] {
+        let (server, mut client) = limited(ulimit, world);
+        client.refused("sim.step", json!({"ticks": 5}), "fault", "out of memory");
+        client.refused_whole("sim.step", json!({}), "fault", "out of memory");
+        client.call("world.save", json!({"path": "whole"}));
+        client.call("entities.despawn", json!({"where": "Transform.position.1 > 5"}));
+        assert_eq!(client.step(2)["ran"], 2, "{world}");
+        assert_autosaves_at_exit(server, client);
+    }
+}
+
+#[test]
+fn spawns_and_edits_are_refused_while_the_world_can_still_be_saved() {
+    let (server, mut client) = limited("-v 400000", "--max-entities 100M");
+    let movers = |count: u32| json!({"count": count, "components": {"Box": {}, "Motion": {}}});
+    client.refused_whole("entities.spawn", movers(50_000_000), "limit", "out of memory");
+    client.refused_whole("world.reset", json!({"world": "swarm", "count": 9e6}), "limit", "memory");
+    let mut replies = (0..100).map(|_| client.reply_to("entities.spawn", movers(50_000)));
+    assert!(replies.any(|reply| reply["code"] == "limit"));
+    assert!(client.population() >= 500_000);
+    let add = json!({"all": true, "component": "Spinner", "value": {}, "add": true});
+    client.refused_whole("entities.set", add, "limit", "out of memory");
+    assert_autosaves_at_exit(server, client);
+}
+
+/// The file that holds the memory limit of this process's own cgroup, if that is a nested one.
+fn own_limit_file() -> Option<PathBuf> {
+    let cgroups = fs::read_to_string("/proc/self/cgroup").ok()?;
+    let version_1 = cgroups.lines().find_map(|line| line.split_once(":memory:/"));
+    let version_2 = || cgroups.lines().find_map(|line| line.strip_prefix("0::/"));
+    let (name, file) = match version_1 {
+        Some((_, name)) => (name, format!("memory/{name}/memory.limit_in_bytes")),
+        None => version_2().map(|name| (name, format!("{name}/memory.max")))?,
+    };
+    Some(PathBuf::from("/sys/fs/cgroup").join(file)).filter(|it| !name.is_empty() && it.exists())
+}
+
+#[test]
+fn the_limit_of_a_nested_cgroup_is_heeded() {
+    let sandbox = Sandbox::new();
+    sandbox.write("limit", "800000000\n");
+    // In a mount namespace of its own, the instance alone sees another limit.
+    let confined = |file: &PathBuf, command: &str| {
+        let mut unshare = sandbox.other_command("unshare");
+        let script = format!("mount --bind limit {file:?} && exec {command}");
+        unshare.args(["--mount", "sh", "-c", &script, sandbox.program]);
+        unshare
+    };
+    let works =
+        |file: &PathBuf| confined(file, "true").output().is_ok_and(|it| it.status.success());
+    let Some(file) = own_limit_file().filter(works) else {
+        return eprintln!("skipped: this needs a nested cgroup and the right to mount");
+    };
+    let server = sandbox.launch(confined(&file, "\"$0\" serve"));
+    assert_eq!(server.client().get("info")["max_entities"], 1_000_000);
+}
