@@ -60,6 +60,16 @@ pub(crate) fn or_fail_tick(claimed: Result<()>) {
     }
 }
 
+/// Appends to a list of a kernel, and fails the tick if the list has no room to grow.
+#[inline(always)]
+pub(crate) fn push_or_fail_tick<T>(list: &mut Vec<T>, item: T) {
+    if list.len() == list.capacity() {
+        std::hint::cold_path();
+        or_fail_tick(reserve(list, 1));
+    }
+    list.push(item);
+}
+
 /// The most that some buffers, which are kept from tick to tick, have had to hold.
 #[derive(Default)]
 pub(crate) struct HighWaterMark(usize);

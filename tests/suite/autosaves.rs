@@ -130,6 +130,31 @@ fn instances_in_one_folder_have_a_file_each_and_resume_their_own_in_any_order() 
 }
 
 #[test]
+fn an_instance_with_a_name_and_one_without_keep_their_files_while_the_other_is_down() {
+    for worlds in [["jump --name east", "spinners"], ["spinners", "jump --name east"]] {
+        let sandbox = Sandbox::new();
+        let serve = |world| sandbox.serve(&format!("{world} --paused --autosave 0.01 --resume"));
+        let run_and_kill = |world| {
+            let mut server = serve(world);
+            let mut client = server.client();
+            let ticks_before = client.tick();
+            client.step(5);
+            autosaved(&server);
+            server.kill();
+            ticks_before
+        };
+        assert_eq!([worlds.map(run_and_kill), worlds.map(run_and_kill)], [[0, 0], [5, 5]]);
+    }
+}
+
+#[test]
+fn a_wrong_flag_is_refused_even_if_there_is_an_autosave() {
+    let sandbox = Sandbox::new();
+    sandbox.run("run jump --ticks 1 --save autosave.throng").text();
+    sandbox.run("serve jump --set Bogus.x=1 --resume").failed(1, "Bogus");
+}
+
+#[test]
 fn info_shows_a_failing_autosave_until_one_succeeds() {
     let sandbox = Sandbox::new();
     let server = sandbox.launch(sandbox.after_shell("ulimit -f 100", "serve --autosave 0.01"));

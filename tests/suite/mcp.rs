@@ -255,3 +255,11 @@ fn events_come_a_page_at_a_time_and_pictures_are_bounded_and_cleared_away() {
     let taken: Value = shot["content"][1]["text"].as_str().unwrap().parse().unwrap();
     assert!(!std::fs::exists(taken["path"].as_str().unwrap()).unwrap());
 }
+
+#[test]
+fn no_key_of_an_argument_is_special() {
+    const KEY: &str = "$serde_json::private::RawValue";
+    let (server, _client) = paused();
+    let spawn = json!({"components": {KEY: r#"{"Tag": "hidden"}"#}});
+    Mcp::start(&server.sandbox, "").refused("entity_spawn", spawn, "invalid", KEY);
+}

@@ -111,6 +111,8 @@ fn no_error_quotes_a_file_that_is_not_ours() {
         r#"{"version": "SECRET", "entities": ["SECRET"]}"#,
         r#"{"entities": [{"SECRET": 1}]}"#,
         r#"{"entities": [], "SECRET": 1}"#,
+        r#"{"entities": [{"components": [{"type": "SECRET"}]}], "SECRET": 1}"#,
+        r#"{"components": {"aSECRET": {}}}"#,
         r#"{"world": "SECRET"}"#,
         r#"{"components": "SECRET"}"#,
         r#"{"openapi": 3, "components": {"SECRET": 1}}"#,

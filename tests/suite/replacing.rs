@@ -47,6 +47,9 @@ fn a_request_replaces_only_a_file_of_its_own_kind_and_only_when_asked_to() {
         ("package", r#"{"name": "mine", "version": 1}"#),
         ("people", r#"{"entities": [{"name": "Ada"}]}"#),
         ("openapi", r#"{"openapi": "3.1.0", "components": {}}"#),
+        ("fragment", r#"{"components": {"schemas": {}}}"#),
+        ("level", r#"{"entities": [{"components": [{"type": "Sprite"}]}]}"#),
+        ("map", r#"{"entities": [{"components": {}}], "tiles": []}"#),
     ];
     foreign.iter().for_each(|(name, text)| server.sandbox.write(&format!("assets/{name}"), text));
     for method in WRITERS {

@@ -37,9 +37,11 @@ const CLEAN: &str = r##"{
       }
     },
     {
-      "components": ["HasPose", "HasMotion"],
+      "components": ["HasPose", "HasMotion", "HasCollision"],
       "data": {
-        "drag_coefficient": 2
+        "drag_coefficient": 2,
+        "collider_kind": "AABB",
+        "pose": [[1, 0, 0, 8], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
       }
     }
   ]
@@ -73,6 +75,9 @@ fn a_scene_as_it_is_typed_opens_as_the_clean_one_does() {
         ("\"$normal\": [5, 2]", "\"$Normal\": [\"5\", \"2e0\"]"),
         ("[2, 0, 0], \"counts\": [4, 1, 1]", "{\"x\": 2}, \"Counts\": {\"x\": 4}"),
         ("\"drag_coefficient\": 2", "\"Drag_Coefficient\": \"2\""),
+        ("HasPose", "has_pose"),
+        ("AABB", "aabb"),
+        ("0, 8]", "0, \"8\"]"),
     ] {
         assert!(all.contains(from), "{from}");
         assert_eq!(run(&sandbox, &CLEAN.replace(from, to)).last_line()["hash"], clean, "{to}");
@@ -94,6 +99,8 @@ fn an_error_gives_the_line_of_its_own_field() {
         ("\"radius\": 0.25", "\"radius\": 1, \"Radius\": 2", 14, "given twice"),
         ("\"Material\"", "\"Matrial\"", 17, "did you mean \"Material\""),
         ("#ff0000", "#ff000080", 17, "opaque"),
+        ("#ff0000", "bed", 17, "colour"),
+        ("\"radius\": 0.25", "\"$grid\": {\"counts\": {\"radius\": {\"x\": 1}}}", 14, "Sphere"),
         ("[0, 1.5, 0]", "[0,\n\ntrue, 0]", 22, "Transform.rotation.1"),
         ("[0, 1.5, 0]", "{\"yaw\": 1}", 20, "unknown axis"),
         ("[5, 2]", "[5, -2]", 29, "deviation"),
@@ -119,4 +126,16 @@ fn a_prefab_is_read_as_a_scene_is() {
     assert_holds(&client.entity(0), json!({"Sphere": {"radius": 2}}));
     server.sandbox.write("assets/ball.json", typed.replace('2', "-2"));
     client.refused_whole("prefab.spawn", spawn, "invalid", "line 4: Sphere.radius");
+}
+
+#[test]
+fn a_slip_in_a_key_that_marks_a_scene_gets_its_line_and_a_suggestion() {
+    for (scene, meant) in [
+        ("{\"entities\": [],\n\"resourses\": {}}", "resources"),
+        ("{\"entities\": [{\n\"componets\": {}}]}", "components"),
+    ] {
+        let refused = run(&Sandbox::new(), scene);
+        refused.failed(1, "line 2: ");
+        refused.failed(1, &format!("did you mean {meant:?}"));
+    }
 }

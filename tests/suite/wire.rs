@@ -222,11 +222,19 @@ fn no_key_is_special() {
         }
         server.robosim().refused("entity_spawn", json!({"components": [], "data": odd}), KEY);
     }
+    client.spawn(json!({"Tag": KEY}));
+    let stats = json!({"method": "entities.stats", "params": {"group_by": "Tag"}});
+    let results = client.call("batch", json!({"requests": [stats]}));
+    assert_eq!(results[0]["groups"][KEY]["entities"], 1);
+    let line = json!({"token": "TOKEN", "id": {KEY: "1"}, "method": "info"}).to_string();
+    assert_eq!(client.exchange(&line)["id"], json!({KEY: "1"}));
+    let printed = server.sandbox.run(r#"ctl entities.stats '{"group_by": "Tag"}'"#).last_line();
+    assert_eq!(printed["groups"][KEY]["entities"], 1);
 }
 
 #[test]
 fn a_request_with_an_epoch_is_refused_once_its_world_is_replaced() {
-    let (_server, mut client) = serving("spinners --paused");
+    let (server, mut client) = serving("spinners --paused");
     let despawn = |epoch: &serde_json::Value| {
         let request = json!({"token": "TOKEN", "epoch": epoch, "method": "entity.despawn", "params": {"entity": 0}});
         request.to_string()
@@ -237,6 +245,11 @@ fn a_request_with_an_epoch_is_refused_once_its_world_is_replaced() {
     assert_eq!(client.exchange(&despawn(&first))["code"], "conflict");
     let second = client.get("info")["epoch"].take();
     assert_eq!(client.exchange(&despawn(&second))["result"], true);
+
+    let stream = json!({"token": "TOKEN", "epoch": second, "method": "entities.stats", "params": {"every": 1}});
+    assert_eq!(client.exchange(&stream.to_string())["stream"], 1);
+    server.client().get("world.reset");
+    assert_holds(&client.receive(), json!({"stream": 1, "code": "conflict"}));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Who touched whom in the last tick.
 
 use crate::space::{Form, Separation, Solid};
-use crate::{EntityId, Page, Reflect, Result, World};
+use crate::{EntityId, Page, Reflect, Result, World, memory};
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,9 @@ pub const CONTACT_DISTANCE: f32 = 0.01;
 /// A collider that touches no more moving ones than this has all its contacts found.
 pub const TOUCHES_MAX: usize = 32;
 const LISTED_MAX: usize = 1_000_000;
+
+/// What a contact takes as it becomes an event: sorted, as a pair, and in a list that doubles.
+pub const ANNOUNCED_CONTACT_BYTES: usize = size_of::<Contact>() + 3 * size_of::<Pair>();
 
 /// The lower id and the higher.
 type Pair = (EntityId, EntityId);
@@ -115,7 +118,9 @@ impl World {
     /// The contacts of the last tick: all of them, or those of one entity.
     pub fn contacts(&self, entity: Option<EntityId>, page: Page) -> Result<Contacts> {
         let paged = |all: &[Contact]| {
-            Ok(Contacts { total: all.len(), contacts: page.of(all, LISTED_MAX)?.to_vec() })
+            let listed = page.of(all, LISTED_MAX)?;
+            memory::claim(size_of_val(listed))?;
+            Ok(Contacts { total: all.len(), contacts: listed.to_vec() })
         };
         self.physics.claim_sorted_contacts()?;
         let all = self.physics.sorted_contacts();
@@ -136,11 +141,15 @@ impl World {
         self.physics.contacts_dropped()
     }
 
-    /// The pairs in contact, if some feed wants to hear when they change.
+    /// Whether some feed wants to hear when contacts change.
+    pub(crate) fn watches_contacts(&self) -> bool {
+        self.feeds.keep(ContactStarted::NAME) || self.feeds.keep(ContactEnded::NAME)
+    }
+
+    /// The pairs in contact, if they are watched.
     pub(crate) fn watched_pairs(&self) -> Result<Option<Vec<Pair>>> {
-        let is_watched =
-            self.feeds.keep(ContactStarted::NAME) || self.feeds.keep(ContactEnded::NAME);
-        is_watched.then(|| self.physics.claim_sorted_contacts().map(|()| self.pairs())).transpose()
+        let claim = || memory::claim(self.contact_count() * ANNOUNCED_CONTACT_BYTES);
+        self.watches_contacts().then(|| claim().map(|()| self.pairs())).transpose()
     }
 
     fn pairs(&self) -> Vec<Pair> {

@@ -19,7 +19,7 @@ use crate::store::Store;
 use crate::tick::Timings;
 use crate::{Bounds, Catalog, Error, Fault, Physics, memory};
 use bodies::{Bodies, FindMovers, SavedBodies};
-use contacts::SavedContact;
+use contacts::{ANNOUNCED_CONTACT_BYTES, SavedContact};
 use movers::{Movers, Record};
 use obstacles::Obstacles;
 use rayon::prelude::*;
@@ -30,11 +30,13 @@ pub fn register(catalog: &mut Catalog) {
     catalog.event::<ContactStarted>().event::<ContactEnded>();
 }
 
-/// The resources that physics obeys.
+/// The resources that physics obeys, and what is wanted of it.
 #[derive(Clone, Copy)]
 pub struct Conditions {
     pub physics: Physics,
     pub bounds: Option<Bounds>,
+    /// Whether the contacts will be turned into events, which takes memory after the commit.
+    pub announces_contacts: bool,
 }
 
 /// All that physics keeps from tick to tick. Only what [`Memory`] holds is state.
@@ -97,6 +99,10 @@ impl Simulation {
         }
         if has_movers {
             timings.time("detect", || movers.detect(store, conditions.bounds));
+        }
+        if conditions.announces_contacts {
+            let contacts = movers.contacts_found() + bodies.staged_contacts_max();
+            memory::or_fail_tick(memory::claim(contacts * ANNOUNCED_CONTACT_BYTES));
         }
         Ok(())
     }

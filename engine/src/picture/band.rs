@@ -55,6 +55,9 @@ pub struct Layers {
 }
 
 impl Band {
+    pub const PIXEL_BYTES: usize =
+        (SAMPLES * SAMPLES) as usize * size_of::<Sample>() + size_of::<[u64; 4]>();
+
     pub fn new(width: u32, rows: Range<u32>, haze: Haze) -> Self {
         let pixels = width as usize * rows.len();
         let blank = Sample { color: channels(BACKGROUND), depth: f32::INFINITY };

@@ -2,7 +2,8 @@
 
 use super::band::{Band, Haze, Layers, bytes};
 use super::shape::Shape;
-use super::sketch::{SPECK_REACH_MAX, Sketch, Speck};
+use super::sketch::{Part, SPECK_REACH_MAX, Sketch, Speck};
+use crate::{Result, memory};
 use glam::{UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 
@@ -25,15 +26,18 @@ pub struct Picture {
 
 impl Sketch {
     /// Paints it, on the current rayon pool.
-    pub fn paint(self) -> Picture {
+    pub fn paint(self) -> Result<Picture> {
         let (UVec2 { x: width, y: height }, lines) = (self.size, self.lines.clone());
         let lens = self.lens;
+        // Gathered into lists that double as they grow.
+        memory::claim(2 * self.parts.iter().map(Part::bytes).sum::<usize>())?;
         let (shapes, specks) = self.arrange();
         let depths = shapes.iter().flat_map(Shape::depths).chain(specks.iter().map(|it| it.at.z));
         let haze = haze(depths.map(|depth| if lens.sees(depth) { depth } else { 0.0 }), width);
         let shapes =
-            by_band(&shapes, height, |it| lens.cover(it.center, it.reach()).map(|it| it.y));
-        let specks = by_band(&specks, height, |it| [it.at.y - 1.0, it.at.y + 1.0]);
+            by_band(&shapes, height, |it| lens.cover(it.center, it.reach()).map(|it| it.y))?;
+        let specks = by_band(&specks, height, |it| [it.at.y - 1.0, it.at.y + 1.0])?;
+        claim_pixels(width as usize, height as usize)?;
         let bands =
             (shapes, specks).into_par_iter().enumerate().map(|(index, (shapes, specks))| {
                 let _span = crate::spans::work("paint");
@@ -47,7 +51,7 @@ impl Sketch {
         let bands: Vec<Vec<Layers>> = bands.collect();
         let usual = usual_density(bands.iter().flatten());
         let pixels = bands.iter().flatten().map(|layers| flatten(layers, usual)).collect();
-        Picture { width, height, pixels }
+        Ok(Picture { width, height, pixels })
     }
 
     /// Settles what is a shape and what is a speck, and puts the shapes in order.
@@ -80,6 +84,12 @@ impl Sketch {
     }
 }
 
+/// For the layers of all pixels, their colours as a list that doubles, and a band on each thread.
+fn claim_pixels(width: usize, height: usize) -> Result<()> {
+    let bands_bytes = rayon::current_num_threads() * BAND_ROWS as usize * Band::PIXEL_BYTES;
+    memory::claim(width * (height * (size_of::<Layers>() + 2 * size_of::<[u8; 3]>()) + bands_bytes))
+}
+
 /// Spans the depths, and at least half of the picture's width, so that a flat world hardly fades.
 fn haze(depths: impl Iterator<Item = f32>, width: u32) -> Haze {
     let (near, far) =
@@ -88,13 +98,16 @@ fn haze(depths: impl Iterator<Item = f32>, width: u32) -> Haze {
 }
 
 /// For each band, the items that reach into it, given each one's lowest and highest y.
-fn by_band<T>(items: &[T], height: u32, span: impl Fn(&T) -> [f32; 2]) -> Vec<Vec<&T>> {
+fn by_band<T>(items: &[T], height: u32, span: impl Fn(&T) -> [f32; 2]) -> Result<Vec<Vec<&T>>> {
     let mut bands = vec![Vec::new(); height.div_ceil(BAND_ROWS) as usize];
     for item in items {
         let [first, last] = span(item).map(|y| y as usize / BAND_ROWS as usize);
-        bands.iter_mut().take(last + 1).skip(first).for_each(|band| band.push(item));
+        for band in bands.iter_mut().take(last + 1).skip(first) {
+            memory::reserve(band, 1)?;
+            band.push(item);
+        }
     }
-    bands
+    Ok(bands)
 }
 
 /// The mean over the pixels that have any speck.

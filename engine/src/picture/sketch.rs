@@ -4,7 +4,7 @@ use super::figure::{Figures, Form};
 use super::lens::Lens;
 use super::shape::Shape;
 use super::view::{FRAME, View, edges};
-use crate::{EntityId, Result, Transform, World};
+use crate::{EntityId, Result, Transform, World, memory};
 use glam::{DMat3, DVec3, Quat, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -55,23 +55,33 @@ struct Projection {
 impl World {
     /// Copies out what `view` sees, for a picture `width` pixels wide.
     #[doc(hidden)]
-    pub fn sketch(&self, view: &View, width: u32) -> Sketch {
+    pub fn sketch(&self, view: &View, width: u32) -> Result<Sketch> {
         let projection = Projection::new(view, width);
         let lines = self.get_resource().into_iter().flat_map(edges);
         let lines = lines.map(|ends| ends.map(|end| projection.place(end))).collect();
-        Sketch { lines, ..self.sketch_entities(&projection) }
+        Ok(Sketch { lines, ..self.sketch_entities(&projection)? })
     }
 
     /// Copies out what an entity sees, in perspective, along its own +Z and with its +Y up.
     #[doc(hidden)]
     pub fn sketch_from(&self, viewer: EntityId, width: u32) -> Result<Sketch> {
-        Ok(self.sketch_entities(&Projection::first_person(viewer, self.component(viewer)?, width)))
+        self.sketch_entities(&Projection::first_person(viewer, self.component(viewer)?, width))
     }
 
-    fn sketch_entities(&self, projection: &Projection) -> Sketch {
-        let blocks = self.figures().into_par_iter();
-        let parts = blocks.map(|(figures, rows)| projection.part(&figures, rows)).collect();
-        Sketch { size: projection.size, lens: projection.lens, parts, lines: Vec::new() }
+    fn sketch_entities(&self, projection: &Projection) -> Result<Sketch> {
+        let parts = self.figures().into_par_iter().map(|(figures, rows)| {
+            let part = projection.part(&figures, rows);
+            // Lists that have doubled may be half empty.
+            memory::claim(2 * part.bytes()).map(|()| part)
+        });
+        let parts = parts.collect::<Result<_>>()?;
+        Ok(Sketch { size: projection.size, lens: projection.lens, parts, lines: Vec::new() })
+    }
+}
+
+impl Part {
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.shapes) + size_of_val(&*self.specks)
     }
 }
 

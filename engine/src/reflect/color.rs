@@ -21,7 +21,10 @@ impl Color {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         /// The parser recurses, so it is given no text that could nest deeply.
         const BYTES_MAX: usize = 100;
-        let color = csscolorparser::parse(Some(text).filter(|it| it.len() <= BYTES_MAX)?).ok()?;
+        // It would also take "bed", a slip for "red", as `#bed`.
+        let is_bare_hex = text.trim().bytes().all(|byte| byte.is_ascii_hexdigit());
+        let text = Some(text).filter(|it| it.len() <= BYTES_MAX && !is_bare_hex)?;
+        let color = csscolorparser::parse(text).ok()?;
         let [red, green, blue, opacity] = color.to_rgba8();
         (opacity == u8::MAX).then(|| Self(u32::from_be_bytes([0, red, green, blue])))
     }

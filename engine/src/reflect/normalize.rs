@@ -71,8 +71,10 @@ fn normalize(shape: &Shape, json: &mut Json, default: &dyn Fn() -> Json) -> Resu
         (Shape::Struct(fields), Json::Object(object)) => {
             normalize_keys(object, fields.iter().map(|field| field.name))?;
             fields.iter().try_for_each(|field| match object.get_mut(field.name) {
-                Some(value) => normalize(&field.shape, value, &|| default()[field.name].take())
-                    .map_err(|error| error.at(field.name)),
+                Some(value) => {
+                    normalize(&field.shape, value, &|| default().get(field.name).cloned().into())
+                        .map_err(|error| error.at(field.name))
+                }
                 None => Ok(()),
             })
         }

@@ -121,7 +121,8 @@ impl World {
         if table.rows > self.store.slots().generations().len() - self.len() {
             return Err(damaged("it has more entities than slots"));
         }
-        self.store.claim_rows(components, table.rows)?;
+        // No room is kept for a copy, since the file is one. So what was saved can be loaded.
+        memory::claim(table.rows * self.store.row_bytes(components))?;
 
         let id_words = [Source::Copy(0), Source::Copy(1)];
         let mut jobs = vec![(&id_words[..], std::slice::from_ref(&ids))];

@@ -97,13 +97,16 @@ impl Store {
         self.tables().map(|(_, table)| table.len() * table.width() * size_of::<u32>()).sum()
     }
 
+    pub fn row_bytes(&self, components: ComponentSet) -> usize {
+        self.layout.columns(components).map(|it| it.width() * size_of::<u32>()).sum()
+    }
+
     /// Refuses `count` more rows unless they fit in memory, beside the copy that a save makes.
     pub fn claim_rows(&self, components: ComponentSet, count: usize) -> Result<()> {
         if count <= self.archetypes.spare_rows(components) {
             return Ok(());
         }
-        let words: usize = self.layout.columns(components).map(|it| it.width()).sum();
-        let new_bytes = count * (2 * words * size_of::<u32>() + Slots::SLOT_BYTES);
+        let new_bytes = count * (2 * self.row_bytes(components) + Slots::SLOT_BYTES);
         // Columns and the list of slots grow by more than they must, which the quarter allows for.
         memory::claim((new_bytes + self.bytes()) / 4 * 5)
     }

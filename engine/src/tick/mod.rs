@@ -55,7 +55,8 @@ impl World {
                     timings.time("deferred", || world.run_deferred(deferred))?;
                 }
                 let physics = world.get_resource().unwrap_or_default();
-                let conditions = Conditions { physics, bounds: world.get_resource() };
+                let (bounds, announces_contacts) = (world.get_resource(), world.watches_contacts());
+                let conditions = Conditions { physics, bounds, announces_contacts };
                 world.physics.step(&mut world.store, conditions, &mut timings)
             })
         });

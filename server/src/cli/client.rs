@@ -1,13 +1,14 @@
 //! A blocking client of the native dialect, for the command-line tools.
 
+use std::fmt::Display;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
+use crate::json::Raw;
 use crate::protocol::StreamId;
 use crate::refusal::Refusal;
 use crate::registry::{self, Entry};
@@ -32,21 +33,8 @@ pub struct Client {
 
 /// One result, as the instance wrote it.
 pub struct Answer {
-    pub result: Box<RawValue>,
+    pub result: String,
     pub stream: Option<StreamId>,
-}
-
-#[derive(Deserialize)]
-struct Line {
-    #[serde(default, deserialize_with = "even_if_null")]
-    result: Option<Box<RawValue>>,
-    stream: Option<StreamId>,
-}
-
-fn even_if_null<'de, D: serde::Deserializer<'de>>(
-    value: D,
-) -> Result<Option<Box<RawValue>>, D::Error> {
-    Deserialize::deserialize(value).map(Some)
 }
 
 impl Client {
@@ -58,12 +46,13 @@ impl Client {
         Ok(Self { stream: BufReader::new(stream), token: entry.tokens.token.clone() })
     }
 
-    pub fn call<T: DeserializeOwned>(&mut self, method: &str, params: impl Serialize) -> Result<T> {
+    pub fn call<T: DeserializeOwned>(&mut self, method: &str, params: Value) -> Result<T> {
         self.send(method, params)?;
-        Ok(serde_json::from_str(self.receive()??.result.get())?)
+        Ok(serde_json::from_str(&self.receive()??.result)?)
     }
 
-    pub fn send(&mut self, method: &str, params: impl Serialize) -> Result<()> {
+    /// `params` must print as JSON.
+    pub fn send(&mut self, method: &str, params: impl Display) -> Result<()> {
         let line = request_line(&self.token, None, method, params);
         self.stream.get_mut().write_all(&line).context("the instance closed the connection")
     }
@@ -79,10 +68,10 @@ impl Client {
 
 /// The outer error is for a line that is no reply.
 pub fn read_reply(text: &str) -> Result<Result<Answer, Refusal>> {
-    Ok(match serde_json::from_str(text)? {
-        Line { result: Some(result), stream } => Ok(Answer { result, stream }),
-        Line { result: None, .. } => Err(serde_json::from_str(text)?),
-    })
+    let reply = Raw::new(text.as_bytes())?;
+    let Some(result) = reply.get("result") else { return Ok(Err(serde_json::from_str(text)?)) };
+    let result = str::from_utf8(result.bytes())?.into();
+    Ok(Ok(Answer { result, stream: reply.get("stream").and_then(Raw::read) }))
 }
 
 /// A request, with its newline. Replies come in order, so every id is 1. With an `epoch`, it is
@@ -91,19 +80,12 @@ pub fn request_line(
     token: &str,
     epoch: Option<u64>,
     method: &str,
-    params: impl Serialize,
+    params: impl Display,
 ) -> Vec<u8> {
-    #[derive(Serialize)]
-    struct Request<'a, P> {
-        id: u8,
-        token: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        epoch: Option<u64>,
-        method: &'a str,
-        params: P,
-    }
-    let mut line = serde_json::to_vec(&Request { id: 1, token, epoch, method, params })
-        .expect("params are plain JSON");
+    let (token, method) = (json!(token), json!(method));
+    let epoch = epoch.map_or(String::new(), |epoch| format!(r#""epoch":{epoch},"#));
+    let line = format!(r#"{{"id":1,"token":{token},{epoch}"method":{method},"params":{params}}}"#);
+    let mut line = line.into_bytes();
     // Params that a user typed may span lines. In JSON, a raw newline is only ever white space.
     line.retain(|byte| *byte != b'\n');
     line.push(b'\n');

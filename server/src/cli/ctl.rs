@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::client::{Client, InstanceChoice, split_command};
+use crate::json::Raw;
 use crate::registry::Entry;
 
 const EXAMPLES: &str = r#"Examples:
@@ -59,10 +59,10 @@ impl Session {
             #[serde(default)]
             done: bool,
         }
-        let params = match json.map(serde_json::from_str::<&RawValue>).transpose() {
-            Ok(params) => params,
-            Err(error) => return Ok(Err(error).context("the params are not JSON")),
-        };
+        let params = json.unwrap_or("null");
+        if let Err(error) = Raw::new(params.as_bytes()) {
+            return Ok(Err(error).context("the params are not JSON"));
+        }
         let client = match &mut self.client {
             Some(client) => client,
             None => self.client.insert(Client::connect(&self.entry)?),
@@ -73,7 +73,7 @@ impl Session {
                 Ok(answer) => answer,
                 Err(refusal) => return Ok(Err(refusal.into())),
             };
-            let result = answer.result.get();
+            let result = &answer.result;
             writeln!(io::stdout(), "{result}")?;
             if answer.stream.is_none() || serde_json::from_str::<Progress>(result)?.done {
                 return Ok(Ok(()));

@@ -13,7 +13,7 @@ use super::signals;
 use super::values::{count, entity_limit, setting};
 use crate::endpoint::{self, Endpoint, Message, Outbox};
 use crate::files::DataDir;
-use crate::files::autosave::Autosave;
+use crate::files::autosave::{Autosave, Owner};
 use crate::instance::{Autosaver, Clock, Instance, Origin, Source, Speed};
 use crate::logs::{self, Capture};
 use crate::memory;
@@ -114,16 +114,20 @@ impl Launch<'_> {
         let data_dir = DataDir::open(&self.data_dir)
             .with_context(|| format!("cannot use {} for data", self.data_dir.display()))?;
         let name = self.name.clone().unwrap_or_else(|| origin.source.name());
-        let autosave = (self.autosave.is_some() || self.resumes)
-            .then(|| Autosave::claim(&data_dir, &name, self.name.as_deref()));
+        let owner = Owner { name: name.clone(), is_named: self.name.is_some() };
+        let autosave =
+            (self.autosave.is_some() || self.resumes).then(|| Autosave::claim(&data_dir, &owner));
         let autosave = autosave.transpose().context("the autosave")?;
 
         let paused = self.endpoint.is_some() && (self.paused || is_set("THRONG_START_PAUSED"));
+        let named_world = origin.build()?;
         let (world, paused, speed) = match autosave.as_ref().filter(|_| self.resumes) {
             Some(autosave) if autosave.exists() => {
+                // It was made so that a wrong flag is refused now, and not at the first reset.
+                drop(named_world);
                 resume(autosave, &origin, paused, self.speed).context("--resume")?
             }
-            _ => (origin.build()?, paused, self.speed),
+            _ => (named_world, paused, self.speed),
         };
         if self.endpoint.is_none() {
             origin.forget_source();
@@ -132,7 +136,7 @@ impl Launch<'_> {
         let mut instance = Instance::new(world, origin, name, data_dir, clock);
         if let Some(autosave) = autosave.filter(|_| self.autosave.is_some()) {
             prepare(&autosave).context("--autosave")?;
-            instance.autosaver = Some(Autosaver::new(autosave, self.name.clone()));
+            instance.autosaver = Some(Autosaver::new(autosave, owner));
         }
         Ok(instance)
     }

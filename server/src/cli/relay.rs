@@ -3,7 +3,6 @@
 use std::net::Ipv4Addr;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
@@ -28,7 +27,7 @@ pub struct Relay {
 }
 
 pub enum Relayed {
-    Result(Box<RawValue>),
+    Result(String),
     Refused(Refusal),
     /// The request took effect, but its reply was left unread.
     TooLong,
@@ -49,7 +48,7 @@ impl Relay {
         }
         let connecting = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port));
         let mut stream = connecting.await.context("cannot reach the instance")?;
-        let mut line = Vec::new();
+        let (params, mut line) = (serde_json::to_string(params)?, Vec::new());
         let exchange = async {
             stream.set_nodelay(true)?;
             stream.write_all(&request_line(&self.token, None, method, params)).await?;

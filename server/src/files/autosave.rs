@@ -23,11 +23,25 @@ const FINGERPRINT_BYTES: u64 = 24;
 /// What resuming needs, and a save does not hold.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Note {
-    /// The instance's `--name`, if it was given one.
-    pub name: Option<String>,
+    pub owner: Owner,
     pub paused: bool,
     /// As `--speed` takes it.
     pub speed: String,
+}
+
+/// The instance that an autosave is of.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Owner {
+    pub name: String,
+    /// Whether that is its `--name`, and not just its world's.
+    pub is_named: bool,
+}
+
+impl Owner {
+    /// Those without a `--name` count as one, so that any command can resume after another.
+    fn may_be(&self, other: &Self) -> bool {
+        self.name == other.name || !(self.is_named || other.is_named)
+    }
 }
 
 impl Note {
@@ -45,17 +59,16 @@ pub struct Autosave {
 }
 
 impl Autosave {
-    /// Takes `autosave.throng`, unless another instance has it or wrote it under another `--name`.
+    /// Takes `autosave.throng`, unless another instance has it or wrote it.
     /// Then it is `autosave-NAME.throng`, which an instance of that name prefers from then on.
-    pub fn claim(data_dir: &DataDir, name: &str, given_name: Option<&str>) -> Result<Self> {
-        let letters = name.chars().map(|it| if it.is_alphanumeric() { it } else { '-' });
+    pub fn claim(data_dir: &DataDir, owner: &Owner) -> Result<Self> {
+        let letters = owner.name.chars().map(|it| if it.is_alphanumeric() { it } else { '-' });
         let stem = format!("autosave-{}", letters.take(NAME_LETTERS_MAX).collect::<String>());
         let own = || numbered(&stem).map(|name| data_dir.resolve(&name));
         let used_before = own().take_while(|it| it.as_ref().is_ok_and(|it| lock_path(it).exists()));
         for path in used_before.chain([data_dir.resolve("autosave.throng")]).chain(own()) {
             let path = path?;
-            let owner = Note::read(&note_path(&path)).and_then(|note| note.name);
-            if owner.zip(given_name).is_some_and(|(owner, name)| owner != name) {
+            if Note::read(&note_path(&path)).is_some_and(|note| !note.owner.may_be(owner)) {
                 continue;
             }
             if let Some(lock) = lock(&lock_path(&path))? {

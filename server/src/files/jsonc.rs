@@ -3,12 +3,10 @@
 //! A request may name any file, so no error here quotes what a file holds.
 
 use std::collections::HashMap;
-use std::fmt;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
 use throng_engine::{find_name, memory};
 
+use crate::json::Raw;
 use crate::protocol::REQUEST_BYTES_MAX;
 use crate::refusal::{Refusal, Result};
 
@@ -34,39 +32,25 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     Ok(String::from_utf8(plain).expect("whole characters were blanked"))
 }
 
+/// The value that a decoded file is.
+pub fn root(text: &str) -> Result<Raw<'_>> {
+    Raw::new(text.as_bytes()).map_err(|error| Refusal::invalid(format!("not JSON: {error}")))
+}
+
 /// The members of an object, each still as text.
 #[derive(Default)]
 pub struct Members<'a> {
-    pub known: HashMap<&'static str, &'a RawValue>,
+    pub known: HashMap<&'static str, Raw<'a>>,
     /// The first whose key is unknown or repeated.
-    pub stray: Option<(String, &'a RawValue)>,
+    pub stray: Option<(String, Raw<'a>)>,
 }
 
 impl<'a> Members<'a> {
-    /// `None` if the text is JSON, but no object.
-    pub fn of(text: &'a str, keys: &[&'static str]) -> Result<Option<Self>> {
-        let mut json = serde_json::Deserializer::from_str(text);
-        match json.deserialize_map(Keys(keys)).and_then(|members| json.end().map(|()| members)) {
-            Ok(members) => Ok(Some(members)),
-            Err(error) if error.is_data() => Ok(None),
-            Err(error) => Err(Refusal::invalid(format!("not JSON: {error}"))),
-        }
-    }
-}
-
-struct Keys<'a>(&'a [&'static str]);
-
-impl<'de> Visitor<'de> for Keys<'_> {
-    type Value = Members<'de>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Members<'de>, A::Error> {
-        let mut members = Members::default();
-        while let Some((key, value)) = object.next_entry::<String, _>()? {
-            match find_name(&key, self.0.iter().copied()) {
+    /// `None` if it is no object.
+    pub fn of(object: Raw<'a>, keys: &[&'static str]) -> Option<Self> {
+        let mut members = Self::default();
+        for (key, value) in object.members()? {
+            match find_name(&key, keys.iter().copied()) {
                 Some(key) if !members.known.contains_key(key) => {
                     members.known.insert(key, value);
                 }
@@ -74,32 +58,32 @@ impl<'de> Visitor<'de> for Keys<'_> {
                 _ => _ = members.stray.get_or_insert((key, value)),
             }
         }
-        Ok(members)
+        Some(members)
     }
 }
 
 /// The line of `text` that a message about `part` of it is about. Messages name the way to a field
 /// from the outside in, so each name in turn that `part` holds leads further into it.
-pub fn line_of(text: &str, part: &str, message: &str) -> usize {
+pub fn line_of(text: &str, part: Raw, message: &str) -> usize {
     // Looking inside takes many times a part's length in memory.
-    let message = if part.len() > REQUEST_BYTES_MAX { "" } else { message };
+    let message = if part.bytes().len() > REQUEST_BYTES_MAX { "" } else { message };
     let subject = message.split("; ").next().unwrap_or_default();
     let paths = subject.split(|it: char| !it.is_alphanumeric() && !"._$".contains(it));
     // A number is an index only after a dot.
     let paths = paths.filter(|path| !path.starts_with(|it: char| it.is_ascii_digit()));
     let names = paths.flat_map(|path| path.split('.'));
     let field = names.fold(part, |part, name| inside(part, name).unwrap_or(part));
-    line_at(text, field.as_ptr().addr() - text.as_ptr().addr())
+    line_at(text, field.bytes().as_ptr().addr() - text.as_ptr().addr())
 }
 
-fn inside<'a>(json: &'a str, name: &str) -> Option<&'a str> {
+fn inside<'a>(json: Raw<'a>, name: &str) -> Option<Raw<'a>> {
     /// Messages leave these out of a path.
     const WRAPPERS: [&str; 3] = ["components", "data", "native"];
     if let Ok(index) = name.parse::<usize>() {
-        return Some(serde_json::from_str::<Vec<&RawValue>>(json).ok()?.get(index)?.get());
+        return json.items()?.nth(index);
     }
-    let members: HashMap<String, &RawValue> = serde_json::from_str(json).ok()?;
-    let member = |name| Some(members[find_name(name, members.keys().map(String::as_str))?].get());
+    let members: HashMap<String, Raw> = json.members()?.collect();
+    let member = |name| Some(members[find_name(name, members.keys().map(String::as_str))?]);
     member(name).or_else(|| WRAPPERS.into_iter().find_map(|it| inside(member(it)?, name)))
 }
 

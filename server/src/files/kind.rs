@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use throng_engine::Snapshot;
+use throng_engine::{Catalog, Snapshot};
 
 use super::{autosave, prefab, scene};
 use crate::refusal::{Refusal, Result};
@@ -32,7 +32,7 @@ impl Kind {
             Self::Trace => starts_with(path, TRACE_START.as_bytes()),
             Self::Picture => starts_with(path, PNG_SIGNATURE),
             Self::Scene => scene::is_one(path),
-            Self::Prefab => prefab::read(path).is_ok(),
+            Self::Prefab => prefab::read(path, &Catalog::builtin()).is_ok(),
             Self::AutosaveNote => autosave::Note::read(path).is_some(),
         }
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use throng_engine::{Datum, EntityId, World};
+use throng_engine::{Catalog, Datum, EntityId, World, nearest_name};
 
 use super::Destination;
 use super::jsonc::{self, Members};
@@ -18,9 +18,11 @@ pub struct Prefab {
     components: Map<String, Value>,
 }
 
-pub fn read(path: &Path) -> Result<Prefab> {
+/// `catalog` tells a prefab from another program's file of the same outline.
+pub fn read(path: &Path, catalog: &Catalog) -> Result<Prefab> {
     let bytes = super::read(path, REQUEST_BYTES_MAX as u64)?;
-    jsonc::decode(&bytes).and_then(Prefab::parse).map_err(|refusal| refusal.in_file(path))
+    let prefab = jsonc::decode(&bytes).and_then(|text| Prefab::parse(text, catalog));
+    prefab.map_err(|refusal| refusal.in_file(path))
 }
 
 pub fn write(destination: &Destination, components: &Datum) -> Result<()> {
@@ -36,15 +38,18 @@ pub fn write(destination: &Destination, components: &Datum) -> Result<()> {
 }
 
 impl Prefab {
-    fn parse(text: String) -> Result<Self> {
-        let members = Members::of(&text, &["components"])?.filter(|it| it.stray.is_none());
-        let components = members.and_then(|mut members| members.known.remove("components"));
-        let Some(components) = components.map(|it| it.get()).filter(|it| it.starts_with('{'))
-        else {
+    fn parse(text: String, catalog: &Catalog) -> Result<Self> {
+        let members = Members::of(jsonc::root(&text)?, &["components"]);
+        let components = members.filter(|it| it.stray.is_none()).map(|it| it.known);
+        let components = components.and_then(|mut known| known.remove("components"));
+        let Some(components) = components.filter(|it| it.members().is_some()) else {
             return Err(Refusal::invalid("not a prefab: expected only `{\"components\": {…}}`"));
         };
         let UntypedMap(components) =
-            Parser::default().parse(components.as_bytes(), |json| json.read())??;
+            Parser::default().parse(components.bytes(), |json| json.read())??;
+        if !components.is_empty() && !components.keys().any(|key| may_be_component(key, catalog)) {
+            return Err(Refusal::invalid("not a prefab: none of its `components` is one"));
+        }
         Ok(Self { text, components })
     }
 
@@ -62,8 +67,15 @@ impl Prefab {
             Ok(entity)
         });
         spawned.map_err(|refusal: Refusal| {
-            let line = jsonc::line_of(&text, &text, &refusal.message);
+            let line =
+                jsonc::root(&text).map_or(1, |all| jsonc::line_of(&text, all, &refusal.message));
             refusal.at(format_args!("line {line}"))
         })
     }
+}
+
+/// One that starts with a capital may be another model's.
+fn may_be_component(key: &str, catalog: &Catalog) -> bool {
+    key.starts_with(char::is_uppercase)
+        || nearest_name(key, catalog.component_schemas().keys().map(String::as_str)).is_some()
 }

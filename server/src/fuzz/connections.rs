@@ -45,7 +45,7 @@ fn each_native_line_is_answered_once_however_the_bytes_arrive() {
             // An id is echoed as it came, so it may be a number that no float can hold.
             let lines = str::from_utf8(output).unwrap().lines();
             lines
-                .inspect(|it| _ = serde_json::from_str::<&serde_json::value::RawValue>(it).unwrap())
+                .inspect(|it| _ = crate::json::Raw::new(it.as_bytes()).unwrap())
                 .map(|line| line.parse().unwrap_or(json!({"error": line})))
                 .collect()
         });

@@ -5,14 +5,13 @@ use serde::Serialize;
 use throng_engine::World;
 
 use super::Clock;
-use crate::files::autosave::{Autosave, Note};
+use crate::files::autosave::{Autosave, Note, Owner};
 use crate::files::save;
 use crate::refusal::{Refusal, Result};
 
 pub struct Autosaver {
     file: Autosave,
-    /// The instance's `--name`, if it was given one.
-    given_name: Option<String>,
+    owner: Owner,
     pub status: AutosaveStatus,
 }
 
@@ -26,9 +25,9 @@ pub struct AutosaveStatus {
 }
 
 impl Autosaver {
-    pub fn new(file: Autosave, given_name: Option<String>) -> Self {
+    pub fn new(file: Autosave, owner: Owner) -> Self {
         let path = file.path().display().to_string();
-        Self { file, given_name, status: AutosaveStatus { path, tick: None, error: None } }
+        Self { file, owner, status: AutosaveStatus { path, tick: None, error: None } }
     }
 
     /// Copies the world, and returns what writes the copy and gives its tick.
@@ -39,7 +38,7 @@ impl Autosaver {
     ) -> Result<impl FnOnce() -> Result<u64> + use<>> {
         let (file, snapshot, tick) = (self.file.clone(), save::snapshot(world)?, world.tick());
         let (paused, speed) = (clock.is_paused(), clock.speed().to_string());
-        let note = Note { name: self.given_name.clone(), paused, speed };
+        let note = Note { owner: self.owner.clone(), paused, speed };
         Ok(move || file.write(&snapshot, &note).map(|()| tick))
     }
 

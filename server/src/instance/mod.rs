@@ -141,6 +141,7 @@ impl Instance {
         self.drop_steps();
         self.fault = None;
         self.epoch += 1;
+        self.streams.leave_world();
         let old = self.world.replace_with(world);
         // Freeing a large world takes longer than a tick. With no thread, it is freed here.
         thread::Builder::new().name("free".into()).spawn(|| drop(old)).ok();

@@ -54,6 +54,8 @@ struct Stream {
     held: Option<HeldLine>,
     /// Its connection has ended its input, and may be gone: no socket tells that from a half-close.
     is_unattended: bool,
+    /// Its request gave an `epoch`.
+    is_for_one_world: bool,
 }
 
 struct HeldLine {
@@ -115,6 +117,7 @@ impl Streams {
             missed: 0,
             held: None,
             is_unattended: false,
+            is_for_one_world: caller.epoch.is_some(),
         };
         let attended = self.running.iter().filter(|it| !it.is_unattended);
         check_room(attended.chain([&stream]))?;
@@ -180,6 +183,13 @@ impl Streams {
             stream.is_unattended && stream.schedule.count.is_none()
         });
         self.ended.extend(endless.map(|stream| (stream, End::Expected)));
+    }
+
+    /// Ends those that were meant only for the world which has just been replaced.
+    pub fn leave_world(&mut self) {
+        let end = || End::Failed(Refusal::new(Code::Conflict, "epoch: the world was replaced"));
+        let stale = self.running.extract_if(.., |stream| stream.is_for_one_world);
+        self.ended.extend(stale.map(|stream| (stream, end())));
     }
 
     /// For an instance that is about to close every connection.

@@ -2,6 +2,7 @@
 
 mod census;
 mod packed;
+mod raw;
 mod typed;
 mod untyped;
 
@@ -12,7 +13,8 @@ use simd_json::{Buffers, ErrorType, Node, StaticNode, Tape};
 
 pub use census::Census;
 pub use packed::Packed;
-pub use untyped::{Untyped, UntypedMap};
+pub use raw::Raw;
+pub use untyped::{Untyped, UntypedMap, unquote_numbers};
 
 use crate::refusal::{Code, Refusal, Result};
 

@@ -1,7 +1,7 @@
 //! JSON of any shape, from input.
 //!
-//! serde_json's own `Value` must never be read from input. It takes an object whose first key is
-//! `$serde_json::private::RawValue` for JSON text in a string, and parses that past every limit.
+//! serde_json's own `Value` must never be read from input. If any crate in a model's build turns on
+//! the feature `raw_value`, it takes one private key for JSON in a string, past every limit.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -19,6 +19,14 @@ pub struct Untyped(pub Value);
 #[derive(Default, JsonSchema)]
 #[schemars(transparent)]
 pub struct UntypedMap(pub Map<String, Value>);
+
+/// Turns `"500"` into 500, also inside lists.
+pub fn unquote_numbers(value: &mut Value) {
+    if let Some(Ok(number)) = value.as_str().map(|text| text.trim().parse()) {
+        *value = Value::Number(number);
+    }
+    value.as_array_mut().into_iter().flatten().for_each(unquote_numbers);
+}
 
 impl<'de> Deserialize<'de> for Untyped {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -1,15 +1,14 @@
 //! Several requests as one transaction.
 
 use schemars::JsonSchema;
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::params::Members;
 use super::{Job, Work, WorldWork, find};
 use crate::json::{Json, Packed};
-use crate::protocol::{Access, encode_within};
+use crate::protocol::{Access, Payload, encode_within};
 use crate::refusal::{Refusal, Result, at_most};
 
 const FAMILIES: [&str; 4] = ["entity.", "entities.", "component.", "resource."];
@@ -36,11 +35,7 @@ struct Call {
     _params: Option<IgnoredAny>,
 }
 
-/// The result of each request, in order.
-#[derive(Serialize, JsonSchema)]
-pub struct Results(#[schemars(with = "Vec<Value>")] Box<RawValue>);
-
-pub fn batch(Batch { requests }: Batch) -> Result<Job<Results>> {
+pub fn batch(Batch { requests }: Batch) -> Result<Job<Vec<Value>>> {
     at_most("the number of requests", requests.len(), REQUESTS_MAX)?;
     let (mut edits, mut scans) = (Vec::new(), 0);
     for (index, request) in requests.into_iter().enumerate() {
@@ -50,7 +45,7 @@ pub fn batch(Batch { requests }: Batch) -> Result<Job<Results>> {
     }
     at_most("the number of `entities.*` requests", scans, SCANS_MAX)?;
 
-    Ok(Job::on_world(|world| {
+    Ok(Job::of(Work::OnWorld(WorldWork::new(|world| {
         world.transaction(|world| {
             let mut list = Vec::from("[");
             for (index, edit) in edits.into_iter().enumerate() {
@@ -62,9 +57,9 @@ pub fn batch(Batch { requests }: Batch) -> Result<Job<Results>> {
                 })?;
             }
             list.push(b']');
-            Ok(Results(serde_json::from_slice(&list).expect("the list was just written as JSON")))
+            Ok(Payload::encoded(list))
         })
-    }))
+    }))))
 }
 
 /// Also gives the method's name.

@@ -162,9 +162,9 @@ pub fn spawn_prefab(SpawnPrefab { path, at }: SpawnPrefab) -> Result<Job<Entity>
     xy_or_xyz("at", &at)?;
     Ok(Job::errand(move |instance| {
         let path = instance.data_dir.resolve_asset(&path)?;
-        let shown = shown(&path);
+        let (shown, catalog) = (shown(&path), instance.origin.catalog.clone());
         Ok(Errand::then(
-            move || prefab::read(&path),
+            move || prefab::read(&path, &catalog),
             move |instance, prefab| {
                 let spawned = prefab.spawn(&mut instance.world, &at);
                 Ok(Entity { entity: spawned.map_err(|refusal| refusal.at(shown))? })

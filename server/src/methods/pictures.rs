@@ -124,9 +124,9 @@ pub fn screenshot(Shot { path, max_size, overwrite }: Shot) -> Result<Job<Taken>
         let destination =
             instance.destination_or_scratch(path, scratch, Kind::Picture, overwrite)?;
         let (world, hud) = (&instance.world, instance.has_hud.then(|| Hud::of(instance)));
-        let (sketch, tick) = (world.sketch(&instance.camera.view(world), width), world.tick());
+        let (sketch, tick) = (world.sketch(&instance.camera.view(world), width)?, world.tick());
         Ok(Errand::new(move || {
-            let mut picture = sketch.paint();
+            let mut picture = sketch.paint()?;
             hud.inspect(|hud| hud.draw(&mut picture));
             destination.write(|file| write_png(file, &picture))?;
             let path = destination.path().display().to_string();

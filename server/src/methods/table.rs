@@ -65,7 +65,7 @@ fn table() -> Vec<Method> {
         Method::changes("component.remove", entity::remove,
             "Removes one component. True if the entity had it."),
         Method::changes("batch", batch::batch,
-            "Applies several requests between the same two ticks: all of them, or none."),
+            "Applies several requests between the same two ticks: all of them, or none. Gives their results in order."),
 
         Method::reads("resources.list", resource::list,
             "The value of every resource; null for one that is absent."),

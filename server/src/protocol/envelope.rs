@@ -1,21 +1,17 @@
 //! The outside of a native request: `id`, `token`, `method`, `params` and `epoch`.
 
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-
-use crate::json::Json;
+use crate::json::{Json, Raw};
 use crate::refusal::{Code, Refusal, Result, unknown};
 
 const KEYS: [&str; 5] = ["id", "token", "method", "params", "epoch"];
 
 /// A request's `id`, as it was written.
-#[derive(Clone, Debug, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug)]
 pub enum RequestId {
     Null,
     /// The usual case, which needs no allocation.
     Counter(u64),
-    Verbatim(Box<RawValue>),
+    Verbatim(Box<str>),
 }
 
 pub struct Envelope<'a> {
@@ -29,13 +25,6 @@ pub struct Call<'a> {
     pub params: Json<'a>,
     /// That of the world which the request is meant for.
     pub epoch: Option<u64>,
-}
-
-/// What can be read of a line without parsing all of its values.
-#[derive(Default, Deserialize)]
-struct Skimmed<'a> {
-    id: Option<Box<RawValue>>,
-    token: Option<&'a str>,
 }
 
 impl<'a> Envelope<'a> {
@@ -60,7 +49,7 @@ impl<'a> Envelope<'a> {
         let id = match id.map(Json::as_positive_integer) {
             None => RequestId::Null,
             Some(Some(counter)) => RequestId::Counter(counter),
-            Some(None) => Self::skim(line).0,
+            Some(None) => Raw::new(line).map_or(RequestId::Null, verbatim_id),
         };
         let call = match (complaint, method.and_then(Json::as_str)) {
             (Some(complaint), _) => Err(Refusal::invalid(complaint)),
@@ -76,8 +65,12 @@ impl<'a> Envelope<'a> {
 
     /// The id and the token of a line, even one that nests too deeply or holds an unusable number.
     pub fn skim(line: &'a [u8]) -> (RequestId, Option<&'a str>) {
-        let object = line.starts_with(b"{").then(|| serde_json::from_slice(line).ok());
-        let skimmed: Skimmed = object.flatten().unwrap_or_default();
-        (skimmed.id.map_or(RequestId::Null, RequestId::Verbatim), skimmed.token)
+        let Ok(request) = Raw::new(line) else { return (RequestId::Null, None) };
+        (verbatim_id(request), request.get("token").and_then(Raw::read))
     }
+}
+
+fn verbatim_id(request: Raw) -> RequestId {
+    let id = request.get("id").and_then(|id| str::from_utf8(id.bytes()).ok());
+    id.map_or(RequestId::Null, |id| RequestId::Verbatim(id.into()))
 }

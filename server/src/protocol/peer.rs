@@ -58,4 +58,6 @@ pub struct Caller<'a> {
     pub access: Access,
     /// Of the request.
     pub weight_bytes: usize,
+    /// That of the world which the request is meant for.
+    pub epoch: Option<u64>,
 }

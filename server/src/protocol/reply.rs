@@ -52,6 +52,11 @@ impl Payload {
         Self { result: Box::new(result), binary: None }
     }
 
+    /// A result that is JSON already.
+    pub fn encoded(json: Vec<u8>) -> Self {
+        Self { result: Box::new(Encoded(json)), binary: None }
+    }
+
     pub fn with_binary(self, binary: Binary) -> Self {
         Self { binary: Some(binary.into()), ..self }
     }
@@ -95,7 +100,11 @@ impl Reply {
 
     fn write_line(&self, id: &RequestId, line: &mut Capped) -> io::Result<()> {
         line.write_all(br#"{"id":"#)?;
-        id.encode(line)?;
+        match id {
+            RequestId::Null => line.write_all(b"null")?,
+            RequestId::Counter(counter) => counter.encode(line)?,
+            RequestId::Verbatim(text) => line.write_all(text.as_bytes())?,
+        }
         if let Self::StreamResult(StreamId(stream), _) | Self::StreamRefused(StreamId(stream), _) =
             self
         {
@@ -169,6 +178,14 @@ impl<T: Serialize + Send> Encode for T {
     }
 }
 
+struct Encoded(Vec<u8>);
+
+impl Encode for Encoded {
+    fn encode(&self, output: &mut Capped) -> io::Result<()> {
+        output.write_all(&self.0)
+    }
+}
+
 struct Capped<'a> {
     output: &'a mut Vec<u8>,
     length_max: usize,
@@ -184,7 +201,7 @@ impl Write for Capped<'_> {
         if self.output.len() + bytes.len() > self.length_max {
             return Err(io::ErrorKind::StorageFull.into());
         }
-        if self.output.len() > UNCLAIMED_BYTES_MAX {
+        if self.output.len() + bytes.len() > UNCLAIMED_BYTES_MAX {
             memory::reserve(self.output, bytes.len()).map_err(io::Error::other)?;
         }
         self.output.extend_from_slice(bytes);

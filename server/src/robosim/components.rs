@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use throng_engine::{
-    Collider, ColliderKind, Datum, EntityId, Model, Motion, Tag, Transform, World, normalize_keys,
+    Collider, ColliderKind, Datum, EntityId, Model, Motion, Tag, Transform, World, find_name,
+    normalize_keys,
 };
 
 use super::pose::{self, Pose};
-use crate::json::Json;
+use crate::json::{Json, unquote_numbers};
 use crate::refusal::{Refusal, Result, unknown};
 
 pub const COMPONENT_NAMES: [&str; 5] =
@@ -124,7 +125,8 @@ fn check_fields(components: &[Component], data: &Data) -> Result<()> {
 }
 
 /// Our components for an entry of robosim's form, whose `data` and `native` are taken out of it.
-pub fn translate(names: Value, entry: &mut Map<String, Value>) -> Result<Map<String, Value>> {
+pub fn translate(mut names: Value, entry: &mut Map<String, Value>) -> Result<Map<String, Value>> {
+    names.as_array_mut().into_iter().flatten().for_each(|name| respell(name, &COMPONENT_NAMES));
     let components: Vec<Component> =
         Json::with(&names, |json| json.read()).map_err(|refusal| refusal.at("components"))?;
     let mut object = |key| match entry.shift_remove(key) {
@@ -133,7 +135,7 @@ pub fn translate(names: Value, entry: &mut Map<String, Value>) -> Result<Map<Str
         Some(_) => Err(Refusal::invalid(format!("{key}: expected an object"))),
     };
     let (mut data, mut ours) = (object("data")?, object("native")?);
-    normalize_keys(&mut data, Component::ALL.iter().flat_map(|it| it.fields()).copied())?;
+    normalize(&mut data)?;
     check_fields(&components, &data)?;
     for component in Component::ALL.into_iter().filter(|it| components.contains(it)) {
         let value = component.translate(&data)?.unwrap_or_else(|| component.blank());
@@ -148,6 +150,25 @@ pub fn translate(names: Value, entry: &mut Map<String, Value>) -> Result<Map<Str
         }
     }
     Ok(ours)
+}
+
+/// Rewrites what a person may have typed, in the fields that have no twin among ours.
+fn normalize(data: &mut Data) -> Result<()> {
+    normalize_keys(data, Component::ALL.iter().flat_map(|it| it.fields()).copied())?;
+    for (field, value) in data {
+        match field.as_str() {
+            "pose" => unquote_numbers(value),
+            "collider_kind" => respell(value, &[AABB]),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn respell(typed: &mut Value, names: &[&str]) {
+    if let Some(name) = typed.as_str().and_then(|it| find_name(it, names.iter().copied())) {
+        *typed = name.into();
+    }
 }
 
 /// An entity, as a state shows it.

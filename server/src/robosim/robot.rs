@@ -157,7 +157,7 @@ pub fn get_state_with_camera(choice: Choice) -> Job<RobotView> {
         instance.robot_frames += 1;
         let fpv_frame_id = instance.robot_frames;
         Ok(Errand::with_binary(move || {
-            let picture = sketch.paint();
+            let picture = sketch.paint()?;
             let mut zlib = ZlibEncoder::new(Vec::new(), Compression::fast());
             let bytes = zlib.write_all(picture.pixels.as_flattened()).and_then(|()| zlib.finish());
             let bytes = bytes.expect("a vector takes every write");

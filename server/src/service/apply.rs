@@ -65,7 +65,7 @@ impl Service {
             Work::Anywhere(answer) => unless_it_panics(answer).into(),
             Work::OnWorld(edit) => unless_it_panics(|| edit.run(&mut instance.world)).into(),
             Work::OnInstance(act) => {
-                let caller = Caller { peer, reply_to: &reply_to, access, weight_bytes };
+                let caller = Caller { peer, reply_to: &reply_to, access, weight_bytes, epoch };
                 match unless_it_panics(|| act(instance, &caller)) {
                     Ok(Progress::Replied(reply)) => reply,
                     Ok(Progress::Pending) => return Some(Halt::ReplyComesLater(reply_to)),

@@ -39,6 +39,10 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn contact_count(&self) -> usize {
+        self.touching + self.kinematic.as_ref().map_or(0, |it| it.contacts.len())
+    }
+
     pub fn work_out(
         &mut self,
         state: &State,

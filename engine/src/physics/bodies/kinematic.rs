@@ -12,7 +12,7 @@ use crate::physics::contacts::{CONTACT_DISTANCE, TOUCHES_MAX};
 use crate::physics::obstacles::{Obstacles, coasted};
 use crate::space::Separation;
 use crate::store::{Location, Store};
-use crate::{EntityId, Fault};
+use crate::{EntityId, Fault, memory};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
 
@@ -46,14 +46,16 @@ pub fn contacts(
                     (other.solid.center - solid.center, Separation::of(&solid, &other.solid));
                 let contact =
                     Contact::between([id, other.id], &solid, other.solid.form, offset, apart);
-                if roster::find(&roster.kinematic, other.id).is_none() {
+                let is_fixed = roster::find(&roster.kinematic, other.id).is_none();
+                if let Some(contact) = contact.filter(|_| is_fixed || other.id > id) {
+                    memory::push_or_fail_tick(&mut found, contact);
+                }
+                if is_fixed {
                     fixed_seen += 1;
-                    found.extend(contact);
                     return ControlFlow::Continue(());
                 }
                 moving_seen += 1;
                 touches += usize::from(contact.is_some() && other.id != id);
-                found.extend(contact.filter(|_| other.id > id));
                 stop_if(touches > TOUCHES_MAX || moving_seen == MEASURED_MAX)
             });
         budget.spend(fixed_seen);
@@ -62,5 +64,6 @@ pub fn contacts(
     let bodies = roster.kinematic.par_iter().with_min_len(256);
     let (found, dropped): (Vec<_>, Vec<_>) = bodies.fold(Default::default, of_body).unzip();
     budget.check("kinematic")?;
+    memory::or_fail_tick(memory::claim(found.iter().map(|it| size_of_val(&**it)).sum()));
     Ok(Reported { contacts: found.concat(), dropped: dropped.iter().sum() })
 }

@@ -108,6 +108,11 @@ impl Bodies {
         self.state.touching.iter().sum::<usize>() + self.state.kinematic.contacts.len()
     }
 
+    /// The most contacts that there are once the staged tick is committed.
+    pub fn staged_contacts_max(&self) -> usize {
+        self.contact_count() + self.draft.contact_count()
+    }
+
     pub fn contacts_dropped(&self) -> u64 {
         self.state.dropped + self.state.kinematic.dropped
     }

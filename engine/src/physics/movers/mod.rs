@@ -97,6 +97,10 @@ impl Movers {
         self.grid.detect(&Narrow::new(store, &self.roster, bounds), &mut self.findings);
     }
 
+    pub fn contacts_found(&self) -> usize {
+        self.findings.iter().map(Findings::len).sum()
+    }
+
     /// Leaves the tick's contacts in `record`.
     pub fn commit(
         &mut self,

@@ -67,7 +67,7 @@ impl Findings {
     pub fn push(&mut self, mover: Number, push: Push) {
         let pushes = &mut self.pushes[mover.block()];
         lanes::prefetch(pushes, pushes.len() + 2);
-        pushes.push(push);
+        memory::push_or_fail_tick(pushes, push);
     }
 }
 
@@ -101,8 +101,7 @@ impl<'a> Narrow<'a> {
         let Some(contact) = self.contact(a, b, || self.parting_direction([a.id, b.id])) else {
             return;
         };
-        memory::or_fail_tick(memory::reserve(&mut findings.contacts, 1));
-        findings.contacts.push(contact);
+        memory::push_or_fail_tick(&mut findings.contacts, contact);
         if contact.depth < 0.0 || !a.filter.pushes(b.filter) {
             return;
         }

@@ -117,9 +117,9 @@ impl Server {
             Relayed::TooLong => return Err(too_long(method)),
         };
         let is_temporary = arguments.get("path").is_none_or(Value::is_null);
-        let image = (method.name == "screenshot").then(|| read_image(result.get(), is_temporary));
+        let image = (method.name == "screenshot").then(|| read_image(&result, is_temporary));
         let image = image.transpose().map_err(refusal(Code::Io))?;
-        Ok(image.into_iter().chain([ContentBlock::text(result.get())]).collect())
+        Ok(image.into_iter().chain([ContentBlock::text(result)]).collect())
     }
 
     fn relay(&self, wanted: Option<Value>) -> Result<Relay, Refusal> {

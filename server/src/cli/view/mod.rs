@@ -146,7 +146,7 @@ async fn call(State(subject): State<Arc<Subject>>, body: Bytes) -> Response {
         return refuse(StatusCode::FORBIDDEN, Refusal::new(Code::Forbidden, cause));
     }
     match subject.relay().ask(&method, &params.0, REPLY_BYTES_MAX).await {
-        Ok(Relayed::Result(result)) => json(StatusCode::OK, Box::<str>::from(result).into()),
+        Ok(Relayed::Result(result)) => json(StatusCode::OK, result),
         Ok(Relayed::Refused(refusal)) => refuse(StatusCode::UNPROCESSABLE_ENTITY, refusal),
         Ok(Relayed::TooLong) => {
             let cause = format!("the result is over {} MiB", REPLY_BYTES_MAX >> 20);

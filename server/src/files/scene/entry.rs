@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use throng_engine::{EntityId, Setup, World, normalize_keys};
 
-use crate::json::Json;
-use crate::refusal::{Refusal, Result};
+use crate::json::{Json, unquote_numbers};
+use crate::refusal::{Refusal, Result, unknown};
 use crate::robosim;
 
 const KEYS: [&str; 8] =
@@ -35,12 +35,15 @@ impl Entry {
     /// From the params of `entity.spawn` and an id, those of `entities.spawn`, or robosim's form.
     pub fn new(mut members: Map<String, Value>) -> Result<Self> {
         normalize_keys(&mut members, KEYS)?;
+        if let Some(key) = members.keys().find(|key| !KEYS.contains(&key.as_str())) {
+            return Err(Refusal::invalid(unknown("field", key, KEYS)));
+        }
         let components = match members.shift_remove("components") {
             Some(Value::Object(components)) => Some(components),
             Some(names @ Value::Array(_)) => Some(robosim::translate(names, &mut members)?),
             _ => None,
         };
-        members.values_mut().for_each(unquote_number);
+        members.values_mut().for_each(unquote_numbers);
         let Options { entity, count, seed, .. } = Json::with(&members.into(), |json| json.read())?;
         let components = components
             .ok_or_else(|| Refusal::invalid("`components` is required, as an object of values"))?;
@@ -59,13 +62,6 @@ impl Entry {
             Some(entity) => world.spawn_as(entity, &components).map(|()| vec![entity])?,
             None => world.spawn_many(count.unwrap_or(1), &components, seed)?,
         })
-    }
-}
-
-/// Turns `"500"` into 500.
-pub fn unquote_number(value: &mut Value) {
-    if let Some(Ok(number)) = value.as_str().map(|text| text.trim().parse()) {
-        *value = Value::Number(number);
     }
 }
 

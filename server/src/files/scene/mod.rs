@@ -34,7 +34,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 /// Whether a file has the outline of a scene, whatever may be wrong inside it.
 pub(super) fn is_one(path: &Path) -> bool {
     let text = read(path).and_then(|bytes| jsonc::decode(&bytes));
-    text.is_ok_and(|text| Outline::of(&text).is_ok())
+    text.is_ok_and(|text| Outline::of(&text).is_ok_and(|it| it.is_surely_ours()))
 }
 
 /// The unreflected components that some entity has, which only a save can hold.

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use serde::de::{Deserializer, SeqAccess, Visitor};
-use serde_json::value::RawValue;
 use throng_engine::{find_name, nearest_name};
 
 use super::FORMAT;
-use crate::files::jsonc::Members;
+use crate::files::jsonc::{self, Members};
+use crate::json::Raw;
 use crate::refusal::{Refusal, Result, unknown};
 
 const KEYS: [&str; 5] = ["format", "version", "resources", "entities", "despawned"];
@@ -18,19 +17,19 @@ const STATE_KEYS: [&str; 5] = ["world", "omitted_components", "robots", "state",
 const ENTRIES_MAX: usize = 16_000_000;
 
 pub struct Outline<'a> {
-    pub members: HashMap<&'static str, &'a RawValue>,
+    pub members: HashMap<&'static str, Raw<'a>>,
     /// What is wrong with the first key that does not belong, and its value.
-    pub stray: Option<(Refusal, &'a RawValue)>,
+    pub stray: Option<(Refusal, Raw<'a>)>,
     /// Each still as text: parsed all at once, they would take many times the file's size.
-    pub entries: Vec<&'a RawValue>,
+    pub entries: Vec<Raw<'a>>,
 }
 
 impl<'a> Outline<'a> {
     pub fn of(text: &'a str) -> Result<Self> {
-        let Members { known: members, stray } = members(text)?;
-        let has_format = match members.get("format").map(|it| serde_json::from_str(it.get())) {
+        let Members { known: members, stray } = members(jsonc::root(text)?)?;
+        let has_format = match members.get("format").map(|it| it.read()) {
             None => false,
-            Some(Ok(FORMAT)) => true,
+            Some(Some(FORMAT)) => true,
             Some(_) => return Err(foreign(format_args!("its `format` is not {FORMAT:?}"))),
         };
         let Some(entities) = members.get("entities") else {
@@ -40,28 +39,44 @@ impl<'a> Outline<'a> {
                 None => foreign("`entities` is required"),
             });
         };
-        let entries = serde_json::Deserializer::from_str(entities.get()).deserialize_seq(Entries);
-        let entries = entries.map_err(|_| {
+        let entries = entities.items().map(|it| Vec::from_iter(it.take(ENTRIES_MAX + 1)));
+        let entries = entries.filter(|it| it.len() <= ENTRIES_MAX).ok_or_else(|| {
             foreign(format_args!("`entities` must be a list of at most {ENTRIES_MAX} entries"))
         })?;
-        let has_components = |entry: &&RawValue| {
-            let members = Members::of(entry.get(), &["components"]).ok().flatten();
-            members.is_some_and(|members| !members.known.is_empty())
-        };
-        if !has_format && !entries.first().map_or(stray.is_none(), has_components) {
-            return Err(foreign("the first of its `entities` has no `components`"));
+        match (entries.first(), &stray) {
+            _ if has_format => {}
+            (Some(first), _) if !has_components(*first) => {
+                return Err(foreign("the first of its `entities` has no `components` by name"));
+            }
+            (None, Some((key, _))) if nearest_name(key, KEYS).is_none() => {
+                return Err(foreign(format_args!("it has keys other than {KEYS:?}")));
+            }
+            _ => {}
         }
         Ok(Self { members, stray: stray.map(|(key, value)| (stray_key(&key), value)), entries })
     }
+
+    /// Whether no other program could have written it.
+    pub fn is_surely_ours(&self) -> bool {
+        self.stray.is_none() || self.members.contains_key("format")
+    }
+}
+
+/// Even if that key is misspelt. Other programs' entities have a list of objects there.
+fn has_components(entry: Raw) -> bool {
+    let lists_objects = |value: Raw| value.items()?.next()?.members().map(drop);
+    entry.members().into_iter().flatten().any(|(key, value)| {
+        nearest_name(&key, ["components"]).is_some() && lists_objects(value).is_none()
+    })
 }
 
 /// With those of a `world` among them.
-fn members(text: &str) -> Result<Members<'_>> {
+fn members(root: Raw) -> Result<Members> {
     let keys = [KEYS, STATE_KEYS].concat();
-    let object = |text| Members::of(text, &keys)?.ok_or_else(|| foreign("expected an object"));
-    let mut members = object(text)?;
+    let object = |json| Members::of(json, &keys).ok_or_else(|| foreign("expected an object"));
+    let mut members = object(root)?;
     if let Some(world) = members.known.remove("world") {
-        let Members { known, stray } = object(world.get())?;
+        let Members { known, stray } = object(world)?;
         members.stray = members.stray.or(stray);
         for (key, value) in known {
             if members.known.insert(key, value).is_some() {
@@ -81,19 +96,4 @@ fn stray_key(key: &str) -> Refusal {
 
 fn foreign(why: impl fmt::Display) -> Refusal {
     Refusal::invalid(format!("not a scene: {why}"))
-}
-
-struct Entries;
-
-impl<'de> Visitor<'de> for Entries {
-    type Value = Vec<&'de RawValue>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a list")
-    }
-
-    /// A list that is left unfinished is an error to the deserializer.
-    fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| entries.next_element().transpose()).take(ENTRIES_MAX).collect()
-    }
 }

@@ -4,13 +4,11 @@ use std::fmt;
 use std::path::Path;
 
 use serde_json::Value;
-use serde_json::value::RawValue;
 use throng_engine::{EntityId, World, find_name};
 
-use super::entry::unquote_number;
 use super::{Entry, Outline, VERSION};
 use crate::files::jsonc;
-use crate::json::{Json, Parser, Untyped, UntypedMap};
+use crate::json::{Json, Parser, Raw, Untyped, UntypedMap, unquote_numbers};
 use crate::protocol::REQUEST_BYTES_MAX;
 use crate::refusal::{Refusal, Result, at_most};
 
@@ -43,7 +41,7 @@ impl<'a> Reader<'a> {
             return Err(self.with_line(refusal, value));
         }
         let mut member = |key, read: &mut dyn FnMut(Json) -> Result<()>| {
-            members.get(key).map_or(Ok(()), |raw| self.parse(key, raw, read))
+            members.get(key).map_or(Ok(()), |raw| self.parse(key, *raw, read))
         };
         let mut despawned: Vec<EntityId> = Vec::new();
         member("version", &mut check_version)?;
@@ -54,7 +52,7 @@ impl<'a> Reader<'a> {
         // Entries that name their ids go first, so that no other takes their slots.
         let mut unnamed = Vec::new();
         for (index, entry) in entries.iter().enumerate() {
-            self.parse(format_args!("entities.{index}"), entry, |json| {
+            self.parse(format_args!("entities.{index}"), *entry, |json| {
                 if names_its_id(json) {
                     return spawn(json, world);
                 }
@@ -73,10 +71,10 @@ impl<'a> Reader<'a> {
     fn parse(
         &mut self,
         place: impl fmt::Display,
-        raw: &RawValue,
+        raw: Raw,
         read: impl FnOnce(Json) -> Result<()>,
     ) -> Result<()> {
-        let text = raw.get().as_bytes();
+        let text = raw.bytes();
         let Err(refusal) = at_most("its length in bytes", text.len(), REQUEST_BYTES_MAX)
             .and_then(|_| self.parser.parse(text, read)?)
         else {
@@ -86,20 +84,20 @@ impl<'a> Reader<'a> {
         Err(refusal.at(format_args!("{line}{place}")))
     }
 
-    fn with_line(&self, refusal: Refusal, raw: &RawValue) -> Refusal {
+    fn with_line(&self, refusal: Refusal, raw: Raw) -> Refusal {
         Refusal::new(refusal.code, self.line(&refusal, raw) + &refusal.message)
     }
 
     /// What goes before a message about this part.
-    fn line(&self, refusal: &Refusal, part: &RawValue) -> String {
-        let line = self.file.map(|file| jsonc::line_of(file, part.get(), &refusal.message));
+    fn line(&self, refusal: &Refusal, part: Raw) -> String {
+        let line = self.file.map(|file| jsonc::line_of(file, part, &refusal.message));
         line.map(|line| format!("line {line}: ")).unwrap_or_default()
     }
 }
 
 fn check_version(json: Json) -> Result<()> {
     let Untyped(mut version) = json.read()?;
-    unquote_number(&mut version);
+    unquote_numbers(&mut version);
     match Json::with(&version, |json| json.read())? {
         VERSION => Ok(()),
         other => {

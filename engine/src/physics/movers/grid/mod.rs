@@ -79,8 +79,7 @@ impl Grid {
         let mut is_caught = vec![false; narrow.pages() * BLOCK_ROWS];
         for entry in pencils.iter().flat_map(|pencil| parts(&self.bins, *pencil)).flatten() {
             if !std::mem::replace(&mut is_caught[entry.number().0 as usize], true) {
-                memory::or_fail_tick(memory::reserve(&mut apart, 1));
-                apart.push(*entry);
+                memory::push_or_fail_tick(&mut apart, *entry);
             }
         }
         self.sweep_all(narrow, &giants, &Jam { pencils, is_caught }, findings, &known);
