@@ -6,8 +6,12 @@ use throng_engine::*;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("{SIMD}");
     for name in Catalog::builtin().scenario_names() {
-        let count = if name == "pyramid" { 20 } else { 1000 };
-        let mut world = World::new(Catalog::builtin(), &Setup::new(name).count(count))?;
+        let setup = match name {
+            "empty" | "spinners" | "jump" => Setup::new(name),
+            "pyramid" => Setup::new(name).count(20),
+            _ => Setup::new(name).count(1000),
+        };
+        let mut world = World::new(Catalog::builtin(), &setup)?;
         (0..120).try_for_each(|_| world.step())?;
         let alone = world.hash();
         add_one_of_each_path(&mut world)?;
