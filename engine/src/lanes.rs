@@ -362,8 +362,10 @@ mod tests {
     #[test]
     fn the_second_number_wins_where_two_do_not_compare() {
         let numbers = [0.0, -0.0, f32::NAN, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, 1e-45];
+        // Given a constant zero, LLVM 21 turns the scalar forms below into NEON's own minimum.
+        let numbers = std::hint::black_box(numbers);
         for first in numbers {
-            let (firsts, seconds) = std::hint::black_box((splat(first), Lanes::from(numbers)));
+            let (firsts, seconds) = (splat(first), Lanes::from(numbers));
             let lesser = numbers.map(|second| if first < second { first } else { second });
             let greater = numbers.map(|second| if first > second { first } else { second });
             assert_eq!(cast::<_, Cell>(firsts.lesser(seconds)), lesser.map(f32::to_bits));
