@@ -47,7 +47,7 @@ impl Prefab {
         };
         let UntypedMap(components) =
             Parser::default().parse(components.bytes(), |json| json.read())??;
-        if !components.is_empty() && !components.keys().any(|key| may_be_component(key, catalog)) {
+        if !components.is_empty() && !may_name_a_component(&components, catalog) {
             return Err(Refusal::invalid("not a prefab: none of its `components` is one"));
         }
         Ok(Self { text, components })
@@ -74,8 +74,11 @@ impl Prefab {
     }
 }
 
-/// One that starts with a capital may be another model's.
-fn may_be_component(key: &str, catalog: &Catalog) -> bool {
-    key.starts_with(char::is_uppercase)
-        || nearest_name(key, catalog.component_schemas().keys().map(String::as_str)).is_some()
+/// A key that starts with a capital may be another model's component.
+fn may_name_a_component(members: &Map<String, Value>, catalog: &Catalog) -> bool {
+    if members.keys().any(|key| key.starts_with(char::is_uppercase)) {
+        return true;
+    }
+    let known = catalog.component_schemas();
+    members.keys().any(|key| nearest_name(key, known.keys().map(String::as_str)).is_some())
 }
