@@ -4,6 +4,7 @@ use super::aabb::Aabb;
 use super::rounding::ROUNDING;
 use crate::lanes::{self, LaneBits, Lanes, MinMax, QuatLanes, Vec3Lanes, splat};
 use glam::{Mat3, Quat, Vec3};
+use smallvec::{SmallVec, smallvec};
 
 /// A convex shape round the origin, in the world's axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +54,16 @@ impl Shape {
         match self {
             Self::Sphere { .. } => self,
             Self::OrientedBox { half, .. } => Self::OrientedBox { half, rotation },
+        }
+    }
+
+    /// All that tells it from another of its kind. Saves hold a hash of these, so they stay.
+    pub fn numbers(&self) -> SmallVec<[f32; 8]> {
+        match *self {
+            Self::Sphere { radius } => smallvec![radius],
+            Self::OrientedBox { half, rotation } => {
+                half.to_array().into_iter().chain(rotation.to_array()).collect()
+            }
         }
     }
 

@@ -13,7 +13,7 @@ use super::narrow::{self, Pair};
 use super::object::{CollisionObject, MARGIN};
 use crate::components::BodyKind;
 use crate::entity::EntityId;
-use crate::geometry::{Aabb, Shape};
+use crate::geometry::Aabb;
 use crate::random::Random;
 use crate::space::{Bvh, Proxy};
 use crate::store::{Location, Store};
@@ -78,12 +78,7 @@ fn object_fingerprint(
     let layers = u64::from(filter.layer) << 32 | u64::from(filter.mask);
     let print = Random::keyed(&[id.to_bits(), layers, filter.is_sensor.into()]).bits();
     let print = mixed(print, solid.center.to_array().iter().chain([friction, restitution]));
-    match solid.shape {
-        Shape::Sphere { radius } => mixed(print, [&radius]),
-        Shape::OrientedBox { half, rotation } => {
-            mixed(print, half.to_array().iter().chain(&rotation.to_array()))
-        }
-    }
+    mixed(print, &solid.shape.numbers())
 }
 
 /// The two zeros count as one.

@@ -92,17 +92,13 @@ impl<'a> NarrowPhase<'a> {
         let offset = self.wrap.shortest(b.solid.center - a.solid.center);
         let (first, second) = (a.solid.shape, b.solid.shape);
         let mut apart = Separation::of_shapes(&first, &second, offset);
-        match PairKind::of(&first, &second) {
-            PairKind::Spheres if has_direction(Vec3Lanes::splat(offset)).none() => {
-                apart.normal = tie()
+        if PairKind::of(&first, &second) == PairKind::Spheres {
+            if has_direction(Vec3Lanes::splat(offset)).none() {
+                apart.normal = tie();
             }
+        } else if apart.gap < 0.0 && (apart.normal * self.room).length_squared() < 0.5 {
             // The bounds would undo a push along a flat axis, where boxes often overlap least.
-            PairKind::SphereAndBox | PairKind::Boxes
-                if apart.gap < 0.0 && (apart.normal * self.room).length_squared() < 0.5 =>
-            {
-                apart = Separation::within_room(first, second, offset, self.room).unwrap_or(apart);
-            }
-            PairKind::Spheres | PairKind::SphereAndBox | PairKind::Boxes => {}
+            apart = Separation::within_room(first, second, offset, self.room).unwrap_or(apart);
         }
         Contact::between([a.id, b.id], &a.solid, b.solid.shape, offset, apart)
     }
