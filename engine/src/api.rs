@@ -1,8 +1,8 @@
 //! All that a model may use. The root of the crate re-exports it.
 
 pub use crate::components::{
-    BodyKind, Bounds, BoundsMode, Button, ButtonAction, Collider, ColliderKind, Cuboid, Force,
-    Impulse, Material, Model, Motion, Physics, RigidBody, Slider, SliderAction, Sphere, Tag,
+    BodyKind, Bounds, BoundsMode, Button, ButtonAction, Capsule, Collider, ColliderKind, Cuboid,
+    Force, Impulse, Material, Model, Motion, Physics, RigidBody, Slider, SliderAction, Sphere, Tag,
     Transform,
 };
 pub use crate::entity::EntityId;

@@ -31,6 +31,7 @@ fn omitted_fields_take_their_defaults() {
             "Force": {"vector": zero},
             "Impulse": {"vector": zero},
         }),
+        json!({"Capsule": {"radius": 0.5, "length": 1}}),
         json!({"Boid": {"velocity": zero}, "Spinner": {"angle": 0, "speed": 1}, "Counter": {"clicks": 0, "value": 0}}),
     ];
     for expected in defaults {
@@ -95,8 +96,8 @@ fn an_entity_that_would_break_a_rule_is_not_made() {
         (json!({"Motion": {"drag_coefficient": 61}}), "Motion.drag_coefficient"),
         (json!({"Motion": {"physics_level": 1.5}}), "Motion.physics_level"),
         (json!({"Material": {"color": "reddish"}}), "Material.color"),
-        (json!({"RigidBody": {}}), "needs a Sphere or a Box"),
-        (json!({"Collider": {}}), "needs a Sphere or a Box"),
+        (json!({"RigidBody": {}}), "needs a Sphere, a Box or a Capsule"),
+        (json!({"Collider": {}}), "needs a Sphere, a Box or a Capsule"),
         (json!({"Sphere": {}, "Collider": {}, "Transform": {"scale": [1, 2, 1]}}), "uniform"),
         (json!({"Force": {}}), "dynamic"),
         (json!({"Box": {}, "RigidBody": {"kind": "kinematic"}, "Impulse": {}}), "dynamic"),

@@ -1,7 +1,7 @@
 //! What the columns of a table say about its entities' shapes and sizes.
 
 use super::builtin::Builtin;
-use super::looks::{Cuboid, Model, Sphere};
+use super::looks::{Capsule, Cuboid, Model, Sphere};
 use super::transform::Transform;
 use crate::geometry::ShapeKind;
 use crate::lanes::{self, Lanes, Vec3Lanes, splat};
@@ -22,6 +22,7 @@ const fn component_of(kind: ShapeKind) -> ComponentId {
     match kind {
         ShapeKind::Sphere => Sphere::ID,
         ShapeKind::OrientedBox => Cuboid::ID,
+        ShapeKind::Capsule => Capsule::ID,
     }
 }
 
@@ -80,6 +81,11 @@ impl<'a> Geometry<'a> {
         match self.source {
             Source::Shape(ShapeKind::Sphere, radii) => scale * radii.number(row, 0),
             Source::Shape(ShapeKind::OrientedBox, sizes) => scale * sizes.vector(row, 0) * 0.5,
+            Source::Shape(ShapeKind::Capsule, capsules) => {
+                let radius = capsules.number(row, Capsule::RADIUS_WORD);
+                let length = capsules.number(row, Capsule::LENGTH_WORD);
+                scale * Vec3::new(radius, radius + 0.5 * length, radius)
+            }
             Source::Model(models) => scale * models.number(row, Model::SCALE_WORD) * 0.5,
             Source::UnitCube => scale * 0.5,
         }
@@ -90,6 +96,9 @@ impl<'a> Geometry<'a> {
             Source::Shape(ShapeKind::Sphere, radii) => Sizes::Sphere(radii.shared_block(block)),
             Source::Shape(ShapeKind::OrientedBox, sizes) => {
                 Sizes::Cuboid(sizes.shared_block(block))
+            }
+            Source::Shape(ShapeKind::Capsule, capsules) => {
+                Sizes::Capsule(capsules.shared_block(block))
             }
             Source::Model(models) => Sizes::Model(models.shared_block(block)),
             Source::UnitCube => Sizes::UnitCube,
@@ -107,6 +116,7 @@ pub struct GeometryBlock<'a> {
 enum Sizes<'a> {
     Sphere(SharedBlock<'a, { Sphere::WORDS }>),
     Cuboid(SharedBlock<'a, { Cuboid::WORDS }>),
+    Capsule(SharedBlock<'a, { Capsule::WORDS }>),
     Model(SharedBlock<'a, { Model::WORDS }>),
     UnitCube,
 }
@@ -127,6 +137,13 @@ impl GeometryBlock<'_> {
                 return (is_shape.select(radius, radius * splat(3f32.sqrt())), is_shape);
             }
             Sizes::Cuboid(sizes) => scale * Vec3Lanes::load(sizes.group(group)) * splat(0.5),
+            Sizes::Capsule(capsules) => {
+                let number = |word: usize| lanes::load(&capsules.group(group)[word]);
+                let radius = number(Capsule::RADIUS_WORD);
+                let to_tip = radius + splat(0.5) * number(Capsule::LENGTH_WORD);
+                let half = scale * Vec3Lanes { x: radius, y: to_tip, z: radius };
+                return (is_shape.select(half.y, half.length_squared().sqrt()), Lanes::ZERO);
+            }
             Sizes::Model(models) => {
                 scale * (lanes::load(&models.group(group)[Model::SCALE_WORD]) * splat(0.5))
             }

@@ -36,6 +36,28 @@ impl Default for Cuboid {
     }
 }
 
+/// A cylinder with round ends, along the entity's own Y and round its position.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+pub struct Capsule {
+    /// In metres.
+    #[throng(range = LENGTHS)]
+    pub radius: f32,
+    /// Of the straight part, in metres. From tip to tip it is two radii longer.
+    #[throng(range = 0.0..=*LENGTHS.end())]
+    pub length: f32,
+}
+
+impl Capsule {
+    pub(crate) const RADIUS_WORD: usize = word_in::<Self>(Self::ID.column(0), "radius");
+    pub(crate) const LENGTH_WORD: usize = word_in::<Self>(Self::ID.column(0), "length");
+}
+
+impl Default for Capsule {
+    fn default() -> Self {
+        Self { radius: 0.5, length: 1.0 }
+    }
+}
+
 /// How the geometry is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 pub struct Material {

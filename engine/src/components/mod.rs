@@ -22,7 +22,7 @@ pub use colliders::{BoundingSpheres, COLLIDING, Colliders, stored_pose, stored_v
 pub use contact_events::{ContactEnded, ContactStarted};
 pub use controls::{Button, ButtonAction, Slider, SliderAction};
 pub use geometry::{GEOMETRY, Geometry};
-pub use looks::{Cuboid, Material, Model, Sphere, Tag};
+pub use looks::{Capsule, Cuboid, Material, Model, Sphere, Tag};
 pub use motion::Motion;
 pub use transform::Transform;
 
@@ -45,5 +45,5 @@ macro_rules! builtins {
 
 builtins!(
     Transform, Sphere, Cuboid, Material, Tag, Model, Motion, Collider, RigidBody, Force, Impulse,
-    Button, Slider
+    Button, Slider, Capsule
 );

@@ -5,6 +5,8 @@
 //! that a new shape needs.
 
 mod aabb;
+#[cfg(test)]
+mod capsule_tests;
 mod cast;
 mod contact;
 mod filter;

@@ -68,6 +68,10 @@ impl Crossing {
                     Self::of_box(half, rotation.inverse() * start, rotation.inverse() * step)?;
                 Some(Self { normal: rotation * local.normal, ..local })
             }
+            Shape::Capsule { radius, half_length, axis } => {
+                let axis = axis.as_dvec3().normalize();
+                Self::of_capsule(radius.into(), half_length.into(), axis, start, step)
+            }
         }
     }
 
@@ -96,6 +100,27 @@ impl Crossing {
         let half_chord = (inside / step.length_squared()).sqrt();
         let normal = (aside - step * half_chord) / radius;
         Some(Self { enters: nearest - half_chord, leaves: nearest + half_chord, normal })
+    }
+
+    /// A line enters a capsule where it enters one of the balls that fill it: the one that is
+    /// nearest to where the line enters the endless tube round them. It leaves likewise.
+    fn of_capsule(
+        radius: f64,
+        half_length: f64,
+        axis: DVec3,
+        start: DVec3,
+        step: DVec3,
+    ) -> Option<Self> {
+        let across = |vector: DVec3| vector.reject_from_normalized(axis);
+        let [first, last] = match Self::of_sphere(radius, across(start), across(step)) {
+            Some(tube) => [tube.enters, tube.leaves].map(|it| axis.dot(start + step * it)),
+            // It may still run along the inside of the tube.
+            None => [-1.0, 1.0].map(|end| end * half_length.copysign(axis.dot(step))),
+        };
+        let ball = |place: f64| {
+            Self::of_sphere(radius, start - axis * place.max(-half_length).min(half_length), step)
+        };
+        Some(Self { leaves: ball(last)?.leaves, ..ball(first)? })
     }
 
     #[inline(always)]

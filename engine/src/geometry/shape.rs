@@ -9,14 +9,29 @@ use smallvec::{SmallVec, smallvec};
 /// A convex shape round the origin, in the world's axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
-    Sphere { radius: f32 },
-    OrientedBox { half: Vec3, rotation: Quat },
+    Sphere {
+        radius: f32,
+    },
+    OrientedBox {
+        half: Vec3,
+        rotation: Quat,
+    },
+    /// Its straight part runs for `half_length` each way along `axis`, which is its own Y.
+    Capsule {
+        radius: f32,
+        half_length: f32,
+        axis: Vec3,
+    },
 }
+
+// Every body and obstacle holds one, so a larger shape would slow them all.
+const _: () = assert!(size_of::<Shape>() == 32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ShapeKind {
     Sphere,
     OrientedBox,
+    Capsule,
 }
 
 /// A shape, placed in the world.
@@ -27,7 +42,7 @@ pub struct Solid {
 }
 
 impl ShapeKind {
-    pub const ALL: [Self; 2] = [Self::Sphere, Self::OrientedBox];
+    pub const ALL: [Self; 3] = [Self::Sphere, Self::OrientedBox, Self::Capsule];
 
     /// The shape that reaches `half` along each of its own axes.
     #[inline]
@@ -35,6 +50,11 @@ impl ShapeKind {
         match self {
             Self::Sphere => Shape::Sphere { radius: half.x },
             Self::OrientedBox => Shape::OrientedBox { half, rotation },
+            Self::Capsule => Shape::Capsule {
+                radius: half.x,
+                half_length: half.y - half.x,
+                axis: own_y(rotation),
+            },
         }
     }
 }
@@ -45,6 +65,7 @@ impl Shape {
         match self {
             Self::Sphere { .. } => ShapeKind::Sphere,
             Self::OrientedBox { .. } => ShapeKind::OrientedBox,
+            Self::Capsule { .. } => ShapeKind::Capsule,
         }
     }
 
@@ -54,6 +75,9 @@ impl Shape {
         match self {
             Self::Sphere { .. } => self,
             Self::OrientedBox { half, .. } => Self::OrientedBox { half, rotation },
+            Self::Capsule { radius, half_length, .. } => {
+                Self::Capsule { radius, half_length, axis: own_y(rotation) }
+            }
         }
     }
 
@@ -64,6 +88,9 @@ impl Shape {
             Self::OrientedBox { half, rotation } => {
                 half.to_array().into_iter().chain(rotation.to_array()).collect()
             }
+            Self::Capsule { radius, half_length, axis } => {
+                smallvec![radius, half_length, axis.x, axis.y, axis.z]
+            }
         }
     }
 
@@ -71,7 +98,7 @@ impl Shape {
     #[inline]
     pub fn inner_radius(&self) -> f32 {
         match *self {
-            Self::Sphere { radius } => radius,
+            Self::Sphere { radius } | Self::Capsule { radius, .. } => radius,
             Self::OrientedBox { half, .. } => half.min_element(),
         }
     }
@@ -82,15 +109,17 @@ impl Shape {
         match *self {
             Self::Sphere { radius } => radius,
             Self::OrientedBox { half, .. } => length(half),
+            Self::Capsule { radius, half_length, .. } => radius + half_length,
         }
     }
 
     /// How far it may reach into new space for each radian that it turns.
     #[inline]
     pub fn turning_radius(&self) -> f32 {
-        match self {
+        match *self {
             Self::Sphere { .. } => 0.0,
             Self::OrientedBox { .. } => self.outer_radius(),
+            Self::Capsule { half_length, .. } => half_length,
         }
     }
 
@@ -103,6 +132,7 @@ impl Shape {
                 let Vec3 { x, y, z } = half * half;
                 (Vec3::new(y + z, z + x, x + y) * (1.0 / 3.0)).map(f32::sqrt)
             }
+            Self::Capsule { radius, half_length, .. } => capsule_gyration(radius, half_length),
         }
     }
 
@@ -113,6 +143,9 @@ impl Shape {
             Self::OrientedBox { half, rotation } => {
                 (rotation.inverse() * direction).abs().dot(half)
             }
+            Self::Capsule { radius, half_length, axis } => {
+                radius + half_length * axis.dot(direction).abs()
+            }
         }
     }
 
@@ -122,6 +155,10 @@ impl Shape {
             Self::Sphere { radius } => point.clamp_length_max(radius),
             Self::OrientedBox { half, rotation } => {
                 rotation * (rotation.inverse() * point).clamp(-half, half)
+            }
+            Self::Capsule { radius, half_length, axis } => {
+                let on_axis = axis * point.dot(axis).max(-half_length).min(half_length);
+                on_axis + (point - on_axis).clamp_length_max(radius)
             }
         }
     }
@@ -136,6 +173,11 @@ impl Shape {
                 let beyond = local.map(Lanes::abs) - Vec3Lanes::splat(half);
                 (beyond.map(|it| it.greater(Lanes::ZERO)), reach)
             }
+            Self::Capsule { radius, half_length, axis } => {
+                let axis = Vec3Lanes::splat(axis);
+                let on_axis = axis * lanes::clamp(points.dot(axis), splat(half_length));
+                (points - on_axis, reach + splat(radius))
+            }
         };
         let reach = reach + (reach + points.max_abs()) * splat(4.0 * ROUNDING);
         !lanes::to_bits(outside.length_squared().simd_gt(reach * reach))
@@ -148,9 +190,27 @@ impl Solid {
         let half = match self.shape {
             Shape::Sphere { radius } => Vec3::splat(radius),
             Shape::OrientedBox { half, rotation } => Mat3::from_quat(rotation).abs() * half,
+            Shape::Capsule { radius, half_length, axis } => axis.abs() * half_length + radius,
         };
         Aabb::new(self.center, half)
     }
+}
+
+/// A unit vector, even for a rotation that is a little off unit length, as a stored one may be.
+#[inline]
+fn own_y(rotation: Quat) -> Vec3 {
+    let axis = rotation * Vec3::Y;
+    axis / length(axis)
+}
+
+/// That of a cylinder and two half balls, each weighted by its volume.
+fn capsule_gyration(radius: f32, half_length: f32) -> Vec3 {
+    let cylinder = half_length / (half_length + radius * (2.0 / 3.0));
+    let (caps, radius_squared) = (1.0 - cylinder, radius * radius);
+    let along = cylinder * (radius_squared / 2.0) + caps * (0.4 * radius_squared);
+    let across = cylinder * (radius_squared / 4.0 + half_length * half_length / 3.0)
+        + caps * (0.4 * radius_squared + half_length * (half_length + 0.75 * radius));
+    Vec3::new(across, along, across).map(f32::sqrt)
 }
 
 /// glam's own takes its root through `libm`, whose SSE instruction stalls amid AVX ones.

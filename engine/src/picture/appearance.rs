@@ -103,10 +103,10 @@ impl<'a> Appearances<'a> {
         let half = self.half(row);
         match self.geometry.kind() {
             ShapeKind::Sphere => Vec3::splat(half.max_element()),
-            ShapeKind::OrientedBox if self.is_scenery(row) => {
+            ShapeKind::OrientedBox | ShapeKind::Capsule if self.is_scenery(row) => {
                 Mat3::from_quat(self.rotation(row)).abs() * half
             }
-            ShapeKind::OrientedBox => Vec3::splat(half.length()),
+            ShapeKind::OrientedBox | ShapeKind::Capsule => Vec3::splat(half.length()),
         }
     }
 

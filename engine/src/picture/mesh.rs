@@ -1,6 +1,6 @@
 //! What can be drawn.
 
-use crate::geometry::{Crossing, ShapeKind};
+use crate::geometry::{Crossing, Shape, ShapeKind};
 use glam::{DVec3, Quat, Vec3};
 
 const DART_FACES: [(DVec3, f64); 5] = [
@@ -11,7 +11,7 @@ const DART_FACES: [(DVec3, f64); 5] = [
     (DVec3::Z, 1.0),
 ];
 
-/// Each fills the cube from -1 to 1 before it is scaled.
+/// Each is stretched to fill an entity's box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mesh {
     Shape(ShapeKind),
@@ -32,18 +32,34 @@ impl Mesh {
             Self::Shape(ShapeKind::OrientedBox) => 1,
             Self::Pane => 2,
             Self::Dart => 3,
+            Self::Shape(ShapeKind::Capsule) => 4,
         }
     }
 
+    /// How much it is stretched along each axis to fill a box with these half edges. A capsule's
+    /// ends stay round, and its straight part makes up the rest.
+    pub fn stretch(self, half: Vec3) -> Vec3 {
+        match self {
+            Self::Shape(ShapeKind::Capsule) => half.with_y(half.min_element()),
+            Self::Shape(ShapeKind::Sphere | ShapeKind::OrientedBox) | Self::Pane | Self::Dart => {
+                half
+            }
+        }
+    }
+
+    /// Before it is stretched, when it reaches 1 along x and z, and `half_height` along y.
     #[inline]
-    pub fn crossing(self, start: DVec3, step: DVec3) -> Option<Crossing> {
-        // The caller stretches the result, which suits only a shape that has no proportions to
-        // keep.
-        let kind = match self {
-            Self::Shape(kind @ (ShapeKind::Sphere | ShapeKind::OrientedBox)) => kind,
-            Self::Pane => ShapeKind::OrientedBox,
+    pub fn crossing(self, half_height: f32, start: DVec3, step: DVec3) -> Option<Crossing> {
+        let shape = match self {
+            Self::SPHERE => Shape::Sphere { radius: 1.0 },
+            Self::CUBE | Self::Pane => {
+                Shape::OrientedBox { half: Vec3::ONE, rotation: Quat::IDENTITY }
+            }
+            Self::Shape(ShapeKind::Capsule) => {
+                Shape::Capsule { radius: 1.0, half_length: half_height - 1.0, axis: Vec3::Y }
+            }
             Self::Dart => return Crossing::of_faces(&DART_FACES, start, step),
         };
-        Crossing::of_shape(kind.sized(Vec3::ONE, Quat::IDENTITY), start, step)
+        Crossing::of_shape(shape, start, step)
     }
 }

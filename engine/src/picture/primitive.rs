@@ -57,8 +57,10 @@ impl Primitive {
 pub struct Target<'a> {
     shape: &'a Primitive,
     lens: Lens,
-    /// From the view to the space in which the mesh fills the cube from -1 to 1.
+    /// From the view to the space in which the mesh is not stretched.
     to_mesh: Mat3,
+    /// How far the mesh reaches along y in that space.
+    half_height: f32,
 }
 
 pub struct Hit {
@@ -70,7 +72,9 @@ pub struct Hit {
 impl<'a> Target<'a> {
     pub fn new(shape: &'a Primitive, lens: Lens) -> Self {
         let unturn = Mat3::from_quat(shape.rotation).transpose();
-        Self { shape, lens, to_mesh: Mat3::from_diagonal(shape.half.recip()) * unturn }
+        let stretch = shape.mesh.stretch(shape.half);
+        let to_mesh = Mat3::from_diagonal(stretch.recip()) * unturn;
+        Self { shape, lens, to_mesh, half_height: shape.half.y / stretch.y }
     }
 
     /// Where the ray through `pixel` first meets it, if that is nearer than `depth_max`.
@@ -79,7 +83,7 @@ impl<'a> Target<'a> {
         let Primitive { center, half, mesh, .. } = *self.shape;
         let start = self.to_mesh * (self.lens.unproject(pixel, center.z) - center);
         let step = self.to_mesh * self.lens.direction(pixel);
-        let crossing = mesh.crossing(start.as_dvec3(), step.as_dvec3())?;
+        let crossing = mesh.crossing(self.half_height, start.as_dvec3(), step.as_dvec3())?;
         let (along, normal) =
             (Some(crossing.enters as f32).filter(|it| it.is_finite())?, crossing.normal.as_vec3());
         let depth = Some(center.z + along).filter(|it| *it < depth_max && self.lens.sees(*it))?;

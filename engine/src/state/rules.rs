@@ -3,8 +3,8 @@
 
 use super::registry::{ActionKind, TypeRegistry};
 use crate::components::{
-    BodyKind, Builtin, Button, COLLIDING, Collider, ColliderKind, Force, GEOMETRY, Impulse,
-    Material, RigidBody, Slider, Sphere, Transform,
+    BodyKind, Builtin, Button, COLLIDING, Capsule, Collider, ColliderKind, Force, GEOMETRY,
+    Impulse, Material, RigidBody, Slider, Sphere, Transform,
 };
 use crate::error::{Error, Result};
 use crate::reflect::{Texts, Value, load_with};
@@ -12,6 +12,9 @@ use crate::store::{ComponentId, ComponentSet};
 use glam::Vec3;
 
 const COMES_WITH_GEOMETRY: ComponentSet = ComponentSet::of(&[Transform::ID, Material::ID]);
+
+/// Stretched, these would no longer be the shapes that collide.
+const ROUND: ComponentSet = ComponentSet::of(&[Sphere::ID, Capsule::ID]);
 
 pub const TELEPORTED: &str = "Transform: a dynamic body's position and rotation belong to physics; changing them needs teleport";
 
@@ -59,7 +62,7 @@ type Rule = (ComponentSet, fn(&EntityView) -> Result<()>);
 
 const RULES: [Rule; 4] = [
     (GEOMETRY.with(Collider::ID), |it| it.shape_has_geometry()),
-    (COLLIDING.with(Sphere::ID).with(Transform::ID), |it| it.sphere_is_round()),
+    (COLLIDING.union(ROUND).with(Transform::ID), |it| it.stays_round()),
     (ComponentSet::of(&[RigidBody::ID, Force::ID, Impulse::ID]), |it| it.body_may_move()),
     (ComponentSet::of(&[Button::ID, Slider::ID]), |it| it.actions_exist()),
 ];
@@ -98,13 +101,18 @@ impl EntityView<'_> {
         }
     }
 
-    fn sphere_is_round(&self) -> Result<()> {
-        let collides = self.components.has(Sphere::ID) && self.components.has_any(COLLIDING);
+    fn stays_round(&self) -> Result<()> {
+        let collides = self.components.has_any(ROUND) && self.components.has_any(COLLIDING);
         let is_uniform = |it: Transform| it.scale == Vec3::splat(it.scale.x);
-        require(
-            !collides || self.get().is_none_or(is_uniform),
-            "Transform.scale: a colliding Sphere needs a uniform scale",
-        )
+        if !collides || self.get().is_none_or(is_uniform) {
+            return Ok(());
+        }
+        Err(Error::invalid(match self.components.has(Sphere::ID) {
+            true => "Transform.scale: a colliding Sphere needs a uniform scale",
+            false => {
+                "Transform.scale: a colliding Capsule needs a uniform scale; change its radius or its length instead"
+            }
+        }))
     }
 
     fn body_may_move(&self) -> Result<()> {
@@ -161,8 +169,10 @@ fn needs_shape(registry: &TypeRegistry, what: &str) -> Error {
     Error::invalid(format!("{what} needs {}", any_shape(registry)))
 }
 
-/// "a Sphere or a Box".
+/// "a Sphere, a Box or a Capsule".
 fn any_shape(registry: &TypeRegistry) -> String {
-    Vec::from_iter(GEOMETRY.iter().map(|it| format!("a {}", registry.description(it).name)))
-        .join(" or ")
+    let names = GEOMETRY.iter().map(|it| format!("a {}", registry.description(it).name));
+    let mut names = Vec::from_iter(names);
+    let last = names.pop().unwrap_or_default();
+    format!("{} or {last}", names.join(", "))
 }

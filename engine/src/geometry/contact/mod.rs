@@ -5,7 +5,11 @@
 
 mod box_lanes;
 mod boxes;
+mod capsule_box;
+mod capsule_lanes;
+mod capsules;
 mod clip;
+mod line_contact;
 mod pair;
 mod proximity;
 mod separation;

@@ -2,10 +2,12 @@
 
 use super::box_lanes::BoxLanes;
 use super::boxes::BoxPairs;
+use super::capsule_box::CapsuleBoxPairs;
+use super::capsules::CapsulePairs;
 use super::separation::{ManifoldLanes, Separation, SeparationLanes, ShapePairs};
 use super::spheres::{SphereBoxPairs, SpherePairs};
 use crate::geometry::shape::{Shape, ShapeKind, Solid};
-use crate::lanes::{Lanes, Vec3Lanes, splat};
+use crate::lanes::{LANES, Lanes, Vec3Lanes, splat};
 use glam::Vec3;
 
 /// The kinds of two shapes, in either order.
@@ -14,16 +16,21 @@ pub enum PairKind {
     Spheres,
     SphereAndBox,
     Boxes,
+    /// One of them may be a sphere.
+    Capsules,
+    CapsuleAndBox,
 }
 
 impl PairKind {
     #[inline(always)]
     pub fn of(first: &Shape, second: &Shape) -> Self {
-        use ShapeKind::{OrientedBox, Sphere};
+        use ShapeKind::{Capsule, OrientedBox, Sphere};
         match (first.kind(), second.kind()) {
             (Sphere, Sphere) => Self::Spheres,
             (Sphere, OrientedBox) | (OrientedBox, Sphere) => Self::SphereAndBox,
             (OrientedBox, OrientedBox) => Self::Boxes,
+            (Capsule, Capsule | Sphere) | (Sphere, Capsule) => Self::Capsules,
+            (Capsule, OrientedBox) | (OrientedBox, Capsule) => Self::CapsuleAndBox,
         }
     }
 }
@@ -34,6 +41,8 @@ pub enum PairLanes {
     Spheres(SpherePairs),
     SphereAndBox(SphereBoxPairs),
     Boxes(BoxPairs),
+    Capsules(CapsulePairs),
+    CapsuleAndBox(CapsuleBoxPairs),
 }
 
 impl PairLanes {
@@ -43,12 +52,14 @@ impl PairLanes {
             PairKind::Spheres => Self::Spheres(SpherePairs::gather(pairs)),
             PairKind::SphereAndBox => Self::SphereAndBox(SphereBoxPairs::gather(pairs)),
             PairKind::Boxes => Self::Boxes(BoxPairs::gather(pairs)),
+            PairKind::Capsules => Self::Capsules(CapsulePairs::gather(pairs)),
+            PairKind::CapsuleAndBox => Self::CapsuleAndBox(CapsuleBoxPairs::gather(pairs)),
         }
     }
 
     #[inline(always)]
     pub fn splat(first: &Shape, second: &Shape) -> Self {
-        use Shape::{OrientedBox, Sphere};
+        use Shape::{Capsule, OrientedBox, Sphere};
 
         match (*first, *second) {
             (Sphere { radius: first }, Sphere { radius: second }) => {
@@ -62,6 +73,12 @@ impl PairLanes {
                 OrientedBox { half: a, rotation: turn_a },
                 OrientedBox { half: b, rotation: turn_b },
             ) => Self::Boxes(BoxPairs::new(BoxLanes::splat(a, turn_a), BoxLanes::splat(b, turn_b))),
+            (Capsule { .. }, Capsule { .. } | Sphere { .. }) | (Sphere { .. }, Capsule { .. }) => {
+                Self::Capsules(CapsulePairs::gather(&[[first, second]; LANES]))
+            }
+            (Capsule { .. }, OrientedBox { .. }) | (OrientedBox { .. }, Capsule { .. }) => {
+                Self::CapsuleAndBox(CapsuleBoxPairs::gather(&[[first, second]; LANES]))
+            }
         }
     }
 
@@ -71,6 +88,8 @@ impl PairLanes {
             Self::Spheres(pairs) => pairs.separation(offset),
             Self::SphereAndBox(pairs) => pairs.separation(offset),
             Self::Boxes(pairs) => pairs.separation(offset),
+            Self::Capsules(pairs) => pairs.separation(offset),
+            Self::CapsuleAndBox(pairs) => pairs.separation(offset),
         }
     }
 
@@ -86,6 +105,8 @@ impl PairLanes {
             Self::Spheres(pairs) => pairs.manifold(separation),
             Self::SphereAndBox(pairs) => pairs.manifold(offset, separation),
             Self::Boxes(pairs) => pairs.manifold(offset, separation, gap_max),
+            Self::Capsules(pairs) => pairs.manifold(offset, separation, gap_max),
+            Self::CapsuleAndBox(pairs) => pairs.manifold(offset, separation, gap_max),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! What follows from the separation of one pair. The second shape is at `offset` from the first.
 
+use super::pair::PairLanes;
 use super::separation::Separation;
 use crate::geometry::shape::Shape;
+use crate::lanes::{Vec3Lanes, splat};
 use glam::{Mat3, Quat, Vec3};
 
 impl Separation {
@@ -10,6 +12,7 @@ impl Separation {
         let axes = |shape| match shape {
             Shape::Sphere { .. } => [offset; 3],
             Shape::OrientedBox { rotation, .. } => Vec3::AXES.map(|axis| rotation * axis),
+            Shape::Capsule { axis, .. } => [offset, axis, axis.cross(Vec3::ONE - room)],
         };
         let directions = [Vec3::AXES, axes(a), axes(b)].into_iter().flatten();
         let along = directions.filter_map(|it| (it * room).try_normalize()).map(|direction| {
@@ -32,7 +35,9 @@ impl Separation {
         match (a, b) {
             // These gaps are exact.
             (Shape::Sphere { .. }, Shape::Sphere { .. } | Shape::OrientedBox { .. })
-            | (Shape::OrientedBox { .. }, Shape::Sphere { .. }) => true,
+            | (Shape::OrientedBox { .. }, Shape::Sphere { .. })
+            | (Shape::Capsule { .. }, _)
+            | (_, Shape::Capsule { .. }) => true,
             (
                 Shape::OrientedBox { half: a, rotation: turn_a },
                 Shape::OrientedBox { half: b, rotation: turn_b },
@@ -56,8 +61,25 @@ impl Separation {
                 let on_a = (0..8).fold(smaller, |point: Vec3, _| a.nearest_point(onto_b(point)));
                 (on_a + onto_b(on_a)) * 0.5
             }
+            (Shape::Capsule { .. }, _) | (_, Shape::Capsule { .. }) => {
+                middle_of_manifold(a, b, offset)
+            }
         }
     }
+}
+
+/// The mean of the points at which two shapes are nearest, each midway between their surfaces.
+#[inline(never)]
+fn middle_of_manifold(a: Shape, b: Shape, offset: Vec3) -> Vec3 {
+    /// Metres. Points whose gaps differ by less than this are equally near.
+    const LEVEL: f32 = 1e-4;
+    let (pairs, offset) = (PairLanes::splat(&a, &b), Vec3Lanes::splat(offset));
+    let separation = pairs.separation(offset);
+    let manifold = pairs.manifold(offset, separation, separation.gap + splat(LEVEL));
+    let count = manifold.count.as_array()[0];
+    let points = manifold.arms.into_iter().zip(manifold.gaps).take(count as usize);
+    let middles = points.map(|(arm, gap)| (arm + manifold.normal * (gap * splat(0.5))).lane(0));
+    middles.sum::<Vec3>() / count
 }
 
 /// From one box to the nearest edge of another. Each is its half edges and its rotation.

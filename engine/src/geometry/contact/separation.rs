@@ -28,6 +28,14 @@ pub struct SeparationLanes {
 
 impl SeparationLanes {
     #[inline(always)]
+    pub fn select(condition: Lanes, then: Self, otherwise: Self) -> Self {
+        Self {
+            gap: condition.select(then.gap, otherwise.gap),
+            normal: Vec3Lanes::select(condition, then.normal, otherwise.normal),
+        }
+    }
+
+    #[inline(always)]
     pub fn lane(&self, lane: usize) -> Separation {
         Separation { gap: self.gap.as_array()[lane], normal: self.normal.lane(lane) }
     }

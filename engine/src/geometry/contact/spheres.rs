@@ -93,7 +93,7 @@ pub fn has_direction(offset: Vec3Lanes) -> Lanes {
 }
 
 #[inline(always)]
-fn length_and_direction(vector: Vec3Lanes, if_zero: Vec3Lanes) -> (Lanes, Vec3Lanes) {
+pub fn length_and_direction(vector: Vec3Lanes, if_zero: Vec3Lanes) -> (Lanes, Vec3Lanes) {
     let length = vector.length_squared().sqrt();
     (length, Vec3Lanes::select(has_direction(vector), vector * (Lanes::ONE / length), if_zero))
 }

@@ -23,7 +23,7 @@ fn assert_refused<T>(
 fn a_body_that_breaks_a_rule_is_not_made() {
     let with_body = |body| json!({"Box": {}, "RigidBody": body});
     for (components, complaint) in [
-        (json!({"Transform": {}, "RigidBody": {}}), "needs a Sphere or a Box"),
+        (json!({"Transform": {}, "RigidBody": {}}), "needs a Sphere, a Box or a Capsule"),
         (json!({"Box": {}, "RigidBody": {}, "Motion": {}}), "both"),
         (json!({"Box": {}, "RigidBody": {}, "Boid": {}}), "both"),
         (json!({"Sphere": {}, "RigidBody": {}, "Transform": {"scale": [1, 2, 1]}}), "uniform"),
