@@ -86,6 +86,43 @@ fn a_user_steps_orbits_selects_edits_and_works_the_controls() {
 }
 
 #[test]
+fn a_capsule_is_drawn_and_picked_with_straight_sides_and_round_ends() {
+    let (server, mut client) = paused();
+    let capsule = client.spawn(json!({
+        "Transform": {"rotation": [0, 0, std::f64::consts::FRAC_PI_2]},
+        "Capsule": {"radius": 0.5, "length": 3},
+        "Material": {"color": "#ff0000"},
+    }));
+    let backdrop =
+        client.spawn(json!({"Transform": {"position": [0, -1, 0]}, "Box": {"size": [8, 0.1, 8]}}));
+    let inspector = server.sandbox.view();
+    let Some(browser) = &mut Browser::open(&inspector.address) else { return };
+    browser.wait_for("#sampled", "Showing all 2");
+    browser.click("#top");
+    let square_on = || {
+        let places = places_in(browser, "#view", Tint::Red);
+        let [width, height] = [0, 1].map(|axis| {
+            let along = places.iter().map(|at| at[axis]);
+            along.clone().fold(0.0, f64::max) - along.fold(f64::MAX, f64::min) + 1.0
+        });
+        ((width / height - 4.0).abs() < 0.1).then_some(height / 2.0)
+    };
+    let radius = eventually("the view from above", square_on);
+
+    let ([x, y], area) = find_in_view(browser, Tint::Red);
+    // A box would cover 16 of these squares, and an ellipsoid 12.6.
+    assert_near(&json!(area as f64 / (radius * radius)), json!(12.0 + std::f64::consts::PI), 0.4);
+    for (along, aside, entity) in
+        [(3.0, 0.85, capsule), (3.85, 0.85, backdrop), (-3.85, 0.0, capsule)]
+    {
+        let point = [x + along * radius, y + aside * radius];
+        browser.drag(point, point);
+        wait_until("the pick", || browser.read("#entity") == entity.to_string());
+    }
+    assert_eq!(browser.errors, [] as [Value; 0]);
+}
+
+#[test]
 fn the_page_samples_filters_shows_a_fault_and_outlives_the_instance() {
     let sandbox = Sandbox::rigged();
     let mut server = sandbox.serve("swarm --count 300 --paused --name bees");

@@ -52,6 +52,32 @@ fn entities_are_at_the_pixels_that_the_camera_implies() {
 }
 
 #[test]
+fn a_capsule_has_round_ends_at_any_proportions() {
+    for (radius, length, stretch) in
+        [(1.0, 0.0, 1.0), (2.0, 1.0, 1.0), (0.3, 12.0, 1.0), (1.0, 2.0, 3.0)]
+    {
+        let (_server, mut client) = paused();
+        client.spawn(json!({
+            "Transform": {"rotation": [0, 0, 1], "scale": [1, stretch, 1]},
+            "Capsule": {"radius": radius, "length": length},
+            "Material": {"color": RED},
+        }));
+        face_on(&mut client, 50.0);
+        let image = client.screenshot(1024);
+        let (radius, half_length) =
+            (50.0 * radius, 50.0 * (stretch * (radius + length / 2.0) - radius));
+        let (sine, cosine) = 1f64.sin_cos();
+        for (x, y) in (0..1024).flat_map(|x| (0..768).step_by(3).map(move |y| (x, y))) {
+            let (right, down) = (x as f64 - 511.5, y as f64 - 383.5);
+            let beyond_end = ((right * sine + down * cosine).abs() - half_length).max(0.0);
+            let outside = beyond_end.hypot(right * cosine - down * sine) - radius;
+            let is_drawn = image.tint(x, y) == Tint::Red;
+            assert!(is_drawn == (outside < 0.0) || outside.abs() < 1.0, "({x}, {y}) of {length}");
+        }
+    }
+}
+
+#[test]
 fn the_nearest_is_seen_unless_it_is_behind_the_camera_or_a_wall() {
     let (_server, mut client) = paused();
     for (z, radius, color) in [(0, 3.0, RED), (10, 1.0, GREEN), (60, 5.0, BLUE), (-20, 0.001, BLUE)]

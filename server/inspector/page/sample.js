@@ -6,7 +6,7 @@ import { add, dot, unturn } from "./vector.js";
 
 /** The bytes of one entity, and where each of its parts begins. */
 export const RECORD = { bytes: 44, position: 8, half: 20, rotation: 32, color: 40, mesh: 43 };
-export const MESH = { ball: 0, box: 1, wall: 2, dart: 3 };
+export const MESH = { ball: 0, box: 1, wall: 2, dart: 3, capsule: 4 };
 
 export class Sample {
   /** @param {{count: number, total: number, packed: string}} result */
@@ -82,17 +82,39 @@ export class Sample {
       const { position, half, rotation } = this.at(index);
       const offset = add(origin, position, -1);
       const least = slack * Math.max(0, -dot(offset, direction));
-      /** @param {Vector} vector */
-      const inForm = (vector) =>
-        unturn(rotation, vector).map((it, axis) => it / Math.max(half[axis], least));
-      const enter = this.mesh(index) === MESH.ball ? enterBall : enterCube;
-      const steps = enter(inForm(offset), inForm(direction));
+      const size = half.map((it) => Math.max(it, least));
+      const [start, step] = [offset, direction].map((it) => unturn(rotation, it));
+      const steps = enter(this.mesh(index), size, start, step);
       const rank = Number(this.mesh(index) === MESH.wall);
       if (steps > 0 && steps < nearest[rank].steps) nearest[rank] = { steps, index };
     }
     const found = nearest.find(({ index }) => index >= 0);
     return found ? this.id(found.index) : null;
   }
+}
+
+/**
+ * The steps to a mesh that fills a box; NaN if it is missed.
+ * @type {(mesh: number, half: Vector, start: Vector, step: Vector) => number}
+ */
+function enter(mesh, half, start, step) {
+  const stretch = mesh === MESH.capsule ? [half[0], Math.min(...half), half[2]] : half;
+  const [from, by] = [start, step].map((vector) => vector.map((it, axis) => it / stretch[axis]));
+  if (mesh === MESH.capsule) return enterCapsule(from, by, half[1] / stretch[1] - 1);
+  return mesh === MESH.ball ? enterBall(from, by) : enterCube(from, by);
+}
+
+/**
+ * A ray enters a capsule by its ball that is nearest to where the ray enters the tube round it.
+ * @type {(start: Vector, step: Vector, halfLength: number) => number}
+ */
+function enterCapsule(start, step, halfLength) {
+  const toTube = enterBall([start[0], 0, start[2]], [step[0], 0, step[2]]);
+  const height = Number.isNaN(toTube) ? start[1] : start[1] + step[1] * toTube;
+  return enterBall(
+    add(start, [0, -1, 0], Math.max(-halfLength, Math.min(height, halfLength))),
+    step,
+  );
 }
 
 /** @type {(start: Vector, step: Vector) => number} Steps to the unit ball; NaN if it is missed. */

@@ -1,4 +1,4 @@
-// The WebGL programs. Every entity is drawn as a cube, out of which a ball is cut by casting rays.
+// The WebGL programs. Every entity is drawn as a box, out of which rays cut a ball or a capsule.
 
 import { MESH } from "./sample.js";
 
@@ -60,6 +60,15 @@ flat in vec4 pose;
 flat in int kind;
 out vec4 result;
 
+// The steps along a ray to where it enters the unit ball, or else to where it passes nearest.
+float enterBall(vec3 start, vec3 ray, out bool hits) {
+  float rate = max(dot(ray, ray), 1e-30);
+  float nearest = -dot(start, ray) / rate;
+  vec3 aside = start + ray * nearest;
+  hits = dot(aside, aside) <= 1.0;
+  return nearest - sqrt(max(0.0, 1.0 - dot(aside, aside)) / rate);
+}
+
 void main() {
   vec3 hit = offset;
   vec3 normal = normalize(cross(dFdx(local * size), dFdy(local * size)));
@@ -67,14 +76,20 @@ void main() {
   float width = min(size.x, min(size.y, size.z)) / (pixel * dot(offset, forward));
   bool isOnRim = kind != ${MESH.dart} && (width > 2.0 || kind == ${MESH.wall})
     && dot(step(pixelsToFaces, vec3(1.0)), vec3(1.0)) > 1.5;
-  if (kind == ${MESH.ball}) {
-    vec3 ray = turn(vec4(-pose.xyz, pose.w), normalize(offset)) / size;
-    float nearest = -dot(local, ray) / dot(ray, ray);
-    vec3 aside = local + ray * nearest;
-    if (dot(aside, aside) > 1.0) discard;
-    float along = nearest - sqrt((1.0 - dot(aside, aside)) / dot(ray, ray));
+  if (kind == ${MESH.ball} || kind == ${MESH.capsule}) {
+    vec3 stretch = size;
+    if (kind == ${MESH.capsule}) stretch.y = min(size.x, min(size.y, size.z));
+    vec3 start = local * size / stretch;
+    vec3 ray = turn(vec4(-pose.xyz, pose.w), normalize(offset)) / stretch;
+    bool hits;
+    // A ray enters a capsule by its ball that is nearest to where the ray enters the tube round it.
+    float toTube = enterBall(vec3(start.x, 0.0, start.z), vec3(ray.x, 0.0, ray.z), hits);
+    float halfLength = max(0.0, size.y / stretch.y - 1.0);
+    start.y -= clamp(start.y + ray.y * toTube, -halfLength, halfLength);
+    float along = enterBall(start, ray, hits);
+    if (!hits) discard;
     hit += normalize(offset) * along;
-    normal = normalize((local + ray * along) / size);
+    normal = normalize((start + ray * along) / stretch);
     isOnRim = false;
   }
   float facing = dot(turn(pose, normal), 0.56 * up - 0.746 * forward - 0.36 * right);

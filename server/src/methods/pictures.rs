@@ -151,7 +151,8 @@ pub struct Sampled {
     /// How many of those are in `packed`.
     count: usize,
     /// Base64 of 44 little-endian bytes each: slot and generation (u32), position and half size
-    /// (3 f32 each), quaternion (4 i16), red, green, blue, and mesh (0 ball, 1 box, 2 wall, 3 dart).
+    /// (3 f32 each), quaternion (4 i16), red, green, blue, and mesh (0 ball, 1 box, 2 wall, 3 dart,
+    /// 4 capsule).
     #[serde(serialize_with = "as_base64")]
     #[schemars(with = "String")]
     packed: Sample,
