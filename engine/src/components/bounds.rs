@@ -1,6 +1,6 @@
 //! The edge of the world.
 
-use crate::geometry::Wrap;
+use crate::geometry::{Wrap, WrappingBox};
 use crate::reflect::Reflect;
 use glam::Vec3;
 
@@ -44,10 +44,16 @@ impl Bounds {
     }
 }
 
-impl From<Option<Bounds>> for Wrap {
+impl From<Option<Bounds>> for WrappingBox {
     fn from(bounds: Option<Bounds>) -> Self {
         let wrapping = bounds.filter(|bounds| bounds.mode == BoundsMode::Wrap);
-        Self::new(wrapping.map_or(Vec3::ZERO, |bounds| bounds.max - bounds.min))
+        wrapping.map_or_else(Self::default, |bounds| Self::new(bounds.min, bounds.max))
+    }
+}
+
+impl From<Option<Bounds>> for Wrap {
+    fn from(bounds: Option<Bounds>) -> Self {
+        WrappingBox::from(bounds).wrap
     }
 }
 

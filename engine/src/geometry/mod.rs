@@ -11,9 +11,11 @@ mod cast;
 mod contact;
 mod filter;
 mod ray;
+mod ray_leg;
 mod rounding;
 mod shape;
 mod wrap;
+mod wrapping_box;
 
 pub use aabb::{Aabb, AabbLanes};
 pub use cast::{Approach, ImpactLanes};
@@ -23,6 +25,8 @@ pub use contact::{
 };
 pub use filter::Filter;
 pub use ray::{Crossing, Ray};
+pub use ray_leg::{RayHit, RayLeg};
 pub use rounding::ROUNDING;
 pub use shape::{Shape, ShapeKind, Solid, length};
 pub use wrap::Wrap;
+pub use wrapping_box::WrappingBox;

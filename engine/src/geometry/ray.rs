@@ -9,14 +9,20 @@ use glam::{DVec3, Vec3};
 /// Exact work is done in `f64`, so that a small solid is hit from far away.
 #[derive(Clone, Copy, Debug)]
 pub struct Ray {
-    origin: DVec3,
-    direction: DVec3,
+    pub(super) origin: DVec3,
+    pub(super) direction: DVec3,
 }
 
 impl Ray {
     /// `None` if `direction` has no length.
     pub fn new(origin: Vec3, direction: Vec3) -> Option<Self> {
         Some(Self { origin: origin.as_dvec3(), direction: direction.as_dvec3().try_normalize()? })
+    }
+
+    #[inline]
+    #[must_use]
+    pub fn moved(&self, offset: DVec3) -> Self {
+        Self { origin: self.origin + offset, ..*self }
     }
 
     pub fn point_at(&self, distance: f64) -> Vec3 {
@@ -26,9 +32,11 @@ impl Ray {
     /// Which of eight spheres the ray's line may pass through.
     #[inline]
     pub fn may_cross(&self, centers: Vec3Lanes, radii: Lanes) -> LaneBits {
-        let offsets = centers - Vec3Lanes::splat(self.origin.as_vec3());
+        let origin = self.origin.as_vec3();
+        let offsets = centers - Vec3Lanes::splat(origin);
         let aside = offsets.cross(Vec3Lanes::splat(self.direction.as_vec3()));
         let radii = radii + (radii + offsets.max_abs()) * splat(ROUNDING);
+        let radii = radii + splat((self.origin - origin.as_dvec3()).abs().element_sum() as f32);
         !lanes::to_bits(aside.length_squared().simd_gt(radii * radii))
     }
 

@@ -4,7 +4,7 @@ use super::selection::{Selection, Selector};
 use crate::components::{Bounds, Builtin, Transform};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
-use crate::geometry::Wrap;
+use crate::geometry::WrappingBox;
 use crate::lanes::{self, LANES, Vec3Lanes, splat};
 use crate::state::State;
 use crate::store::{BLOCK_ROWS, ComponentSet};
@@ -42,12 +42,12 @@ impl Neighbour {
         }
         let selection =
             Selection::new(state, selector)?.requiring(ComponentSet::of(&[Transform::ID]));
-        let wrap = Wrap::from(state.get_resource::<Bounds>());
+        let space = WrappingBox::from(state.get_resource::<Bounds>());
         let empty = || Shortlist { k, found: Vec::new(), cutoff_squared: f32::INFINITY };
         let shortlists = selection.blocks().into_par_iter().fold(empty, |mut shortlist, id| {
             let (table, mask) = selection.mask(id);
             for (group, packs) in table[Transform::POSITION].block::<3>(id.1).iter().enumerate() {
-                let offsets = wrap.shortest_lanes(Vec3Lanes::load(packs) - Vec3Lanes::splat(point));
+                let offsets = space.offsets(point, Vec3Lanes::load(packs));
                 let is_far = offsets.length_squared().simd_gt(splat(shortlist.cutoff_squared));
                 for lane in lanes::set_lanes(mask[group] & !lanes::to_bits(is_far)) {
                     // `min` also turns the NaN of an offset that overflowed into a number.

@@ -1,9 +1,9 @@
 //! The first collider along a ray. One scan of the positions costs less than keeping an index.
 
-use crate::components::{Colliders, Transform, stored_pose};
+use crate::components::{Bounds, Colliders, Transform, stored_pose};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
-use crate::geometry::Ray;
+use crate::geometry::{Ray, RayHit, RayLeg};
 use crate::lanes::{self, LANES, Vec3Lanes};
 use crate::state::State;
 use crate::store::{BLOCK_ROWS, Table};
@@ -12,13 +12,17 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+/// How often a ray goes round the edge of a wrapping world before it ends. Each time costs a scan,
+/// so in a world of a million this keeps a ray that hits nothing to a few tenths of a second.
+const WRAPS_MAX: usize = 100;
+
 /// Where a ray meets a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hit {
     /// Whose collider it is.
     pub entity: EntityId,
-    /// In metres from the ray's origin. Zero if that is inside the collider.
+    /// In metres along the ray. Zero if its origin is inside the collider.
     pub distance: f32,
     /// On the collider's surface.
     pub point: [f32; 3],
@@ -41,39 +45,51 @@ impl Hit {
         let no_direction = || Error::invalid("direction: expected finite numbers, not all zero");
         let ray = Ray::new(origin, direction).ok_or_else(no_direction)?;
 
-        let tables =
-            state.store.tables().filter_map(|(_, table)| Some((table, Colliders::of(table)?)));
-        let hits = tables.filter_map(|(table, colliders)| {
-            let blocks = table.blocks().into_par_iter();
-            blocks
-                .filter_map(|block| cast_in_block(&ray, mask, table, colliders, block))
-                .reduce_with(nearer)
-        });
-        Ok(hits.reduce(nearer).filter(|hit| hit.distance <= max_distance.min(f32::MAX)))
+        let max_distance = max_distance.min(f32::MAX);
+        let legs = RayLeg::all(ray, state.get_resource::<Bounds>().into()).take(1 + WRAPS_MAX);
+        let mut legs = legs.take_while(|leg| leg.start as f32 <= max_distance);
+        let first = legs.find_map(|leg| first_on_leg(state, &leg, mask));
+        Ok(first.filter(|hit| hit.distance <= max_distance))
     }
 }
 
-fn cast_in_block(
-    ray: &Ray,
+fn first_on_leg(state: &State, leg: &RayLeg, mask: u32) -> Option<Hit> {
+    let tables = state.store.tables().filter_map(|(_, table)| Some((table, Colliders::of(table)?)));
+    let hits = tables.filter_map(|(table, colliders)| {
+        let blocks = table.blocks().into_par_iter();
+        blocks
+            .filter_map(|block| first_in_block(leg, mask, table, colliders, block))
+            .reduce_with(nearer)
+    });
+    hits.reduce(nearer)
+}
+
+fn first_in_block(
+    leg: &RayLeg,
     mask: u32,
     table: &Table,
     colliders: Colliders,
     block: usize,
 ) -> Option<Hit> {
-    let (spheres, rows) = (colliders.block(block), table.rows_in(block));
-    let groups = table[Transform::POSITION].block::<3>(block).iter().enumerate();
-    let crossed = groups.flat_map(|(group, centers)| {
-        let crossed = ray.may_cross(Vec3Lanes::load(centers), spheres.spheres(group).radius);
-        let lanes = lanes::set_lanes(crossed & lanes::live_lanes(rows, group));
-        lanes.map(move |lane| block * BLOCK_ROWS + group * LANES + lane)
-    });
-    let hits = crossed.filter(|row| colliders.filter(*row).layer & mask != 0).filter_map(|row| {
+    let cast = |row: usize, shift| {
         let (center, rotation) = stored_pose(table, row);
-        let (distance, normal) = ray.cast(&colliders.solid(row, center, rotation))?;
-        let (point, normal) = (ray.point_at(distance).into(), normal.into());
+        let RayHit { distance, point, normal } =
+            leg.cast(&colliders.solid(row, center, rotation), shift)?;
+        let (point, normal) = (point.into(), normal.into());
         Some(Hit { entity: table.id(row), distance: distance as f32, point, normal })
-    });
-    hits.reduce(nearer)
+    };
+    let (spheres, rows, mut first) = (colliders.block(block), table.rows_in(block), None);
+    for (group, centers) in table[Transform::POSITION].block::<3>(block).iter().enumerate() {
+        leg.may_cross(Vec3Lanes::load(centers), spheres.spheres(group).radius, |shift, crossed| {
+            for lane in lanes::set_lanes(crossed & lanes::live_lanes(rows, group)) {
+                let row = block * BLOCK_ROWS + group * LANES + lane;
+                if colliders.filter(row).layer & mask != 0 {
+                    first = cast(row, shift).into_iter().chain(first).reduce(nearer);
+                }
+            }
+        });
+    }
+    first
 }
 
 fn nearer(a: Hit, b: Hit) -> Hit {

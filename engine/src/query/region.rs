@@ -1,7 +1,7 @@
 //! The `within` of a selector.
 
 use crate::error::{Error, Result};
-use crate::geometry::Wrap;
+use crate::geometry::WrappingBox;
 use crate::lanes::{Lanes, Vec3Lanes, splat};
 use glam::Vec3;
 use schemars::JsonSchema;
@@ -14,7 +14,7 @@ use serde::Deserialize;
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Region {
-    /// Measured the short way round a wrapping world.
+    /// Measured the short way round, between points that are inside wrapping bounds.
     Ball {
         center: Vec3,
         radius: f32,
@@ -68,12 +68,12 @@ impl Region {
     }
 
     #[inline(always)]
-    pub(super) fn contains(&self, points: Vec3Lanes, wrap: &Wrap) -> Lanes {
+    pub(super) fn contains(&self, points: Vec3Lanes, space: &WrappingBox) -> Lanes {
         match *self {
             Self::Ball { center, radius } => {
                 // A power of two, which is exact, keeps the squares of huge lengths finite.
                 let scale = if radius > 1e18 { 0.5f32.powi(70) } else { 1.0 };
-                let offset = wrap.shortest_lanes(points - Vec3Lanes::splat(center)) * splat(scale);
+                let offset = space.offsets(center, points) * splat(scale);
                 offset.length_squared().simd_le(splat((radius * scale) * (radius * scale)))
             }
             Self::Box { min, max } => {

@@ -5,7 +5,7 @@ use super::test::Test;
 use crate::components::Bounds;
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
-use crate::geometry::Wrap;
+use crate::geometry::WrappingBox;
 use crate::lanes::LANES;
 use crate::names::excerpt;
 use crate::state::State;
@@ -108,7 +108,7 @@ impl<'a> Selection<'a> {
         }
         if let Some(region) = selector.within {
             region.check()?;
-            tests.push(Test::Within(region, Wrap::from(state.get_resource::<Bounds>())));
+            tests.push(Test::Within(region, WrappingBox::from(state.get_resource::<Bounds>())));
         }
         Ok(Test::All(tests))
     }

@@ -4,7 +4,7 @@ use super::condition::{Condition, Demand, Operator};
 use super::region::Region;
 use crate::components::Transform;
 use crate::error::{Error, Result};
-use crate::geometry::Wrap;
+use crate::geometry::WrappingBox;
 use crate::lanes::{self, LANES, LaneBits, Vec3Lanes, WordPack, splat};
 use crate::reflect::{DataType, JsonPath, Number, Scalar, encode_scalar};
 use crate::state::State;
@@ -15,7 +15,7 @@ use wide::u32x8;
 pub enum Test {
     All(Vec<Test>),
     Any(Vec<Test>),
-    Within(Region, Wrap),
+    Within(Region, WrappingBox),
     Value { column: ColumnKey, word: usize, scalar: Scalar, accepted: Accepted },
 }
 
@@ -81,9 +81,9 @@ impl Test {
                     mask.iter_mut().zip(passed).for_each(|(bits, passed)| *bits |= passed);
                 }
             }
-            Self::Within(region, wrap) => match table.column(Transform::POSITION) {
+            Self::Within(region, space) => match table.column(Transform::POSITION) {
                 Some(column) => scan(mask, column.block::<3>(block).iter(), |packs| {
-                    lanes::to_bits(region.contains(Vec3Lanes::load(packs), wrap))
+                    lanes::to_bits(region.contains(Vec3Lanes::load(packs), space))
                 }),
                 None => mask.fill(0),
             },

@@ -5,7 +5,7 @@ use super::survey::Survey;
 use super::torus::Torus;
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
-use crate::geometry::{ROUNDING, Wrap};
+use crate::geometry::{ROUNDING, WrappingBox};
 use crate::lanes::{self, LANES, Lanes, Vec3Lanes, WordPack, splat};
 use glam::Vec3;
 use rayon::prelude::*;
@@ -19,11 +19,12 @@ const TESTS_MAX: usize = 1 << 30;
 /// The positions of some entities at one moment, each with `N` numbers of a system's choosing.
 /// [`Tick::neighbourhood`](crate::Tick::neighbourhood) makes one.
 ///
-/// A search goes the short way round a wrapping world. It meets neighbours in an order that
-/// depends only on the world's state, so sums over them are exact from run to run.
+/// A search goes the short way round, between points that are inside wrapping bounds. It meets
+/// neighbours in an order that depends only on the world's state, so sums over them are exact from
+/// run to run.
 pub struct Neighbourhood<const N: usize> {
     range: f32,
-    wrap: Wrap,
+    space: WrappingBox,
     /// A search from inside this box need not look round the edge of the world.
     interior: [Vec3; 2],
     torus: Torus,
@@ -74,7 +75,7 @@ struct Group<const N: usize> {
 }
 
 impl<const N: usize> Neighbourhood<N> {
-    pub(crate) fn new(points: &[Point<N>], range: f32, wrap: Wrap) -> Result<Self> {
+    pub(crate) fn new(points: &[Point<N>], range: f32, space: WrappingBox) -> Result<Self> {
         if !(0.0..=f32::MAX).contains(&range) {
             return Err(Error::invalid(format!(
                 "a range must be finite and not negative, unlike {range}"
@@ -84,7 +85,7 @@ impl<const N: usize> Neighbourhood<N> {
         let sampler = Sampler::among(points.len());
         let sample = points.iter().filter(|it| sampler.picks(&[it.id.slot(); LANES]) != 0);
         let sample: Vec<Vec3> = sample.map(|it| it.position).collect();
-        let torus = Torus::new(&sample, points.len(), range, &wrap);
+        let torus = Torus::new(&sample, points.len(), range, &space.wrap);
 
         let key = |(point, index): (&Point<N>, u32)| {
             ((torus.cell_of(point.position) as u64) << 32 | u64::from(point.id.slot()), index)
@@ -98,10 +99,10 @@ impl<const N: usize> Neighbourhood<N> {
         let groups = order.par_chunks(LANES).with_min_len(512).map(|chunk| {
             Group::new(from_fn(|lane| &points[chunk[lane.min(chunk.len() - 1)].1 as usize]))
         });
-        let interior = interior(points, range, &wrap);
+        let interior = interior(points, range, &space);
         let neighbourhood = Self {
             range,
-            wrap,
+            space,
             interior,
             torus,
             starts,
@@ -164,13 +165,12 @@ impl<const N: usize> Neighbourhood<N> {
         // The runs are gathered first, so that the loop over them has the registers to itself.
         let mut runs = SmallVec::<[Range<usize>; 32]>::new();
         self.runs(center, |run| runs.push(run));
-        let origin = Vec3Lanes::splat(center);
         if self.may_wrap(center) {
             self.test(
                 &runs,
                 except,
                 #[inline(always)]
-                |it| self.wrap.shortest_lanes(it - origin),
+                |it| self.space.offsets(center, it),
                 &mut visit,
             );
         } else {
@@ -178,7 +178,7 @@ impl<const N: usize> Neighbourhood<N> {
                 &runs,
                 except,
                 #[inline(always)]
-                |it| it - origin,
+                |it| it - Vec3Lanes::splat(center),
                 &mut visit,
             );
         }
@@ -223,7 +223,7 @@ impl<const N: usize> Neighbourhood<N> {
     #[inline(always)]
     fn runs(&self, center: Vec3, mut visit: impl FnMut(Range<usize>)) {
         let wrapped = if self.may_wrap(center) {
-            self.wrap.period.max_element() + center.abs().max_element()
+            self.space.wrap.period.max_element() + center.abs().max_element()
         } else {
             0.0
         };
@@ -273,11 +273,12 @@ impl<const N: usize> Group<N> {
 
 /// On an axis that wraps, a point's next image is one period from it. A search is safe where no
 /// such image is in range.
-fn interior<const N: usize>(points: &[Point<N>], range: f32, wrap: &Wrap) -> [Vec3; 2] {
-    let positions = points.iter().map(|it| it.position);
+fn interior<const N: usize>(points: &[Point<N>], range: f32, space: &WrappingBox) -> [Vec3; 2] {
+    let (positions, period) = (points.iter().map(|it| it.position), space.wrap.period);
+    let positions = positions.filter(|it| space.contains(*it));
     let (low, high) =
         positions.fold((Vec3::MAX, Vec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
-    let clear = wrap.period - range - (wrap.period + low.abs() + high.abs()) * ROUNDING;
-    let wraps = wrap.period.cmpgt(Vec3::ZERO);
+    let clear = period - range - (period + low.abs() + high.abs()) * ROUNDING;
+    let wraps = period.cmpgt(Vec3::ZERO);
     [Vec3::select(wraps, high - clear, Vec3::MIN), Vec3::select(wraps, low + clear, Vec3::MAX)]
 }

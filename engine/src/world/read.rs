@@ -92,8 +92,8 @@ impl World {
         self.physics.contacts_dropped()
     }
 
-    /// The nearest collider on a ray, among those whose layer meets `mask`. Sensors count. The ray
-    /// does not wrap round the bounds.
+    /// The nearest collider on a ray, among those whose layer meets `mask`. Sensors count. A ray
+    /// that starts inside wrapping bounds wraps round them, up to 100 times.
     pub fn raycast(
         &self,
         origin: Vec3,

@@ -17,3 +17,4 @@ mod saves;
 mod sliding;
 mod support;
 mod systems;
+mod wrapped_queries;

@@ -23,6 +23,10 @@ fn offset(from: Vec3, to: Vec3, bounds: Option<Bounds>) -> DVec3 {
     let offset = to.as_dvec3() - from.as_dvec3();
     let Some(bounds) = bounds.filter(|it| it.mode == BoundsMode::Wrap) else { return offset };
     let period = (bounds.max - bounds.min).as_dvec3();
+    let is_outside = |it: Vec3| it.cmplt(bounds.min) | it.cmpgt(bounds.max);
+    if ((is_outside(from) | is_outside(to)) & period.cmpgt(DVec3::ZERO)).any() {
+        return offset;
+    }
     offset
         - DVec3::select(period.cmpgt(DVec3::ZERO), period * (offset / period).round(), DVec3::ZERO)
 }

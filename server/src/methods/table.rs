@@ -68,7 +68,7 @@ fn methods() -> Vec<Method> {
         Method::reads("contacts.list", space::contacts,
             "The contacts of the last tick. `a < b`, and the normal points from a to b."),
         Method::reads("space.raycast", space::raycast,
-            "The first collider that a ray hits, or null."),
+            "The first collider that a ray hits, or null. From inside wrapping `Bounds`, it wraps up to 100 times."),
         Method::reads("space.nearest", space::nearest,
             "The selected entities whose positions are nearest to a point, nearest first."),
 

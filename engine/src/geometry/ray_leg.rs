@@ -1,0 +1,123 @@
+//! A ray in a wrapping world, cut into the straight stretches between the faces that it crosses.
+//!
+//! A solid that lies across a face sticks out of the opposite one too. So it is also tried one
+//! period away, as an *image*.
+
+use super::ray::Ray;
+use super::rounding::ROUNDING;
+use super::shape::Solid;
+use super::wrapping_box::WrappingBox;
+use crate::lanes::{self, LaneBits, Lanes, Vec3Lanes, splat};
+use glam::{DVec3, Vec3};
+
+/// One stretch of a ray, from its origin or a face to the next face.
+#[derive(Clone, Copy)]
+pub struct RayLeg {
+    ray: Ray,
+    space: WrappingBox,
+    /// Metres along the whole ray to the start of this.
+    pub start: f64,
+    /// Metres. A leg runs this far past its face, so that rounding cannot hide a surface that lies
+    /// in the face. A solid that reaches no further in than this is outside.
+    overrun: f64,
+}
+
+/// Where a leg meets a solid.
+pub struct RayHit {
+    /// Metres along the whole ray.
+    pub distance: f64,
+    pub point: Vec3,
+    pub normal: Vec3,
+}
+
+impl RayLeg {
+    /// There may be no end of them. A ray that starts outside `space` has one, and does not wrap.
+    pub fn all(ray: Ray, space: WrappingBox) -> impl Iterator<Item = Self> {
+        let space = if space.contains(ray.point_at(0.0)) { space } else { WrappingBox::default() };
+        let periods = space.wrap.period.to_array().into_iter().filter(|it| *it > 0.0);
+        let overrun = f64::from(periods.reduce(f32::min).unwrap_or(0.0) * ROUNDING);
+        std::iter::successors(Some(Self { ray, space, start: 0.0, overrun }), Self::next)
+    }
+
+    /// Calls `visit` with the shift of each image of eight spheres, themselves included, and the
+    /// lanes in which the leg may cross that image.
+    #[inline(always)]
+    pub fn may_cross(
+        &self,
+        centers: Vec3Lanes,
+        radii: Lanes,
+        mut visit: impl FnMut(DVec3, LaneBits),
+    ) {
+        visit(DVec3::ZERO, self.ray.may_cross(centers, radii));
+        let reach = radii + radii * splat(ROUNDING) + splat(self.overrun as f32);
+        let low =
+            centers.map(|it| it - reach).zip(Vec3Lanes::splat(self.space.min), Lanes::simd_le);
+        let high =
+            centers.map(|it| it + reach).zip(Vec3Lanes::splat(self.space.max), Lanes::simd_ge);
+        if (low.x | low.y | low.z | high.x | high.y | high.z).none() {
+            return;
+        }
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let [low, high] = [low, high].map(|it| lanes::to_bits(it.axes()[axis]));
+            [(0.0, !0), (1.0, low), (-1.0, high)].into_iter().filter(|(_, lanes)| *lanes != 0)
+        });
+        for (x, in_x) in xs {
+            for (y, in_y) in ys.clone() {
+                for (z, in_z) in zs.clone() {
+                    let (shift, lanes) = (DVec3::new(x, y, z) * self.period(), in_x & in_y & in_z);
+                    if shift != DVec3::ZERO && lanes != 0 {
+                        visit(shift, lanes & self.ray.moved(-shift).may_cross(centers, radii));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Where it meets the image of `solid` at `shift`. A solid that is outside has no images.
+    pub fn cast(&self, solid: &Solid, shift: DVec3) -> Option<RayHit> {
+        let (along, normal) = self.ray.moved(-shift).cast(solid)?;
+        let exists = shift == DVec3::ZERO || self.reaches_inside(solid);
+        (exists && along <= self.length()).then(|| RayHit {
+            distance: self.start + along,
+            point: self.ray.point_at(along),
+            normal,
+        })
+    }
+
+    fn next(&self) -> Option<Self> {
+        let length = Some(self.length()).filter(|it| it.is_finite())?;
+        let has_left = self.distances_to_faces().cmple(DVec3::splat(length));
+        let back = DVec3::select(has_left, self.period().copysign(self.ray.direction), DVec3::ZERO);
+        let ray = self.ray.moved(self.ray.direction * length - back);
+        Some(Self { ray, start: self.start + length, ..*self })
+    }
+
+    fn length(&self) -> f64 {
+        self.distances_to_faces().min_element().max(0.0) + self.overrun
+    }
+
+    /// Along the ray, to the face ahead on each axis. Infinite where there is none.
+    fn distances_to_faces(&self) -> DVec3 {
+        let Ray { origin, direction } = self.ray;
+        let [min, max] = self.corners();
+        let ahead = DVec3::select(direction.cmpgt(DVec3::ZERO), max, min);
+        DVec3::select(direction.cmpeq(DVec3::ZERO), DVec3::INFINITY, (ahead - origin) / direction)
+    }
+
+    fn reaches_inside(&self, solid: &Solid) -> bool {
+        let half = Vec3::from(Vec3::AXES.map(|axis| solid.shape.extent_along(axis)));
+        let (center, reach) = (solid.center.as_dvec3(), half.as_dvec3() - self.overrun);
+        let [min, max] = self.corners();
+        ((center + reach).cmpgt(min) & (center - reach).cmplt(max)).all()
+    }
+
+    /// Zero on an axis that does not wrap. Unlike that of the `Wrap`, it is not rounded.
+    fn period(&self) -> DVec3 {
+        let [min, max] = self.corners();
+        DVec3::select(min.is_finite_mask(), max - min, DVec3::ZERO)
+    }
+
+    fn corners(&self) -> [DVec3; 2] {
+        [self.space.min.as_dvec3(), self.space.max.as_dvec3()]
+    }
+}
