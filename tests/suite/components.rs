@@ -18,7 +18,7 @@ fn omitted_fields_take_their_defaults() {
                 "physics_level": 2, "motion_input": vec![0; 6], "hold_input": false, "velocity": vec![0; 6],
                 "max_velocities": vec![2; 6], "max_accelerations": vec![10; 6], "drag_coefficient": 3.5,
             },
-            "Collider": {"kind": "shape", "layer": 1, "mask": 65535, "sensor": false},
+            "Collider": {"kind": "shape", "layer": 1, "mask": u32::MAX, "sensor": false},
             "Unit": {"team": "Red", "hp": 10},
         }),
         json!({

@@ -10,7 +10,7 @@ pub struct Collider {
     pub kind: ColliderKind,
     /// A bit for each layer that this collider is in.
     pub layer: u32,
-    /// A bit for each layer that it collides with.
+    /// A bit for each layer that it collides with. By default, all.
     pub mask: u32,
     /// Reports contacts, and pushes nothing.
     pub sensor: bool,
@@ -19,7 +19,7 @@ pub struct Collider {
 impl Collider {
     /// What a body without one behaves as.
     pub(crate) const DEFAULT: Self =
-        Self { kind: ColliderKind::Shape, layer: 1, mask: 0xffff, sensor: false };
+        Self { kind: ColliderKind::Shape, layer: 1, mask: u32::MAX, sensor: false };
 }
 
 impl Default for Collider {

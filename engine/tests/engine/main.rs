@@ -9,6 +9,7 @@ mod catalog;
 mod contacts;
 mod determinism;
 mod laws;
+mod layers;
 mod models;
 mod neighbours;
 mod own_rules;
