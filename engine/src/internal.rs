@@ -11,7 +11,8 @@ pub use crate::query::{
 pub use crate::reflect::{Datum, find_name, normalize_keys};
 pub use crate::scenarios::{Alive, Boid, Counter, Fallen, Flocking, Score, Spinner, Team, Unit};
 pub use crate::state::{
-    EditOptions, Event, EventType, State, Subscription, TakenEvents, TypeKind, TypeRegistry,
+    EditOptions, Event, EventType, Provenance, State, Subscription, TakenEvents, TypeKind,
+    TypeRegistry,
 };
 
 pub use crate::reflect::{DataType, Field, Reflect, Texts, Value};

@@ -22,6 +22,7 @@ mod memory;
 mod model;
 mod paths;
 mod pictures;
+mod precision;
 mod reference_page;
 mod released;
 mod replacing;

@@ -93,7 +93,9 @@ pub fn outliers(mode: Mode) -> Vec<Finding> {
             world.create((Transform::at(Vec3::splat(330.0)), Sphere { radius: 500.0 }, Collider::default(), Motion::default()))
         }),
         beside("Swarm tick with a far outlier", far, 0.5, |world| {
-            world.create((Transform::at(Vec3::splat(1e9)), Sphere::default(), Collider::default(), Motion::default()))
+            // Only a stored world may have so small a collider so far away.
+            let outlier = r#"{"Transform": {"position": [1e9, 1e9, 1e9]}, "Sphere": {}, "Collider": {}, "Motion": {}}"#;
+            world.state_mut().spawn_stored(None, &serde_json::from_str(outlier).expect("it is JSON"))
         }),
         heaps.method(format!("The first three ticks of {} colliding movers spawned at one point, and of a tenth as many.", heap.len())).hash(heap.hash()).into(),
     ]

@@ -129,7 +129,9 @@ impl State {
         let components = table.components().without(component);
         rules::check_components(&self.registry, components)?;
         let record = &|component, out: &mut [u32]| table.read_into(component, location.row(), out);
-        self.view(components, record).check(ComponentSet::of(&[component]))?;
+        let view = self.view(components, record);
+        view.check(ComponentSet::of(&[component]))?;
+        view.check_precision_kept(component, &self.view(table.components(), record))?;
         self.store.claim_rows(components, 1)?;
         self.store.reshape(location, components, |_| &[]);
         self.clean_up();
@@ -182,7 +184,8 @@ impl State {
         };
         let view = self.view(components, after);
         before.map_or(Ok(()), |before| view.check_not_teleported(&before))?;
-        view.check(ComponentSet::of(&[component]))
+        view.check(ComponentSet::of(&[component]))?;
+        view.check_precision_kept(component, &self.view(table.components(), &read))
     }
 
     /// Stores a record that [`Self::stage`] passed, if there is room.

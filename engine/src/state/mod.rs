@@ -11,6 +11,7 @@ mod edit;
 mod events;
 mod feeds;
 mod hash;
+mod precision;
 mod registry;
 mod resources;
 pub mod rules;
@@ -25,6 +26,7 @@ pub use check::is_in_range;
 pub use edit::EditOptions;
 pub use events::{EventType, Subscription, TakenEvents};
 pub use feeds::Event;
+pub use precision::Provenance;
 pub use registry::{ActionKind, TypeKind, TypeRegistry};
 pub use styles::Palette;
 

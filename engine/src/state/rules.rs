@@ -89,7 +89,7 @@ impl EntityView<'_> {
         require(self.get().map(pose) == Some(pose(Transform::load(before, self.texts))), TELEPORTED)
     }
 
-    fn get<T: Builtin>(&self) -> Option<T> {
+    pub(super) fn get<T: Builtin>(&self) -> Option<T> {
         self.components.has(T::ID).then(|| load_with(self.texts, |it| (self.record)(T::ID, it)))
     }
 

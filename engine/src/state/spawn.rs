@@ -1,6 +1,7 @@
 //! Making and removing entities.
 
 use super::State;
+use super::precision::Provenance;
 use super::registry::TypeRegistry;
 use super::rules::{self, EntityView};
 use crate::entity::EntityId;
@@ -18,19 +19,25 @@ type PartPatch = (Range<usize>, Patch);
 impl State {
     /// Makes an entity from `{Name: value}`.
     pub fn spawn(&mut self, components: &Map<String, Json>) -> Result<EntityId> {
-        self.spawn_json(None, components)
+        self.spawn_json(None, components, Provenance::New)
     }
 
-    /// Like [`Self::spawn`], with a chosen id that no entity has had.
-    pub fn spawn_as(&mut self, entity: EntityId, components: &Map<String, Json>) -> Result<()> {
-        self.check_slot(entity)?;
-        if !self.store.slots().is_unused(entity) {
-            return Err(Error::new(
-                ErrorCode::Conflict,
-                format!("the slot of entity {entity} is taken"),
-            ));
+    /// Like [`Self::spawn`], for an entity out of a file. It may name an `id` that no entity has had.
+    pub fn spawn_stored(
+        &mut self,
+        id: Option<EntityId>,
+        components: &Map<String, Json>,
+    ) -> Result<EntityId> {
+        if let Some(entity) = id {
+            self.check_slot(entity)?;
+            if !self.store.slots().is_unused(entity) {
+                return Err(Error::new(
+                    ErrorCode::Conflict,
+                    format!("the slot of entity {entity} is taken"),
+                ));
+            }
         }
-        self.spawn_json(Some(entity), components).map(drop)
+        self.spawn_json(id, components, Provenance::Stored)
     }
 
     /// Makes `count` entities from `{Name: value}`, in which any value may be a generator.
@@ -39,9 +46,11 @@ impl State {
         count: usize,
         components: &Map<String, Json>,
         seed: Option<u64>,
+        provenance: Provenance,
     ) -> Result<Vec<EntityId>> {
         self.clean_up();
-        let (layout, patches) = self.compile_entity(components, Generators::Allowed(count))?;
+        let (layout, patches) =
+            self.compile_entity(components, Generators::Allowed(count), provenance)?;
         let drawn_seed = seed.unwrap_or_else(|| self.next_seed());
         let spawned = self.insert_many(&layout, count, |place, records, _| {
             apply(&patches, records, Draw { seed: drawn_seed, place });
@@ -74,9 +83,14 @@ impl State {
         Random::keyed(&[self.seed, self.draws]).bits()
     }
 
-    fn spawn_json(&mut self, id: Option<EntityId>, json: &Map<String, Json>) -> Result<EntityId> {
+    fn spawn_json(
+        &mut self,
+        id: Option<EntityId>,
+        json: &Map<String, Json>,
+        provenance: Provenance,
+    ) -> Result<EntityId> {
         self.clean_up();
-        let (layout, patches) = self.compile_entity(json, Generators::Refused)?;
+        let (layout, patches) = self.compile_entity(json, Generators::Refused, provenance)?;
         self.insert_one(id, &layout, |records, _| apply(&patches, records, Draw::default()))
     }
 
@@ -84,10 +98,11 @@ impl State {
         &self,
         json: &Map<String, Json>,
         generators: Generators,
+        provenance: Provenance,
     ) -> Result<(SpawnLayout, Vec<PartPatch>)> {
         let given = json.keys().map(|name| self.registry.component_named(name));
         let given: Vec<ComponentId> = given.collect::<Result<_>>()?;
-        let layout = SpawnLayout::new(&self.registry, given.iter().copied().collect())?;
+        let layout = SpawnLayout::new(&self.registry, given.iter().copied().collect(), provenance)?;
         let patches = given.into_iter().zip(json.values()).map(|(component, value)| {
             let description = self.registry.description(component);
             let patch = description.patch(value, &self.texts, generators)?;
@@ -174,10 +189,15 @@ pub(super) struct SpawnLayout {
     given: ComponentSet,
     spans: Vec<(ComponentId, Range<usize>)>,
     defaults: Vec<u32>,
+    provenance: Provenance,
 }
 
 impl SpawnLayout {
-    pub fn new(registry: &TypeRegistry, given: ComponentSet) -> Result<Self> {
+    pub fn new(
+        registry: &TypeRegistry,
+        given: ComponentSet,
+        provenance: Provenance,
+    ) -> Result<Self> {
         let components = rules::completed(given);
         rules::check_components(registry, components)?;
         let (mut spans, mut defaults) = (Vec::new(), Vec::new());
@@ -186,7 +206,7 @@ impl SpawnLayout {
             defaults.extend(&registry.description(component).default);
             spans.push((component, start..defaults.len()));
         }
-        Ok(Self { components, given, spans, defaults })
+        Ok(Self { components, given, spans, defaults, provenance })
     }
 
     pub fn span(&self, component: ComponentId) -> Range<usize> {
@@ -200,6 +220,11 @@ impl SpawnLayout {
         }
         let record =
             &|component, out: &mut [u32]| out.copy_from_slice(&records[self.span(component)]);
-        EntityView { registry, texts, components: self.components, record }.check(self.components)
+        let view = EntityView { registry, texts, components: self.components, record };
+        view.check(self.components)?;
+        match self.provenance {
+            Provenance::New => view.check_precision(),
+            Provenance::Stored => Ok(()),
+        }
     }
 }

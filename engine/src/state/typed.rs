@@ -3,6 +3,7 @@
 use super::State;
 use super::bundle::Bundle;
 use super::edit::Change;
+use super::precision::Provenance;
 use super::spawn::SpawnLayout;
 use crate::entity::EntityId;
 use crate::error::Result;
@@ -74,7 +75,8 @@ impl State {
 
     fn layout<B: Bundle>(&self) -> Result<(SpawnLayout, Vec<Range<usize>>)> {
         let ids = B::ids(&self.registry)?;
-        let layout = SpawnLayout::new(&self.registry, ids.iter().copied().collect())?;
+        let layout =
+            SpawnLayout::new(&self.registry, ids.iter().copied().collect(), Provenance::New)?;
         let spans = ids.into_iter().map(|component| layout.span(component)).collect();
         Ok((layout, spans))
     }

@@ -271,7 +271,9 @@ fn outliers_giants_and_far_statics_change_no_other_contact() {
         world
     };
     let (mut alone, mut accompanied) = (swarm(), swarm());
-    ball(&mut accompanied, Vec3::splat(1e9), Vec3::X);
+    let outlier = serde_json::json!({"Sphere": {}, "Collider": {}});
+    let outlier = stored(&mut accompanied, Vec3::splat(1e9), outlier);
+    accompanied.insert(outlier, coasting(Vec3::X)).unwrap();
     let floor = Cuboid { size: Vec3::new(2e6, 1.0, 2e6) };
     accompanied.create((Transform::at(Vec3::Y * -50.0), floor, Collider::default())).unwrap();
     let giant = ball(&mut accompanied, Vec3::new(400.0, 460.0, 0.0), Vec3::ZERO);

@@ -97,18 +97,12 @@ fn any_other_level_idles() {
 
 #[test]
 fn an_overflow_names_the_lowest_slot_and_changes_nothing() {
-    for collides in [false, true] {
+    for components in [serde_json::json!({}), serde_json::json!({"Collider": {"kind": "aabb"}})] {
         let mut world = scenario("swarm", 5000);
         run(&mut world, 3);
         let mut doomed = || {
-            let entity = world
-                .create((Transform::at(Vec3::X * f32::MAX), coasting(Vec3::X * f32::MAX)))
-                .unwrap();
-            if collides {
-                world
-                    .insert(entity, Collider { kind: ColliderKind::Aabb, ..Collider::default() })
-                    .unwrap();
-            }
+            let entity = stored(&mut world, Vec3::X * f32::MAX, components.clone());
+            world.insert(entity, coasting(Vec3::X * f32::MAX)).unwrap();
             entity
         };
         let (first, second, mut twin) = (doomed(), doomed(), reloaded(&world));

@@ -13,6 +13,7 @@ mod layers;
 mod models;
 mod neighbours;
 mod own_rules;
+mod precision;
 mod run_time_types;
 mod saves;
 mod sliding;

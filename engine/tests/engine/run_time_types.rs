@@ -111,7 +111,10 @@ fn kitchen(mut catalog: Catalog) -> World {
         [(3000, "On", json!(90)), (2000, "Off", json!({"$uniform": [0, 50]}))]
     {
         let kettle = json!({"Kettle": {"mode": mode, "degrees": degrees, "tilt": [0, 1, 0]}});
-        world.state_mut().spawn_many(count, kettle.as_object().unwrap(), None).unwrap();
+        world
+            .state_mut()
+            .spawn_many(count, kettle.as_object().unwrap(), None, Provenance::New)
+            .unwrap();
     }
     world.state_mut().set_resource("Room", &json!({"kettles": 5000})).unwrap();
     world
@@ -190,7 +193,7 @@ fn a_world_holds_a_hundred_of_any_widths_and_refuses_too_many() {
     };
     let mut world = World::new(catalog(100), &Setup::new("empty")).unwrap();
     let all = (1..=100).map(|width| (format!("T{width}"), json!({}))).collect();
-    let last = world.state_mut().spawn_many(20, &all, None).unwrap()[19];
+    let last = world.state_mut().spawn_many(20, &all, None, Provenance::New).unwrap()[19];
     let values = reloaded(&world).state().get(last).unwrap().to_json();
     assert!((1..=100).all(|width| values[format!("T{width}")]["of"] == json!(vec![width; width])));
     assert_eq!(catalog(120).check().unwrap_err().code, ErrorCode::Limit);

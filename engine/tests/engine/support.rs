@@ -10,6 +10,12 @@ pub fn scenario(name: &str, count: usize) -> World {
     World::new(Catalog::builtin(), &Setup::new(name).count(count)).unwrap()
 }
 
+/// As a scene would make it, which may put a collider however far away.
+pub fn stored(world: &mut World, position: Vec3, mut components: serde_json::Value) -> EntityId {
+    components["Transform"] = serde_json::json!({"position": position});
+    world.state_mut().spawn_stored(None, components.as_object().unwrap()).unwrap()
+}
+
 pub fn run(world: &mut World, ticks: usize) {
     (0..ticks).for_each(|_| world.step().unwrap());
 }

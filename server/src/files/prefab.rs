@@ -60,7 +60,7 @@ impl Prefab {
         let spawned = world.transaction(|world| {
             world.catalog().registry().normalize_components(&mut components)?;
             components.entry("Transform").or_insert(json!({}));
-            let entity = world.state_mut().spawn(&components)?;
+            let entity = world.state_mut().spawn_stored(None, &components)?;
             for (axis, coordinate) in at.iter().enumerate() {
                 let field = format!("Transform.position.{axis}");
                 world.state_mut().write(&[entity], &field, &[json!(coordinate)], true)?;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_engine::EntityId;
-use throng_engine::internal::{EditOptions, Selector};
+use throng_engine::internal::{EditOptions, Provenance, Selector};
 
 use super::params::with_selector;
 use crate::json::{Untyped, UntypedMap};
@@ -61,7 +61,7 @@ pub struct Spawned {
 
 pub fn spawn(Spawn { count, components, seed, ids }: Spawn) -> Result<Job<Spawned>> {
     Ok(Job::on_world(move |world| {
-        let spawned = world.state_mut().spawn_many(count, &components.0, seed)?;
+        let spawned = world.state_mut().spawn_many(count, &components.0, seed, Provenance::New)?;
         Ok(Spawned { entities: spawned.len(), ids: ids.then_some(spawned) })
     }))
 }

@@ -1,6 +1,7 @@
 //! The commands on one entity.
 
 use serde::{Deserialize, Serialize};
+use throng_engine::internal::Provenance;
 use throng_engine::{Collider, EntityId, World};
 
 use super::status::Status;
@@ -24,7 +25,9 @@ pub fn spawn(UntypedMap(members): UntypedMap) -> Result<Job<Spawned>> {
     }
     entry.entity = None;
     let status = "Added a new entity to the world";
-    Ok(Job::on_world(move |world| Ok(Spawned { status, entity_id: entry.spawn(world)?[0] })))
+    Ok(Job::on_world(move |world| {
+        Ok(Spawned { status, entity_id: entry.spawn(world, Provenance::New)?[0] })
+    }))
 }
 
 #[derive(Deserialize)]

@@ -100,8 +100,9 @@ fn a_failed_tick_names_the_lowest_slot_and_leaves_the_future_as_it_was() {
     let futures = [false, true].map(|is_tried| {
         let mut world = motley();
         run(&mut world, 60);
-        let runaways =
-            [(); 2].map(|()| add_ball(&mut world, at(f32::MAX, 0.0, 0.0), thrown(Vec3::X * 3e38)));
+        let runaway =
+            serde_json::json!({"Sphere": {}, "RigidBody": {"linear_velocity": [3e38, 0, 0]}});
+        let runaways = [(); 2].map(|()| stored(&mut world, Vec3::X * f32::MAX, runaway.clone()));
         let intruder = add_ball(&mut world, at(33.0, 1.0, 0.0), RigidBody::default());
         if is_tried {
             let before = (world.hash(), contacts(&world));

@@ -116,7 +116,7 @@ fn too_many_contacts_with_statics_fail_the_tick() {
 #[test]
 fn far_fast_and_giant_bodies_change_nothing_for_the_rest() {
     let (mut plain, mut world) = (scenario("pile", 200), scenario("pile", 200));
-    add_ball(&mut world, at(1e9, 0.0, 0.0), RigidBody::default());
+    stored(&mut world, Vec3::X * 1e9, serde_json::json!({"Sphere": {}, "RigidBody": {}}));
     let wild = RigidBody { angular_velocity: Vec3::splat(1e30), ..thrown(Vec3::splat(1e30)) };
     add_cube(&mut world, at(0.0, 90.0, 0.0), wild);
     world.create((at(0.0, -2e6, 0.0), Sphere { radius: 1e6 }, RigidBody::default())).unwrap();

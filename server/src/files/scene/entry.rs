@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use throng_engine::internal::normalize_keys;
+use throng_engine::internal::{Provenance, normalize_keys};
 use throng_engine::{EntityId, Setup, World};
 
 use crate::json::{Json, unquote_numbers};
@@ -54,16 +54,16 @@ impl Entry {
         Ok(Self { components, entity, count, seed })
     }
 
-    /// Returns the new ids.
-    pub fn spawn(self, world: &mut World) -> Result<Vec<EntityId>> {
+    /// Returns the new ids. Only a stored entry may name its own.
+    pub fn spawn(self, world: &mut World, provenance: Provenance) -> Result<Vec<EntityId>> {
         let Self { mut components, entity, count, seed } = self;
         world.catalog().registry().normalize_components(&mut components)?;
         let seed = seed.map(|seed| varied(seed, world.seed()));
         Ok(match entity {
-            Some(entity) => {
-                world.state_mut().spawn_as(entity, &components).map(|()| vec![entity])?
+            Some(_) => vec![world.state_mut().spawn_stored(entity, &components)?],
+            None => {
+                world.state_mut().spawn_many(count.unwrap_or(1), &components, seed, provenance)?
             }
-            None => world.state_mut().spawn_many(count.unwrap_or(1), &components, seed)?,
         })
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use serde_json::Value;
-use throng_engine::internal::find_name;
+use throng_engine::internal::{Provenance, find_name};
 use throng_engine::{EntityId, World};
 
 use super::entry::Entry;
@@ -130,5 +130,5 @@ fn names_its_id(entry: Json) -> bool {
 }
 
 fn spawn(entry: Json, world: &mut World) -> Result<()> {
-    Entry::new(entry.read::<UntypedMap>()?.0)?.spawn(world).map(drop)
+    Entry::new(entry.read::<UntypedMap>()?.0)?.spawn(world, Provenance::Stored).map(drop)
 }
