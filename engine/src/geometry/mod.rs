@@ -8,6 +8,7 @@ mod aabb;
 mod cast;
 mod contact;
 mod filter;
+mod moving;
 mod ray;
 mod rounding;
 mod shape;
@@ -20,6 +21,7 @@ pub use contact::{
     has_direction,
 };
 pub use filter::Filter;
+pub use moving::MovingSolid;
 pub use ray::{Crossing, Ray};
 pub use rounding::ROUNDING;
 pub use shape::{Shape, ShapeKind, Solid, length};

@@ -2,6 +2,10 @@
 
 use crate::lanes::{Vec3Lanes, splat};
 use glam::Vec3;
+use std::ops::RangeInclusive;
+
+/// On one axis. What reaches round the world more often than this is followed no further.
+const TURNS_MAX: i32 = 8;
 
 /// Which axes wrap, and after what distance.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,6 +32,34 @@ impl Wrap {
             (self.period.as_dvec3() / folds).as_vec3(),
             extent,
         )
+    }
+
+    /// `None` if no axis wraps.
+    #[inline]
+    pub fn if_any(&self) -> Option<&Self> {
+        (self.period != Vec3::ZERO).then_some(self)
+    }
+
+    /// The whole numbers of periods that are within `reach` of `offset`, on one axis.
+    #[inline]
+    pub fn turns(&self, axis: usize, offset: f32, reach: f32) -> RangeInclusive<i32> {
+        if self.period[axis] == 0.0 {
+            return 0..=0;
+        }
+        let [first, last] = [offset - reach, offset + reach].map(|it| it * self.inverse[axis]);
+        (first.ceil() as i32).max(-TURNS_MAX)..=(last.floor() as i32).min(TURNS_MAX)
+    }
+
+    /// Every shift by whole periods that `turns` allows on each axis.
+    #[inline]
+    pub fn shifts(&self, turns: [RangeInclusive<i32>; 3]) -> impl Iterator<Item = Vec3> + use<> {
+        let (period, first) = (self.period, turns.each_ref().map(|it| *it.start()));
+        let counts = turns.map(|it| it.count() as i32);
+        (0..counts.iter().product()).map(move |index: i32| {
+            let [x, y, _] = counts;
+            let steps = [index % x, index / x % y, index / (x * y)];
+            period * Vec3::from([0, 1, 2].map(|axis| (first[axis] + steps[axis]) as f32))
+        })
     }
 
     /// The shortest offset that leads to the same place.

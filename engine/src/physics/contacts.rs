@@ -1,10 +1,13 @@
 //! Who touched whom in the last tick.
 
 use crate::entity::EntityId;
-use crate::geometry::{Separation, Shape, Solid};
+use crate::error::Fault;
+use crate::geometry::{MovingSolid, Separation, Shape, Solid};
+use crate::memory;
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::Serialize;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Metres. Two colliders this close are in contact.
 pub const CONTACT_DISTANCE: f32 = 0.01;
@@ -12,6 +15,14 @@ pub const CONTACT_DISTANCE: f32 = 0.01;
 pub const TOUCHES_MAX: usize = 32;
 /// What a contact takes as it becomes an event: sorted, as a pair, and in a list that doubles.
 pub const ANNOUNCED_CONTACT_BYTES: usize = size_of::<Contact>() + 3 * size_of::<Pair>();
+
+/// The contacts that any world may have: enough for 2,800 colliders that all touch each other.
+const CONTACTS_MAX: usize = 4_000_000;
+/// Further contacts for each collider, which lets every one touch 64 others.
+const CONTACTS_A_COLLIDER: usize = 32;
+/// How many pairs may be tested for each contact that is allowed. A mover that slides along an
+/// obstacle tests it up to eight times, and about half of all neighbours touch.
+const TESTS_A_CONTACT: usize = 16;
 
 /// The lower id and the higher.
 pub type Pair = (EntityId, EntityId);
@@ -61,7 +72,124 @@ impl Contact {
         Some(Self::new(ids, first.center + apart.midpoint(first.shape, second, offset), apart))
     }
 
+    /// [`Self::between`], for two solids whose centres are offsets from `origin`.
+    #[inline]
+    pub(crate) fn of(
+        ids: [EntityId; 2],
+        origin: Vec3,
+        first: &Solid,
+        second: &Solid,
+        apart: Separation,
+    ) -> Option<Self> {
+        let placed = Solid { center: origin + first.center, ..*first };
+        Self::between(ids, &placed, second.shape, second.center - first.center, apart)
+    }
+
+    /// Whether two solids are in contact.
+    pub(crate) fn exists(first: &Solid, second: &Solid) -> bool {
+        let offset = second.center - first.center;
+        Separation::of(first, second).is_within(CONTACT_DISTANCE, first.shape, second.shape, offset)
+    }
+
+    /// Where two moving solids first touch, if they do. Their centres are offsets from `origin`.
+    pub(crate) fn first_on_the_way(
+        ids: [EntityId; 2],
+        origin: Vec3,
+        first: &MovingSolid,
+        second: &MovingSolid,
+    ) -> Option<Self> {
+        let (time, apart) = first.meeting(second, 0.0, 0.5 * CONTACT_DISTANCE)?;
+        Self::of(ids, origin, &first.at(time), &second.at(time), apart).filter(Self::is_finite)
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.point.iter().chain(&self.normal).chain([&self.depth]).all(|it| it.is_finite())
+    }
+
     pub(crate) fn pair(&self) -> Pair {
         (self.a, self.b)
+    }
+}
+
+/// Adds one contact of each pair to `contacts`: the deepest of those `standing` at the end of the
+/// tick, or else the first of those `passed` on the way. A wrapping world can give a pair several.
+pub fn keep_deepest(
+    standing: &mut [Contact],
+    mut passed: Vec<Contact>,
+    contacts: &mut Vec<Contact>,
+) {
+    memory::or_fail_tick(memory::reserve(contacts, standing.len() + passed.len()));
+    standing.sort_by(|a, b| a.pair().cmp(&b.pair()).then(b.depth.total_cmp(&a.depth)));
+    passed.retain(|it| standing.binary_search_by_key(&it.pair(), Contact::pair).is_err());
+    passed.sort_by_key(Contact::pair);
+    for sorted in [&*standing, &passed] {
+        contacts.extend(sorted.chunk_by(|a, b| a.pair() == b.pair()).map(|same| same[0]));
+    }
+}
+
+/// The work that one tick may spend on finding contacts. None is ever left out, so this is what
+/// keeps a heap of colliders from taking time and memory that grow with the square of its size.
+///
+/// Threads share it. Whether it is exceeded depends only on the totals, and so not on who spends
+/// first; once it is, they should stop, and the tick must fail.
+#[derive(Default)]
+pub struct ContactBudget {
+    contacts_max: usize,
+    contacts: AtomicUsize,
+    tests: AtomicUsize,
+}
+
+impl ContactBudget {
+    pub fn new(colliders: usize) -> Self {
+        Self { contacts_max: CONTACTS_MAX + CONTACTS_A_COLLIDER * colliders, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn spend_contacts(&self, count: usize) {
+        if count > 0 {
+            self.contacts.fetch_add(count, Relaxed);
+        }
+    }
+
+    /// For pairs that were tested, whether or not they touch.
+    #[inline]
+    pub fn spend_tests(&self, count: usize) {
+        if count > 0 {
+            self.tests.fetch_add(count, Relaxed);
+        }
+    }
+
+    /// How many more tests would exceed it. Zero once it is exceeded.
+    #[inline]
+    pub fn tests_left(&self) -> usize {
+        match self.contacts.load(Relaxed) > self.contacts_max {
+            true => 0,
+            false => (self.contacts_max * TESTS_A_CONTACT).saturating_sub(self.tests.load(Relaxed)),
+        }
+    }
+
+    #[inline]
+    pub fn is_exceeded(&self) -> bool {
+        self.tests_left() == 0
+    }
+
+    /// Fails the `stage` of the tick if it is exceeded.
+    pub fn check(&self, stage: &'static str) -> Result<(), Fault> {
+        if !self.is_exceeded() {
+            return Ok(());
+        }
+        let complaint = format!(
+            "too many colliders overlap or pass near each other: this world may have {} contacts; \
+             spread them out, make them smaller, or keep them apart with Collider.layer and mask",
+            self.contacts_max
+        );
+        Err(Fault::new(stage, None, complaint))
+    }
+}
+
+impl Clone for ContactBudget {
+    fn clone(&self) -> Self {
+        let [contacts, tests] = [&self.contacts, &self.tests].map(|it| it.load(Relaxed).into());
+        Self { contacts_max: self.contacts_max, contacts, tests }
     }
 }

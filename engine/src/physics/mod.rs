@@ -6,13 +6,17 @@
 
 mod bodies;
 mod contacts;
+mod copies;
+mod drive;
 mod events;
 mod movers;
 mod obstacles;
+mod remainders;
 
 pub use bodies::{BodyState, Island, KinematicContacts, Manifold, ManifoldPoint};
 pub use contacts::Contact;
 pub use movers::MoverContacts;
+pub use remainders::{FinePosition, Remainders};
 
 use crate::components::{Bounds, Physics};
 use crate::error::{Fault, Result, catch_panic};
@@ -36,14 +40,17 @@ struct Conditions {
     announces_contacts: bool,
 }
 
-/// All that physics keeps from tick to tick. Only the contacts of movers and the [`BodyState`] are
-/// saved; the rest are caches.
+/// All that physics keeps from tick to tick. The obstacles, the movers and the sorted contacts
+/// are caches, and so is all of the bodies but their [`BodyState`]. The rest is saved.
 #[derive(Default)]
 pub struct PhysicsPipeline {
     obstacles: Obstacles,
     movers: Movers,
     bodies: Bodies,
     mover_contacts: MoverContacts,
+    /// Between colliders that have no motion of their own, since a system brought them together.
+    static_contacts: Vec<Contact>,
+    remainders: Remainders,
     sorted_contacts: OnceLock<Vec<Contact>>,
 }
 
@@ -55,6 +62,8 @@ impl PhysicsPipeline {
             bounds: state.get_resource(),
             announces_contacts: events::are_watched(state),
         };
+        self.obstacles.drives.set(&state.registry.velocities);
+        self.obstacles.set_bounds(conditions.bounds);
         let store = &mut state.store;
         catch_panic(|| Ok(self.compute(store, conditions, timings))).unwrap_or_else(|error| {
             self.drop_caches();
@@ -78,10 +87,13 @@ impl PhysicsPipeline {
         conditions: Conditions,
         timings: &mut Timings,
     ) -> Result<(), Fault> {
-        let Self { obstacles, movers, bodies, .. } = self;
-        let has_movers = Movers::exist(store);
+        let Self { obstacles, movers, bodies, remainders, .. } = self;
+        remainders.prepare(store);
+        let has_movers = Movers::exist(store, &obstacles.drives);
         if has_movers {
-            timings.time("motion", || movers.predict(store, obstacles, conditions.bounds))?;
+            timings.time("motion", || {
+                movers.predict(store, obstacles, remainders, conditions.bounds)
+            })?;
         }
         if Bodies::exist(store) {
             let kinematic_movers: FindMovers = &|near| movers.kinematic_movers(store, near);
@@ -99,19 +111,21 @@ impl PhysicsPipeline {
     }
 
     fn commit(&mut self, store: &mut Store, conditions: Conditions, timings: &mut Timings) {
-        let Self { obstacles, movers, bodies, mover_contacts, .. } = self;
-        if Movers::exist(store) {
+        let Self { obstacles, movers, bodies, mover_contacts, remainders, .. } = self;
+        let kept = if Movers::exist(store, &obstacles.drives) {
             timings.time("resolve", || {
-                movers.commit(store, obstacles, conditions.bounds, mover_contacts)
-            });
+                movers.commit(store, obstacles, remainders, conditions.bounds, mover_contacts)
+            })
         } else {
             (*movers, *mover_contacts) = Default::default();
-        }
+            Vec::new()
+        };
         if Bodies::exist(store) {
             timings.time("body commit", || bodies.commit(store));
         } else {
             *bodies = Bodies::default();
         }
+        remainders.replace(kept.into_iter().flatten());
         self.sorted_contacts.take();
     }
 
@@ -123,11 +137,27 @@ impl PhysicsPipeline {
 
     /// About how much a copy of its state takes.
     pub fn state_bytes(&self) -> usize {
-        self.mover_contacts.len() * size_of::<Contact>() + self.body_state().bytes()
+        (self.mover_contacts.len() + self.static_contacts.len()) * size_of::<Contact>()
+            + size_of_val(self.remainders.all())
+            + self.body_state().bytes()
     }
 
-    pub fn restored(mover_contacts: MoverContacts, bodies: BodyState) -> Self {
-        Self { mover_contacts, bodies: Bodies::restored(bodies), ..Self::default() }
+    pub fn restored(
+        mover_contacts: MoverContacts,
+        static_contacts: Vec<Contact>,
+        remainders: Remainders,
+        bodies: BodyState,
+    ) -> Self {
+        let bodies = Bodies::restored(bodies);
+        Self { mover_contacts, static_contacts, remainders, bodies, ..Self::default() }
+    }
+
+    pub fn static_contacts(&self) -> &[Contact] {
+        &self.static_contacts
+    }
+
+    pub fn remainders(&self) -> &Remainders {
+        &self.remainders
     }
 
     pub fn mover_contacts(&self) -> &MoverContacts {
@@ -163,7 +193,8 @@ impl PhysicsPipeline {
     fn sorted_contacts(&self) -> &[Contact] {
         self.sorted_contacts.get_or_init(|| {
             let mut contacts = self.mover_contacts.contacts();
-            contacts.reserve_exact(self.bodies.contact_count());
+            contacts.reserve_exact(self.contact_count() - contacts.len());
+            contacts.extend(&self.static_contacts);
             contacts.extend(self.bodies.contacts());
             contacts.par_sort_unstable_by_key(Contact::pair);
             contacts
@@ -171,7 +202,7 @@ impl PhysicsPipeline {
     }
 
     pub fn contact_count(&self) -> usize {
-        self.mover_contacts.len() + self.bodies.contact_count()
+        self.mover_contacts.len() + self.static_contacts.len() + self.bodies.contact_count()
     }
 
     pub fn contacts_dropped(&self) -> u64 {
@@ -182,6 +213,11 @@ impl PhysicsPipeline {
 /// The copy has no caches.
 impl Clone for PhysicsPipeline {
     fn clone(&self) -> Self {
-        Self::restored(self.mover_contacts.clone(), self.body_state().clone())
+        Self::restored(
+            self.mover_contacts.clone(),
+            self.static_contacts.clone(),
+            self.remainders.clone(),
+            self.body_state().clone(),
+        )
     }
 }

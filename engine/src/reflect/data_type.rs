@@ -136,6 +136,12 @@ impl DataType {
         }
     }
 
+    /// Whether it is three `f32`s that may have any finite value.
+    pub(crate) fn is_unlimited_vector(&self) -> bool {
+        let Self::Array(item, 3) = self else { return false };
+        matches!(&**item, Self::Scalar(Scalar::Number(Number::F32, it)) if *it == Number::F32.range())
+    }
+
     pub(crate) fn words(&self) -> usize {
         match self {
             Self::Scalar(scalar) => scalar.words(),

@@ -2,12 +2,12 @@
 
 use super::records::{
     ContactRecord, ContactSource, DroppedRecord, IslandRecord, ManifoldRecord, NONE,
-    PhysicsRecords, PointRecord, RestingRecord, SleeperRecord, unchecked_id,
+    PhysicsRecords, PointRecord, RemainderRecord, RestingRecord, SleeperRecord, unchecked_id,
 };
 use crate::entity::EntityId;
 use crate::physics::{
-    BodyState, Contact, Island, KinematicContacts, Manifold, ManifoldPoint, MoverContacts,
-    PhysicsPipeline,
+    BodyState, Contact, FinePosition, Island, KinematicContacts, Manifold, ManifoldPoint,
+    MoverContacts, PhysicsPipeline, Remainders,
 };
 
 /// Counts are shown as JavaScript numbers.
@@ -32,6 +32,13 @@ impl PhysicsRecords {
         // The two are of one size, so the records take the place of the contacts.
         let mut contacts: Vec<ContactRecord> = of_movers.collect();
         contacts.extend(of_kinematics);
+        let of_statics = physics.static_contacts().iter();
+        contacts.extend(of_statics.map(|it| ContactRecord::of(it, ContactSource::Statics)));
+        let remainders = physics.remainders().all().iter().map(|&(entity, it)| RemainderRecord {
+            entity,
+            position: it.rounded,
+            remainder: it.remainder,
+        });
         let sleepers = islands().flat_map(|(island, it)| {
             it.members.iter().map(move |bits| SleeperRecord { entity: unchecked_id(*bits), island })
         });
@@ -47,6 +54,7 @@ impl PhysicsRecords {
                 .iter()
                 .map(|&(slot, ticks)| RestingRecord { slot, ticks: ticks.into() })
                 .collect(),
+            remainders: remainders.collect(),
             dropped: vec![DroppedRecord {
                 movers: movers.dropped() as f64,
                 dynamic: bodies.dropped as f64,
@@ -57,10 +65,11 @@ impl PhysicsRecords {
 
     /// About what [`Self::restore`] allocates, in lists that double as they grow.
     pub fn restored_bytes(&self) -> usize {
-        let Self { contacts, manifolds, islands, sleepers, resting, .. } = self;
+        let Self { contacts, manifolds, islands, sleepers, resting, remainders, .. } = self;
         let small = (sleepers.len() + resting.len()) * size_of::<u64>();
         2 * (size_of_val(&**contacts) + size_of_val(&**manifolds) + small)
             + islands.len() * size_of::<Island>()
+            + size_of_val(&**remainders)
     }
 
     /// `None` if no tick could have left this. Whatever names an entity that is not there is
@@ -96,8 +105,14 @@ impl PhysicsRecords {
             [movers, dynamic, kinematic].map(|it| it.min(COUNT_MAX) as u64);
         let kinematic =
             KinematicContacts { contacts: contacts(ContactSource::Kinematic)?, dropped };
+        let remainders = self
+            .remainders
+            .iter()
+            .map(|it| (it.entity, FinePosition::new(it.position, it.remainder)));
         Some(PhysicsPipeline::restored(
             MoverContacts::restored(contacts(ContactSource::Movers)?, movers),
+            contacts(ContactSource::Statics)?,
+            Remainders::restored(remainders.collect()),
             BodyState::restored(
                 awake,
                 islands,
@@ -117,8 +132,7 @@ impl ContactRecord {
     fn restore(&self) -> Option<Contact> {
         let Self { entities: [a, b], point, normal, depth, .. } = *self;
         let (a, b) = (EntityId::from_bits(a.to_bits())?, EntityId::from_bits(b.to_bits())?);
-        let is_finite = point.iter().chain(&normal).chain([&depth]).all(|it| it.is_finite());
-        (a < b && is_finite).then_some(Contact { a, b, point, normal, depth })
+        Some(Contact { a, b, point, normal, depth }).filter(|it| a < b && it.is_finite())
     }
 }
 

@@ -18,19 +18,20 @@ pub struct PhysicsRecords {
     pub islands: Vec<IslandRecord>,
     pub sleepers: Vec<SleeperRecord>,
     pub resting: Vec<RestingRecord>,
+    pub remainders: Vec<RemainderRecord>,
     /// Only one.
     pub dropped: Vec<DroppedRecord>,
 }
 
 impl PhysicsRecords {
-    pub fn lists(&self) -> [&dyn List; 6] {
-        let Self { contacts, manifolds, islands, sleepers, resting, dropped } = self;
-        [contacts, manifolds, islands, sleepers, resting, dropped]
+    pub fn lists(&self) -> [&dyn List; 7] {
+        let Self { contacts, manifolds, islands, sleepers, resting, remainders, dropped } = self;
+        [contacts, manifolds, islands, sleepers, resting, remainders, dropped]
     }
 
-    pub fn lists_mut(&mut self) -> [&mut dyn List; 6] {
-        let Self { contacts, manifolds, islands, sleepers, resting, dropped } = self;
-        [contacts, manifolds, islands, sleepers, resting, dropped]
+    pub fn lists_mut(&mut self) -> [&mut dyn List; 7] {
+        let Self { contacts, manifolds, islands, sleepers, resting, remainders, dropped } = self;
+        [contacts, manifolds, islands, sleepers, resting, remainders, dropped]
     }
 }
 
@@ -50,6 +51,7 @@ pub enum ContactSource {
     #[default]
     Movers,
     Kinematic,
+    Statics,
 }
 
 #[derive(Default, Reflect)]
@@ -99,6 +101,16 @@ pub struct SleeperRecord {
 pub struct RestingRecord {
     pub slot: u32,
     pub ticks: u32,
+}
+
+/// What rounding took from a position far from the origin.
+#[derive(Default, Reflect)]
+#[throng(name = "Remainder")]
+pub struct RemainderRecord {
+    pub entity: EntityId,
+    /// Where the last tick left it. A coordinate that has been edited since has no remainder.
+    pub position: Vec3,
+    pub remainder: Vec3,
 }
 
 /// How many contacts the last tick left out.

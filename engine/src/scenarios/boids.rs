@@ -55,9 +55,10 @@ impl Default for Flocking {
 }
 
 pub fn register(catalog: &mut Catalog) {
-    catalog.component::<Boid>().point_along("Boid.velocity").resource::<Flocking>();
+    catalog.component::<Boid>().point_along("Boid.velocity").move_by("Boid.velocity");
+    catalog.resource::<Flocking>();
     catalog.exclusive::<Boid, Motion>().exclusive::<Boid, RigidBody>();
-    catalog.system("boids", fly).scenario("boids", 100_000, populate);
+    catalog.system("boids", steer).scenario("boids", 100_000, populate);
 }
 
 fn populate(world: &mut World, count: usize) -> Result<()> {
@@ -74,21 +75,17 @@ fn populate(world: &mut World, count: usize) -> Result<()> {
     Ok(())
 }
 
-fn fly(tick: &mut Tick) -> Result<()> {
+fn steer(tick: &mut Tick) -> Result<()> {
     let rules: Flocking = tick.world().get_resource().unwrap_or_default();
-    let bounds: Option<Bounds> = tick.world().get_resource();
     let range = rules.visual_range.max(rules.protected_range);
     let flock = tick.neighbourhood::<(&Transform, &Boid), 3>(range, |(transform, boid)| {
         (transform.position, boid.velocity.into())
     })?;
     let steerings = flock
         .survey(|id, position, velocity| rules.steering(&flock, id, position, velocity.into()));
-    tick.for_each::<(&mut Transform, &mut Boid)>(|entity, (transform, boid)| {
+    tick.for_each::<(&Transform, &mut Boid)>(|entity, (_, boid)| {
         let steering = steerings.get(entity.id()).copied().unwrap_or_default();
         boid.velocity = rules.limited(boid.velocity + steering * DT);
-        let position = transform.position + boid.velocity * DT;
-        transform.position =
-            bounds.filter(|_| position.is_finite()).map_or(position, |it| it.hold(position));
     })
 }
 

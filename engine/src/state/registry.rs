@@ -4,7 +4,7 @@ use super::styles::Styles;
 use crate::error::{Error, Result};
 use crate::names::Name;
 use crate::reflect::{Description, Path, Reflect, Texts, normalize_values};
-use crate::store::{ComponentId, ComponentSet, Layout};
+use crate::store::{ComponentId, ComponentSet, Layout, WordAddress};
 use serde_json::{Map, Value as Json};
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -17,6 +17,8 @@ pub struct TypeRegistry {
     resources: Vec<ResourceType>,
     events: Vec<Description>,
     pub(crate) exclusions: Vec<[ComponentId; 2]>,
+    /// The first numbers of the fields that physics moves entities by.
+    pub(crate) velocities: Vec<WordAddress>,
     pub(crate) actions: BTreeMap<Name, ActionKind>,
     pub(crate) styles: Styles,
     /// The strings in default values. Every world's pool starts as a copy of this.
@@ -56,6 +58,7 @@ impl TypeRegistry {
             resources: Vec::new(),
             events: Vec::new(),
             exclusions: Vec::new(),
+            velocities: Vec::new(),
             actions: BTreeMap::new(),
             styles: Styles::default(),
             texts: Texts::new(),

@@ -22,7 +22,7 @@ pub use layout::{ColumnKey, ComponentId, ComponentSet, Layout, WordAddress};
 pub use rollback::Savepoint;
 pub use slots::{Location, Slots};
 pub use stamp::Stamp;
-pub use table::{Table, TableId};
+pub use table::{Table, TableId, View};
 pub use undo_log::OldBlock;
 
 use crate::entity::EntityId;

@@ -77,6 +77,22 @@ impl Catalog {
         })
     }
 
+    /// Makes an entity a mover that follows a `Vec3` of the model's own, such as `Boid.velocity`,
+    /// in metres a second in the world's frame. Physics moves it after the systems have run. If it
+    /// collides, the field loses the velocity that its contacts take, so it may have no range.
+    pub fn move_by(&mut self, path: &str) -> &mut Self {
+        self.attempt(|it| {
+            let (path, field) = it.field(path)?;
+            let is_own = field.column.component.index() >= BUILTIN_COMPONENTS.len();
+            if !is_own || !path.data_type.is_unlimited_vector() {
+                let complaint = "is not a Vec3 without a range, in a model's own component";
+                return Err(Error::invalid(format!("{} {complaint}", path.name)));
+            }
+            it.registry_mut().velocities.push(field);
+            Ok(())
+        })
+    }
+
     /// Adds a system. Systems run at the start of every tick, in the order that they were added.
     /// If one fails or panics, the whole tick is undone.
     pub fn system(

@@ -1,7 +1,7 @@
 //! The broad and narrow phases, against testing every pair in double precision.
 
 use crate::support::*;
-use glam::{DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 use std::collections::BTreeSet;
 use throng::*;
 
@@ -96,6 +96,20 @@ fn populate(world: &mut World, case: Case) -> Vec<Shape> {
     shapes.collect()
 }
 
+/// From one to each copy of the other that it may meet.
+fn offsets(a: &Shape, b: &Shape, case: Case) -> Vec<DVec3> {
+    let (offset, edge) = (b.center - a.center, case.half_edge.as_dvec3());
+    let period = 2.0 * edge.max(DVec3::splat(1e-9));
+    let nearest = offset - period * (offset / period).round();
+    let Some(fixed) = [a, b].into_iter().find(|it| case.wraps && !it.moves) else {
+        return vec![if case.wraps { nearest } else { offset }];
+    };
+    let half = DMat3::from_quat(fixed.rotation).abs() * fixed.half + fixed.radius;
+    let is_repeated = (half - fixed.center.abs()).cmplt(edge) & edge.cmpgt(DVec3::ZERO);
+    let turns = (0..27).map(|it| DVec3::from([it % 3, it / 3 % 3, it / 9].map(f64::from)) - 1.0);
+    turns.map(|turns| DVec3::select(is_repeated, nearest + period * turns, offset)).collect()
+}
+
 /// Returns how many contacts there were.
 fn check(case: Case) -> usize {
     let mut world = empty();
@@ -114,19 +128,16 @@ fn check(case: Case) -> usize {
     let pairs: BTreeSet<_> = found.iter().map(|it| (it.a, it.b)).collect();
     assert_eq!(pairs.len(), found.len(), "a pair is there twice in {case:?}");
 
-    let period = 2.0 * case.half_edge.as_dvec3().max(DVec3::splat(1e-9));
     let (mut missing, mut touches) = (Vec::new(), vec![0; shapes.len()]);
     for (a, b) in
         shapes.iter().enumerate().flat_map(|(index, b)| shapes[..index].iter().map(move |a| (a, b)))
     {
-        let mut offset = b.center - a.center;
-        if case.wraps && a.moves && b.moves {
-            offset -= period * (offset / period).round();
-        }
         let meets =
             a.collider.layer & b.collider.mask != 0 && b.collider.layer & a.collider.mask != 0;
+        let may_touch = meets && (a.moves || b.moves);
+        let offsets = if may_touch { offsets(a, b, case) } else { Vec::new() };
         let distance =
-            if meets && (a.moves || b.moves) { a.distance(b, offset) } else { f64::INFINITY };
+            offsets.into_iter().map(|it| a.distance(b, it)).fold(f64::INFINITY, f64::min);
         let is_found = pairs.contains(&(a.id, b.id));
         assert!(
             !is_found || distance < 0.01 + DOUBT,

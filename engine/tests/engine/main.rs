@@ -7,6 +7,7 @@ mod bodies;
 mod catalog;
 mod contacts;
 mod determinism;
+mod far;
 mod laws;
 mod models;
 mod neighbours;

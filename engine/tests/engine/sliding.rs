@@ -3,40 +3,6 @@
 use crate::support::*;
 use throng::*;
 
-fn slab(world: &mut World, center: Vec3, size: Vec3) -> EntityId {
-    world.create((Transform::at(center), Cuboid { size }, Collider::default())).unwrap()
-}
-
-/// A sphere, an oriented box or an aabb, each `size` across.
-fn mover(world: &mut World, shape: usize, size: f32, at: Vec3, motion: Motion) -> EntityId {
-    let entity = world
-        .create((Transform { scale: Vec3::splat(size), ..Transform::at(at) }, motion))
-        .unwrap();
-    match shape {
-        0 => world.insert(entity, Sphere::default()).unwrap(),
-        1 => world.insert(entity, Cuboid::default()).unwrap(),
-        _ => {}
-    }
-    let kind = if shape < 2 { ColliderKind::Shape } else { ColliderKind::Aabb };
-    world.insert(entity, Collider { kind, ..Collider::default() }).unwrap();
-    entity
-}
-
-fn linear(world: &World, entity: EntityId) -> Vec3 {
-    Vec3::from_slice(&world.component::<Motion>(entity).unwrap().velocity)
-}
-
-fn steered(velocity: Vec3) -> Motion {
-    let max_velocities = coasting(velocity).velocity;
-    Motion {
-        physics_level: 1,
-        max_velocities,
-        motion_input: [1.0; 6],
-        hold_input: true,
-        ..Motion::default()
-    }
-}
-
 #[test]
 fn a_mover_stops_at_a_wall_and_slides_along_it() {
     for shape in 0..3 {
@@ -174,12 +140,6 @@ fn a_mover_without_its_motion_is_static() {
     run(&mut world, 120);
     assert_eq!(position(&world, frozen), Vec3::X * 2.0);
     assert_near(position(&world, entity), Vec3::X, 2e-3);
-}
-
-fn bounded(half: Vec3) -> World {
-    let mut world = empty();
-    world.insert_resource(Bounds { min: -half, max: half, ..Bounds::default() }).unwrap();
-    world
 }
 
 #[test]

@@ -50,6 +50,48 @@ pub fn coasting(linear: Vec3) -> Motion {
     }
 }
 
+/// A mover that has this velocity again on every tick.
+pub fn steered(velocity: Vec3) -> Motion {
+    let max_velocities = coasting(velocity).velocity;
+    Motion {
+        physics_level: 1,
+        max_velocities,
+        motion_input: [1.0; 6],
+        hold_input: true,
+        ..Motion::default()
+    }
+}
+
+/// A sphere, an oriented box or an aabb, each `size` across.
+pub fn mover(world: &mut World, shape: usize, size: f32, at: Vec3, motion: Motion) -> EntityId {
+    let entity = world
+        .create((Transform { scale: Vec3::splat(size), ..Transform::at(at) }, motion))
+        .unwrap();
+    match shape {
+        0 => world.insert(entity, Sphere::default()).unwrap(),
+        1 => world.insert(entity, Cuboid::default()).unwrap(),
+        _ => {}
+    }
+    let kind = if shape < 2 { ColliderKind::Shape } else { ColliderKind::Aabb };
+    world.insert(entity, Collider { kind, ..Collider::default() }).unwrap();
+    entity
+}
+
+pub fn slab(world: &mut World, center: Vec3, size: Vec3) -> EntityId {
+    world.create((Transform::at(center), Cuboid { size }, Collider::default())).unwrap()
+}
+
+pub fn linear(world: &World, entity: EntityId) -> Vec3 {
+    Vec3::from_slice(&world.component::<Motion>(entity).unwrap().velocity)
+}
+
+/// An empty world that wraps.
+pub fn bounded(half: Vec3) -> World {
+    let mut world = empty();
+    world.insert_resource(Bounds { min: -half, max: half, ..Bounds::default() }).unwrap();
+    world
+}
+
 pub fn point_in(random: &mut Random, half_edge: f32) -> Vec3 {
     Vec3::from(std::array::from_fn(|_| random.uniform(-half_edge..half_edge)))
 }

@@ -2,6 +2,7 @@
 
 use crate::components::{Bounds, BoundsMode};
 use crate::lanes::{self, Lanes, Vec3Lanes};
+use crate::physics::remainders::FinePosition;
 use glam::Vec3;
 
 #[derive(Clone, Copy)]
@@ -27,33 +28,17 @@ impl Boundary {
         }
     }
 
-    /// As far towards `position` as walls and flat axes let a mover go. It may yet have to wrap.
+    /// As much of `offset` from `origin` as walls and flat axes let a mover go. It may yet have to
+    /// wrap.
     #[inline]
-    pub fn within_walls(&self, position: Vec3) -> Vec3 {
-        let [low, high] = self.walls;
-        Vec3::select(position.cmplt(low), low, Vec3::select(position.cmpgt(high), high, position))
+    pub fn within_walls(&self, origin: Vec3, offset: Vec3) -> Vec3 {
+        let [low, high] = self.walls.map(|wall| wall - origin);
+        Vec3::select(offset.cmplt(low), low, Vec3::select(offset.cmpgt(high), high, offset))
     }
 
     #[inline]
-    pub fn hold(&self, position: Vec3) -> Vec3 {
-        self.bounds.map_or(position, |bounds| bounds.hold(position))
-    }
-
-    /// The share of `path` after which it first leaves by a face that wraps, and the point on the
-    /// opposite face where it comes back.
-    pub fn wrapping(&self, start: Vec3, path: Vec3) -> Option<(f32, Vec3)> {
-        let [low, high] = self.inside;
-        let (ahead, behind) = (
-            Vec3::select(path.cmpgt(Vec3::ZERO), high, low),
-            Vec3::select(path.cmpgt(Vec3::ZERO), low, high),
-        );
-        let axes = (0..3).filter(|axis| self.walls[0][*axis] < low[*axis] && path[*axis] != 0.0);
-        let exits = axes.map(|axis| ((ahead[axis] - start[axis]) / path[axis], axis));
-        let (share, axis) =
-            exits.filter(|(share, _)| *share < 1.0).min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let mut entry = (start + path * share.max(0.0)).clamp(low, high);
-        entry[axis] = behind[axis];
-        Some((share.max(0.0), entry))
+    pub fn hold(&self, position: FinePosition) -> FinePosition {
+        self.bounds.map_or(position, |bounds| position.placed(bounds.hold(position.rounded)))
     }
 
     /// [`Self::hold`] for the `wanted` lanes, bit for bit.
@@ -81,7 +66,7 @@ impl Boundary {
         let raised = positions.zip(low, |it, low| (it.simd_lt(low) & wanted).select(low, it));
         let mut held = raised.zip(high, |it, high| (it.simd_gt(high) & wanted).select(high, it));
         for lane in lanes::set_lanes(lanes::to_bits(self.is_outside(held) & wanted)) {
-            held.set_lane(lane, self.hold(held.lane(lane)));
+            held.set_lane(lane, self.hold(FinePosition::exactly(held.lane(lane))).rounded);
         }
         held
     }

@@ -1,105 +1,142 @@
 //! Writes the tick down. The laws are worked out a second time, which costs less than keeping
 //! their results in memory, and gives the same bits.
 
+use super::block::BlockMut;
 use super::boundary::Boundary;
 use super::index::{MoverBlock, Stop};
-use super::law::{self, FreeStep, Group};
+use super::law::FreeStep;
 use super::output::WorkerOutput;
 use super::pushes::{PushSums, Pushed};
 use super::slide::SlidingMover;
-use crate::components::{Colliders, Motion, Transform};
-use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes, WordPack};
+use crate::components::Colliders;
+use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes};
+use crate::physics::drive::Drive;
 use crate::physics::obstacles::Obstacles;
-use crate::store::{BLOCK_ROWS, SharedBlock, Table};
-use rayon::prelude::*;
+use crate::physics::remainders::{FinePosition, Remainder, Remainders};
+use crate::store::{BLOCK_ROWS, Column, Table};
+use glam::Vec3;
 
-/// Looks at an obstacle that one mover may take once it has been pushed.
-const EFFORT_MAX: usize = 4096;
+/// Tests against an obstacle that one mover may take once it has been pushed.
+const TESTS_MAX: usize = 4096;
 
 pub struct Commit<'a> {
     pub obstacles: &'a Obstacles,
     pub boundary: Boundary,
+    pub remainders: &'a Remainders,
     pub blocks: &'a [MoverBlock],
     pub output: &'a [WorkerOutput],
 }
 
-/// One block of a table of movers, to write.
-struct BlockMut<'a> {
-    position: &'a mut [[WordPack; 3]],
-    rotation: &'a mut [[WordPack; 4]],
-    velocity: &'a mut [[WordPack; 6]],
-    input: &'a mut [[WordPack; 6]],
-    settings: SharedBlock<'a, { Motion::SETTINGS_WORDS }>,
+/// The remainders that one block leaves.
+struct Kept<'a> {
+    ids: &'a Column,
+    first_row: usize,
+    remainders: Vec<Remainder>,
 }
 
 impl Commit<'_> {
-    /// `first_block` is the table's place in the index, if it collides.
-    pub fn table(&self, table: &mut Table, first_block: Option<usize>) {
-        let written = [Transform::POSITION, Transform::ROTATION, Motion::VELOCITY, Motion::INPUT];
-        let (mut columns, rest) = table.split(&written);
-        let [position, rotation, velocity, input] = &mut columns[..] else {
-            unreachable!("four were named")
-        };
-        let colliding = first_block.zip(Colliders::new(|key| rest.column(key)));
-        let all = (
-            position.blocks_mut(),
-            rotation.blocks_mut(),
-            velocity.blocks_mut(),
-            input.blocks_mut(),
-        )
-            .into_par_iter();
-        all.enumerate().for_each(|(block, (position, rotation, velocity, input))| {
+    /// `first_block` is the table's place in the index, if it collides. Returns the remainders of
+    /// the blocks that have any.
+    pub fn table(
+        &self,
+        table: &mut Table,
+        drive: Drive,
+        first_block: Option<usize>,
+    ) -> Vec<Vec<Remainder>> {
+        BlockMut::map_all(table, drive, |block, movers, rest| {
             let _span = crate::spans::work("commit");
-            let settings = rest[Motion::SETTINGS].shared_block(block);
-            let movers = BlockMut { position, rotation, velocity, input, settings };
-            match colliding {
-                Some((first_block, colliders)) => {
-                    self.colliding(movers, first_block + block, colliders)
+            let mut kept =
+                Kept { ids: rest.ids(), first_row: block * BLOCK_ROWS, remainders: Vec::new() };
+            match first_block.zip(Colliders::new(|key| rest.column(key))) {
+                Some((first, colliders)) => {
+                    self.colliding(movers, first + block, colliders, &mut kept)
                 }
-                None => movers.advance(self.boundary, |_, step| step),
+                None => self.free(movers, &mut kept),
             }
-        });
+            Some(kept.remainders).filter(|it| !it.is_empty())
+        })
     }
 
     #[inline(never)]
-    fn colliding(&self, movers: BlockMut, place: usize, colliders: Colliders) {
+    fn free(&self, movers: BlockMut, kept: &mut Kept) {
+        movers.advance(
+            #[inline(always)]
+            |group, step| {
+                let mut held = self.held(step);
+                let far = FinePosition::are_far(step.start) & lanes::to_bits(step.is_active);
+                if far != 0 {
+                    held.position =
+                        self.far_ends(group, far, [step.start, step.path, held.position], kept);
+                }
+                held
+            },
+        );
+    }
+
+    /// Replaces the ends of the `far` lanes with ones that count their remainders.
+    #[inline(never)]
+    fn far_ends(
+        &self,
+        group: usize,
+        far: LaneBits,
+        [starts, paths, mut ends]: [Vec3Lanes; 3],
+        kept: &mut Kept,
+    ) -> Vec3Lanes {
+        for lane in
+            lanes::set_lanes(far & lanes::live_lanes(kept.ids.len() - kept.first_row, group))
+        {
+            let id = kept.ids.id(kept.first_row + group * LANES + lane);
+            let start = self.remainders.position(id, starts.lane(lane));
+            let end = self.boundary.hold(start.moved(paths.lane(lane)));
+            ends.set_lane(lane, end.rounded);
+            kept.remainders.push((id, end));
+        }
+        ends
+    }
+
+    #[inline(never)]
+    fn colliding(&self, movers: BlockMut, place: usize, colliders: Colliders, kept: &mut Kept) {
         let block = &self.blocks[place];
         let mut sums = PushSums::EMPTY;
         sums.add_up(self.output.iter().map(|it| &it.pushes[place][..]));
-        if self.obstacles.is_empty() {
+        if self.obstacles.is_empty() && block.stops.is_empty() {
             return movers.advance(
-                self.boundary,
                 #[inline(always)]
-                |group, step| self.pushed(step, sums.group(group)),
+                |group, step| self.pushed(self.held(step), sums.group(group)),
             );
         }
         let (shapes, mut stops) = (colliders.block(block.in_table), &block.stops[..]);
-        movers.advance(self.boundary, |group, mut step| {
-            let here = stops.split_off(..stops.partition_point(|stop| stop.row / LANES <= group));
-            let embedded = stop(&mut step, here.unwrap_or_default());
+        movers.advance(|group, step| {
+            let here = stops.iter().take_while(|stop| stop.row / LANES == group).count();
+            let mut step = self.held(step);
+            let stopped = stop(&mut step, stops.split_off(..here).unwrap_or_default());
             let (pushed, spheres) = (sums.group(group), shapes.spheres(group));
             let reach = spheres.radius + pushed.shift.length_squared().sqrt();
-            let near = self.obstacles.lanes_near(
-                step.position,
-                reach,
-                &spheres.masks,
-                lanes::to_bits(pushed.is_pushed),
-            );
-            let shift = pushed.shift;
+            let is_pushed = lanes::to_bits(pushed.is_pushed);
+            let near = self.obstacles.lanes_near(step.position, reach, &spheres.masks, is_pushed);
+            let (near, shift) = (near | stopped.embedded, pushed.shift);
             let mut end = self.pushed(step, pushed);
-            for lane in lanes::set_lanes(near | embedded) {
-                let row = block.in_table * BLOCK_ROWS + group * LANES + lane;
-                self.keep_out_of_obstacles(
-                    &mut end,
-                    lane,
-                    step.position.lane(lane),
-                    shift.lane(lane),
-                    colliders,
-                    row,
-                );
+            for lane in lanes::set_lanes(near | stopped.far) {
+                let row = kept.first_row + group * LANES + lane;
+                let (rounded, remainder) = (step.position.lane(lane), stopped.remainders[lane]);
+                let (start, shift) = (FinePosition { rounded, remainder }, shift.lane(lane));
+                let position = match near >> lane & 1 {
+                    1 => self.slide(&mut end, start, shift, colliders, row),
+                    _ if is_pushed >> lane & 1 == 1 => self.boundary.hold(start.moved(shift)),
+                    _ => start,
+                };
+                end.position.set_lane(lane, position.rounded);
+                if position.remainder != Vec3::ZERO {
+                    kept.remainders.push((kept.ids.id(row), position));
+                }
             }
             end
         });
+    }
+
+    #[inline(always)]
+    fn held(&self, step: FreeStep) -> FreeStep {
+        FreeStep { position: self.boundary.hold_lanes(step.position, step.is_active), ..step }
     }
 
     #[inline(always)]
@@ -111,60 +148,58 @@ impl Commit<'_> {
         }
     }
 
-    /// Makes one lane's shift again, this time minding the obstacles.
-    fn keep_out_of_obstacles(
+    /// Makes one row's shift, minding the obstacles. They may change its velocity in `end`.
+    fn slide(
         &self,
         end: &mut FreeStep,
-        lane: usize,
-        start: glam::Vec3,
-        shift: glam::Vec3,
+        start: FinePosition,
+        shift: Vec3,
         colliders: Colliders,
         row: usize,
-    ) {
+    ) -> FinePosition {
+        let (lane, origin) = (row % LANES, start.rounded);
         let rotation = end.rotation.lane(lane);
         let velocity = rotation * end.linear.lane(lane);
-        let (filter, solid) = (colliders.filter(row), colliders.solid(row, start, rotation));
-        let mut sliding =
-            SlidingMover { obstacles: self.obstacles, filter, solid, velocity, effort: EFFORT_MAX };
-        sliding.travel(start + shift, &self.boundary);
-        sliding.escape();
-        let linear = end.linear.lane(lane) + rotation.inverse() * (sliding.velocity - velocity);
-        if sliding.solid.center.is_finite() && linear.is_finite() {
-            end.position.set_lane(lane, self.boundary.hold(sliding.solid.center));
-            end.linear.set_lane(lane, linear);
+        let mut mover = SlidingMover {
+            surroundings: self.obstacles.round(origin, colliders.filter(row), TESTS_MAX),
+            solid: colliders.solid(row, start.remainder, rotation),
+            velocity,
+        };
+        mover.slide_to(self.boundary.within_walls(origin, start.remainder + shift), |_| true, drop);
+        mover.escape(|_| true);
+        let position = FinePosition::sum(origin, mover.solid.center);
+        let linear = end.linear.lane(lane) + rotation.inverse() * (mover.velocity - velocity);
+        if !(position.rounded.is_finite() && linear.is_finite()) {
+            return start;
         }
+        end.linear.set_lane(lane, linear);
+        self.boundary.hold(position)
     }
 }
 
-impl BlockMut<'_> {
-    /// `adjust` is given each group's index and its step, already held in bounds.
-    #[inline(always)]
-    fn advance(self, boundary: Boundary, mut adjust: impl FnMut(usize, FreeStep) -> FreeStep) {
-        let poses = self.position.iter_mut().zip(self.rotation);
-        for (index, ((position, rotation), (velocity, input))) in
-            poses.zip(self.velocity.iter_mut().zip(self.input)).enumerate()
-        {
-            let settings = self.settings.group(index);
-            let mut step = Group { position, rotation, velocity, input, settings }.integrate();
-            step.position = boundary.hold_lanes(step.position, step.is_active);
-            adjust(index, step).store(position, rotation, velocity);
-            law::consume_input(input, settings);
-        }
-    }
+/// What is left to do for the stopped movers of a group.
+#[derive(Default)]
+struct Stopped {
+    embedded: LaneBits,
+    /// Those that have a remainder, or would if they were pushed.
+    far: LaneBits,
+    remainders: [Vec3; LANES],
 }
 
-/// Puts a group's stopped movers where they stopped. Says which of them are embedded.
-fn stop(step: &mut FreeStep, stops: &[Stop]) -> LaneBits {
-    let (mut kick, mut stopped, mut embedded) = (Vec3Lanes::default(), 0, 0);
-    for stop in stops {
-        let lane = stop.row % LANES;
-        step.position.set_lane(lane, stop.position);
-        kick.set_lane(lane, stop.kick);
-        stopped |= 1 << lane;
-        embedded |= LaneBits::from(stop.is_embedded) << lane;
+/// Puts a group's stopped movers where they stopped.
+fn stop(step: &mut FreeStep, stops: &[Stop]) -> Stopped {
+    let (mut kick, mut lanes, mut stopped) = (Vec3Lanes::default(), 0, Stopped::default());
+    for Stop { row, arrival, kick: change } in stops {
+        let lane = row % LANES;
+        step.position.set_lane(lane, arrival.end.rounded);
+        kick.set_lane(lane, *change);
+        lanes |= 1 << lane;
+        stopped.embedded |= LaneBits::from(arrival.is_embedded) << lane;
+        stopped.remainders[lane] = arrival.end.remainder;
     }
-    *step = kicked(*step, kick, lanes::from_bits(stopped));
-    embedded
+    stopped.far = FinePosition::are_far(step.position) & lanes;
+    *step = kicked(*step, kick, lanes::from_bits(lanes) & kick.max_abs().simd_gt(Lanes::ZERO));
+    stopped
 }
 
 /// Adds a change of velocity given in the world's frame. At the very edge of what a float holds,

@@ -1,7 +1,10 @@
 //! Numbers the colliding movers of all tables, so that one word can name any of them.
 
-use crate::components::{Builtin, Colliders, Motion, Transform};
+use super::course::Arrival;
+use crate::components::Colliders;
 use crate::lanes::{LANES, QuatLanes};
+use crate::memory::recycle;
+use crate::physics::drive::{Drive, Drives};
 use crate::store::{BLOCK_ROWS, Store, Table, TableId};
 use glam::{Quat, Vec3};
 
@@ -39,6 +42,7 @@ pub struct MoverIndex {
 /// One block of colliding movers, and what its prediction left for later stages.
 pub struct MoverBlock {
     pub table: TableId,
+    pub drive: Drive,
     /// Which of the table's blocks it is.
     pub in_table: usize,
     /// By ascending row.
@@ -47,30 +51,43 @@ pub struct MoverBlock {
     pub rotations: Vec<QuatLanes>,
 }
 
-/// A mover that an obstacle was in the way of.
+/// A mover whose tick the laws alone do not decide: something was in its way, or it has a remainder.
 #[derive(Clone, Copy)]
 pub struct Stop {
     pub row: usize,
-    pub position: Vec3,
+    pub arrival: Arrival,
     /// The change in its velocity, in the world's frame.
     pub kick: Vec3,
-    /// It overlaps an obstacle, and has yet to leave it.
-    pub is_embedded: bool,
+}
+
+impl MoverBlock {
+    /// Forgets the last prediction.
+    pub fn clear(&mut self) {
+        recycle(&mut self.stops);
+        self.rotations.clear();
+    }
+
+    pub fn stop(&self, row: usize) -> Option<&Stop> {
+        self.stops.binary_search_by_key(&row, |stop| stop.row).ok().map(|place| &self.stops[place])
+    }
 }
 
 impl MoverIndex {
     /// Says whether every mover could be given a number.
-    pub fn refresh(&mut self, store: &Store) -> bool {
+    pub fn refresh(&mut self, store: &Store, drives: &Drives) -> bool {
         let mut count = 0;
         self.movers = 0;
-        for (id, table) in store.tables().filter(|(_, it)| moves(it) && Colliders::of(it).is_some())
-        {
+        for (id, table) in store.tables().filter(|(_, it)| Colliders::of(it).is_some()) {
+            let Some(drive) = drives.of(table) else { continue };
             self.movers += table.len();
             for in_table in table.blocks() {
                 match self.blocks.get_mut(count) {
-                    Some(block) => (block.table, block.in_table) = (id, in_table),
+                    Some(block) => {
+                        (block.table, block.drive, block.in_table) = (id, drive, in_table)
+                    }
                     None => self.blocks.push(MoverBlock {
                         table: id,
+                        drive,
                         in_table,
                         stops: Vec::new(),
                         rotations: Vec::new(),
@@ -94,8 +111,4 @@ impl MoverIndex {
         let group = self.blocks[mover.block()].rotations.get(mover.row() / LANES);
         group.map_or(Quat::IDENTITY, |it| it.lane(mover.row() % LANES))
     }
-}
-
-pub fn moves(table: &Table) -> bool {
-    table.has(Motion::ID) && table.has(Transform::ID)
 }

@@ -1,13 +1,13 @@
 //! Movers as rigid bodies see them.
 
 use super::Movers;
+use super::block::Block;
 use super::boundary::Boundary;
 use super::index::MoverBlock;
-use super::law::Block;
-use crate::components::Colliders;
+use crate::components::{Colliders, stored_pose};
 use crate::entity::EntityId;
 use crate::geometry::{AabbLanes, Filter, Solid};
-use crate::lanes::{self, LANES, Vec3Lanes};
+use crate::lanes::{self, LANES};
 use crate::space::Bvh;
 use crate::store::{BLOCK_ROWS, Store};
 use crate::time::DT;
@@ -45,31 +45,28 @@ fn in_block(
 ) -> Vec<KinematicMover> {
     let table = store.table(block.table);
     let Some(colliders) = Colliders::of(table) else { return Vec::new() };
-    let (movers, shapes) = (Block::new(table, block.in_table), colliders.block(block.in_table));
+    let (movers, shapes) =
+        (Block::new(table, block.drive, block.in_table), colliders.block(block.in_table));
     let mut kinematic_movers = Vec::new();
     for index in 0..movers.len() {
-        let (group, spheres) = (movers.group(index), shapes.spheres(index));
-        let (start, step) = (Vec3Lanes::load(group.position), group.integrate());
-        let regions = AabbLanes::around_spheres(
-            start,
-            spheres.radius + (step.position - start).length_squared().sqrt(),
-        );
+        let (step, spheres) = (movers.step(index), shapes.spheres(index));
+        let reach = spheres.radius + step.path.length_squared().sqrt();
+        let regions = AabbLanes::around_spheres(step.start, reach);
         let live = lanes::live_lanes(table.rows_in(block.in_table), index);
-        for lane in lanes::set_lanes(near.lanes_near(&regions, &spheres.masks, live, |_| !0)) {
-            let (row, start) = (index * LANES + lane, start.lane(lane));
-            let free_path = step.position.lane(lane) - start;
-            let end = match block.stops.binary_search_by_key(&row, |stop| stop.row) {
-                Ok(stop) => block.stops[stop].position,
-                Err(_) => boundary.within_walls(step.position.lane(lane)),
+        for lane in lanes::set_lanes(near.lanes_near(&regions, &spheres.masks, None, live, |_| !0))
+        {
+            let (row, start, free_path) =
+                (index * LANES + lane, step.start.lane(lane), step.path.lane(lane));
+            let path = match block.stop(row) {
+                Some(stop) => stop.arrival.path,
+                None => boundary.within_walls(start, free_path),
             };
-            // A jump to the other side of the bounds, or in from outside them, pushes nothing.
-            let path = Some(end - start)
+            // A jump in from outside the bounds, or out of a heap, pushes nothing.
+            let path = Some(path)
                 .filter(|it| it.length() <= 2.0 * free_path.length())
                 .unwrap_or(free_path);
-            let (row, facing) = (
-                block.in_table * BLOCK_ROWS + row,
-                lanes::QuatLanes::load(group.rotation).lane(lane),
-            );
+            let row = block.in_table * BLOCK_ROWS + row;
+            let (_, facing) = stored_pose(table, row);
             kinematic_movers.push(KinematicMover {
                 id: table.id(row),
                 solid: colliders.solid(row, start, facing),

@@ -1,8 +1,8 @@
 //! The motion laws, and the exact step on SE(3) that follows from them.
 
-use crate::components::{Motion, Transform, word_in};
+use crate::components::{Motion, word_in};
 use crate::lanes::{self, Lanes, MinMax, QuatLanes, Vec3Lanes, WordPack, splat};
-use crate::store::{SharedBlock, Table};
+use crate::store::Table;
 use crate::time::DT;
 use std::slice::from_ref;
 
@@ -34,6 +34,9 @@ pub struct Group<'a> {
 /// Eight movers after a tick in which nothing is in their way.
 #[derive(Clone, Copy)]
 pub struct FreeStep {
+    pub start: Vec3Lanes,
+    /// From `start` to `position`, before rounding.
+    pub path: Vec3Lanes,
     pub position: Vec3Lanes,
     pub rotation: QuatLanes,
     /// In the mover's own frame. Zero for one that idles, whatever it has stored.
@@ -60,8 +63,11 @@ impl Group<'_> {
         let (linear, angular, is_active) = self.velocities();
         let (start, facing) = (Vec3Lanes::load(self.position), QuatLanes::load(self.rotation));
         let (shift, turn, is_turning) = exp(linear * splat(DT), angular * splat(DT));
+        let path = facing.rotate(shift);
         FreeStep {
-            position: Vec3Lanes::select(is_active, start + facing.rotate(shift), start),
+            start,
+            path,
+            position: Vec3Lanes::select(is_active, start + path, start),
             rotation: QuatLanes::select(is_turning, (facing * turn).renormalized(), facing),
             linear,
             angular,
@@ -97,21 +103,39 @@ impl Group<'_> {
         }
         (linear, angular, is_steered | is_accelerated)
     }
+}
 
-    /// Whether every number is within [`SAFE_MAGNITUDE_MAX`].
-    #[inline(always)]
-    pub fn is_safe(self) -> Lanes {
-        let limits = |first: usize| &self.settings[first..][..self.velocity.len()];
-        let packs = self
-            .position
-            .iter()
-            .chain(self.velocity)
-            .chain(limits(MAX_VELOCITIES))
-            .chain(limits(MAX_ACCELERATIONS));
-        let largest =
-            packs.fold(Lanes::ZERO, |largest, pack| largest.greater(lanes::load(pack).abs()));
-        largest.simd_le(splat(SAFE_MAGNITUDE_MAX))
+/// The step of eight movers that follow a `velocity` in the world's frame, and do not turn.
+#[inline(always)]
+pub fn coast(
+    position: &[WordPack; 3],
+    rotation: &[WordPack; 4],
+    velocity: &[WordPack],
+) -> FreeStep {
+    let (start, velocity) = (Vec3Lanes::load(position), Vec3Lanes::load(velocity));
+    let (path, rotation) = (velocity * splat(DT), QuatLanes::load(rotation));
+    FreeStep {
+        start,
+        path,
+        position: start + path,
+        rotation,
+        linear: rotation.inverse().rotate(velocity),
+        angular: Vec3Lanes::default(),
+        is_active: lanes::from_bits(!0),
     }
+}
+
+/// The limits of velocity and acceleration.
+#[inline(always)]
+pub fn limits(settings: &Settings) -> impl Iterator<Item = &WordPack> {
+    settings[MAX_VELOCITIES..][..6].iter().chain(&settings[MAX_ACCELERATIONS..][..6])
+}
+
+/// Whether every number is within [`SAFE_MAGNITUDE_MAX`].
+#[inline(always)]
+pub fn are_safe<'a>(packs: impl Iterator<Item = &'a WordPack>) -> Lanes {
+    let largest = packs.fold(Lanes::ZERO, |largest, pack| largest.greater(lanes::load(pack).abs()));
+    largest.simd_le(splat(SAFE_MAGNITUDE_MAX))
 }
 
 impl FreeStep {
@@ -209,44 +233,7 @@ fn with_fast_turns(
     (shift, turn)
 }
 
-/// One block of a table of movers, to read.
-#[derive(Clone, Copy)]
-pub struct Block<'a> {
-    position: &'a [[WordPack; 3]],
-    rotation: &'a [[WordPack; 4]],
-    velocity: &'a [[WordPack; 6]],
-    input: &'a [[WordPack; 6]],
-    settings: SharedBlock<'a, { Motion::SETTINGS_WORDS }>,
-}
-
-impl<'a> Block<'a> {
-    pub fn new(table: &'a Table, block: usize) -> Self {
-        Self {
-            position: table[Transform::POSITION].block(block),
-            rotation: table[Transform::ROTATION].block(block),
-            velocity: table[Motion::VELOCITY].block(block),
-            input: table[Motion::INPUT].block(block),
-            settings: table[Motion::SETTINGS].shared_block(block),
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.position.len()
-    }
-
-    #[inline(always)]
-    pub fn group(&self, index: usize) -> Group<'a> {
-        Group {
-            position: &self.position[index],
-            rotation: &self.rotation[index],
-            velocity: &self.velocity[index],
-            input: &self.input[index],
-            settings: self.settings.group(index),
-        }
-    }
-}
-
 /// Whether the mover in a row stays as it is.
 pub fn idles(table: &Table, row: usize) -> bool {
-    !matches!(table[Motion::SETTINGS].word(row, LEVEL), 1 | 2)
+    table.column(Motion::SETTINGS).is_some_and(|it| !matches!(it.word(row, LEVEL), 1 | 2))
 }

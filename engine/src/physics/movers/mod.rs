@@ -8,9 +8,11 @@
 //! No tick uses what the one before it found, so spawning, teleporting and
 //! great speed cost no more than standing still.
 
+mod block;
 mod boundary;
 mod commit;
 mod contacts;
+mod course;
 mod entry;
 mod grid;
 mod index;
@@ -19,15 +21,20 @@ mod law;
 mod narrow;
 mod output;
 mod overflow;
+mod planes;
 mod prediction;
 mod pushes;
 mod slide;
 mod spheres;
+mod travel;
 
 pub use contacts::MoverContacts;
 pub use kinematic::KinematicMover;
 
+use super::contacts::ContactBudget;
+use super::drive::Drives;
 use super::obstacles::Obstacles;
+use super::remainders::{Remainder, Remainders};
 use crate::components::{Bounds, Colliders};
 use crate::error::Fault;
 use crate::geometry::Wrap;
@@ -36,12 +43,13 @@ use crate::store::Store;
 use boundary::Boundary;
 use commit::Commit;
 use grid::Grid;
-use index::{MoverIndex, moves};
+use index::MoverIndex;
 use narrow::NarrowPhase;
 use output::WorkerOutput;
 use overflow::{Overflow, OverflowCheck, earlier};
 use prediction::Prediction;
 use rayon::prelude::*;
+use travel::Terrain;
 
 /// The stage that faults of movers are put down to.
 const STAGE: &str = "motion";
@@ -53,6 +61,7 @@ pub struct Movers {
     mover_index: MoverIndex,
     boundary: Boundary,
     overflow_check: OverflowCheck,
+    budget: ContactBudget,
     grid: Grid,
     /// One for each worker.
     output: Vec<WorkerOutput>,
@@ -60,18 +69,19 @@ pub struct Movers {
 }
 
 impl Movers {
-    pub fn exist(store: &Store) -> bool {
-        store.tables().any(|(_, table)| moves(table))
+    pub fn exist(store: &Store, drives: &Drives) -> bool {
+        store.tables().any(|(_, table)| drives.of(table).is_some())
     }
 
     pub fn predict(
         &mut self,
         store: &Store,
         obstacles: &mut Obstacles,
+        remainders: &Remainders,
         bounds: Option<Bounds>,
     ) -> Result<(), Fault> {
         self.boundary = Boundary::new(bounds);
-        if !self.mover_index.refresh(store) {
+        if !self.mover_index.refresh(store, &obstacles.drives) {
             return Err(Fault::new(
                 STAGE,
                 None,
@@ -79,20 +89,17 @@ impl Movers {
             ));
         }
         memory::or_fail_tick(self.buffers.raise_to(self.mover_index.movers * BUFFER_BYTES_A_MOVER));
-        let free =
-            store.tables().filter(|(_, table)| moves(table) && Colliders::of(table).is_none());
-        let overflow = self.overflow_check.find_overflow(store, free.map(|(id, _)| id));
+        let free = store.tables().filter(|(_, table)| Colliders::of(table).is_none());
+        let free = free.filter_map(|(id, table)| Some((id, obstacles.drives.of(table)?)));
+        let overflow = self.overflow_check.find_overflow(store, free);
         if self.mover_index.movers > 0 {
             obstacles.refresh_statics(store);
             obstacles.refresh_bodies(store);
         }
-        let (colliding_overflow, is_exhausted) = self.predict_colliding(store, obstacles, bounds);
-        match earlier(overflow, colliding_overflow) {
+        self.budget = ContactBudget::new(self.mover_index.movers + obstacles.len());
+        match earlier(overflow, self.predict_colliding(store, obstacles, remainders, bounds)) {
             Some((entity, complaint)) => Err(Fault::new(STAGE, Some(entity), complaint)),
-            None if is_exhausted => {
-                Err(Fault::new(STAGE, None, "too many movers overlap too many static colliders"))
-            }
-            None => Ok(()),
+            None => self.budget.check(STAGE),
         }
     }
 
@@ -104,41 +111,44 @@ impl Movers {
         self.output.iter().map(WorkerOutput::len).sum()
     }
 
-    /// Leaves the tick's contacts in `record`.
+    /// Leaves the tick's contacts in `record`, and returns its remainders.
     pub fn commit(
         &mut self,
         store: &mut Store,
         obstacles: &Obstacles,
+        remainders: &Remainders,
         bounds: Option<Bounds>,
         record: &mut MoverContacts,
-    ) {
-        let blocks = &self.mover_index.blocks;
-        let commit = Commit { obstacles, boundary: self.boundary, blocks, output: &self.output };
-        for (id, table) in store.tables_mut().filter(|(_, table)| moves(table)) {
+    ) -> Vec<Vec<Remainder>> {
+        let (blocks, boundary, output) = (&self.mover_index.blocks, self.boundary, &self.output);
+        let (commit, mut kept) =
+            (Commit { obstacles, boundary, remainders, blocks, output }, Vec::new());
+        for (id, table) in store.tables_mut() {
+            let Some(drive) = obstacles.drives.of(table) else { continue };
             let first_block = blocks.partition_point(|block| block.table < id);
-            commit.table(
-                table,
-                blocks.get(first_block).is_some_and(|it| it.table == id).then_some(first_block),
-            );
+            let collides = blocks.get(first_block).is_some_and(|it| it.table == id);
+            kept.append(&mut commit.table(table, drive, collides.then_some(first_block)));
         }
         self.overflow_check.count_tick(store, bounds);
         record.replace(&mut self.output, &self.mover_index, store, Wrap::from(bounds));
+        kept
     }
 
-    /// Also says whether the obstacles took more effort than a tick may.
     fn predict_colliding(
         &mut self,
         store: &Store,
         obstacles: &Obstacles,
+        remainders: &Remainders,
         bounds: Option<Bounds>,
-    ) -> (Option<Overflow>, bool) {
-        let Self { mover_index, boundary, grid, output, .. } = self;
+    ) -> Option<Overflow> {
+        let Self { mover_index, boundary, budget, grid, output, .. } = self;
         // Equal shares, the same on every tick, keep each worker's buffers at their own size.
         let share = mover_index.blocks.len().div_ceil(rayon::current_num_threads()).max(1);
         let workers = mover_index.blocks.len().div_ceil(share);
         output.resize_with(workers, WorkerOutput::default);
         let (plan, bins) = grid.prepare(store, mover_index, bounds, workers);
-        let prediction = Prediction::new(store, obstacles, *boundary, plan, mover_index.movers);
+        let terrain = Terrain { obstacles, boundary: *boundary, budget };
+        let prediction = Prediction { store, terrain, remainders, plan };
 
         let shares =
             (mover_index.blocks.par_chunks_mut(share), bins, output).into_par_iter().enumerate();
@@ -151,6 +161,6 @@ impl Movers {
                 .map(|(place, block)| prediction.run(place, block, bins, &mut output.contacts))
                 .fold(None, earlier)
         });
-        (overflows.reduce(|| None, earlier), prediction.is_exhausted())
+        overflows.reduce(|| None, earlier)
     }
 }

@@ -1,9 +1,11 @@
 //! Finds the movers whose tick would not be finite.
 
-use super::law::{Block, FreeStep, SAFE_MAGNITUDE_MAX};
+use super::block::Block;
+use super::law::{FreeStep, SAFE_MAGNITUDE_MAX};
 use crate::components::{Bounds, Motion, Transform};
 use crate::entity::EntityId;
 use crate::lanes::{self, LANES, LaneBits};
+use crate::physics::drive::Drive;
 use crate::store::{BLOCK_ROWS, Stamp, Store, Table, TableId};
 use rayon::prelude::*;
 
@@ -36,6 +38,7 @@ pub struct OverflowCheck(Vec<SafeTable>);
 
 struct SafeTable {
     table: TableId,
+    drive: Drive,
     stamp: Stamp,
     ticks_left: u32,
 }
@@ -45,21 +48,22 @@ impl OverflowCheck {
     pub fn find_overflow(
         &mut self,
         store: &Store,
-        tables: impl Iterator<Item = TableId>,
+        tables: impl Iterator<Item = (TableId, Drive)>,
     ) -> Option<Overflow> {
         let (old, mut overflow) = (std::mem::take(&mut self.0), None);
         let mut old = old.into_iter().peekable();
-        for id in tables {
+        for (id, drive) in tables {
             while old.next_if(|it| it.table < id).is_some() {}
-            let (table, stamp) = (store.table(id), stamp(store, id));
+            let (table, stamp) = (store.table(id), stamp(store, id, drive));
             if let Some(safe) = old.next_if(|it| it.table == id && it.stamp == stamp) {
                 self.0.push(safe);
                 continue;
             }
-            let risky = table.blocks().into_par_iter().filter_map(|block| look(table, block));
+            let risky =
+                table.blocks().into_par_iter().filter_map(|block| look(table, drive, block));
             match risky.reduce_with(earlier) {
                 Some(found) => overflow = earlier(overflow, found),
-                None => self.0.push(SafeTable { table: id, stamp, ticks_left: SAFE_TICKS }),
+                None => self.0.push(SafeTable { table: id, drive, stamp, ticks_left: SAFE_TICKS }),
             }
         }
         overflow
@@ -70,31 +74,30 @@ impl OverflowCheck {
         let are_safe = bounds
             .is_none_or(|it| it.min.abs().max(it.max.abs()).max_element() <= SAFE_MAGNITUDE_MAX);
         self.0.retain_mut(|it| {
-            (it.stamp, it.ticks_left) = (stamp(store, it.table), it.ticks_left - 1);
+            (it.stamp, it.ticks_left) = (stamp(store, it.table, it.drive), it.ticks_left - 1);
             are_safe && it.ticks_left > 0
         });
     }
 }
 
-fn stamp(store: &Store, table: TableId) -> Stamp {
-    Stamp::new(store, [table], &[Transform::POSITION, Motion::VELOCITY, Motion::SETTINGS])
+fn stamp(store: &Store, table: TableId, drive: Drive) -> Stamp {
+    let columns = match drive {
+        Drive::Motion => &[Transform::POSITION, Motion::VELOCITY, Motion::SETTINGS][..],
+        Drive::Velocity(field) => &[Transform::POSITION, field.column],
+    };
+    Stamp::new(store, [table], columns)
 }
 
 /// `None` if the whole block is safe.
-fn look(table: &Table, block: usize) -> Option<Option<Overflow>> {
+fn look(table: &Table, drive: Drive, block: usize) -> Option<Option<Overflow>> {
     let _span = crate::spans::work("predict");
-    let (movers, rows) = (Block::new(table, block), table.rows_in(block));
+    let (movers, rows) = (Block::new(table, drive, block), table.rows_in(block));
     let may_overflow = |group: &usize| {
-        lanes::live_lanes(rows, *group) & !lanes::to_bits(movers.group(*group).is_safe()) != 0
+        lanes::live_lanes(rows, *group) & !lanes::to_bits(movers.is_safe(*group)) != 0
     };
     let overflows = (0..movers.len()).filter(may_overflow).map(|group| {
         let first_row = block * BLOCK_ROWS + group * LANES;
-        overflow_in(
-            &movers.group(group).integrate(),
-            lanes::live_lanes(rows, group),
-            table,
-            first_row,
-        )
+        overflow_in(&movers.rare_step(group), lanes::live_lanes(rows, group), table, first_row)
     });
     overflows.reduce(earlier)
 }

@@ -1,52 +1,33 @@
 //! Takes the movers through the tick without writing to them: the laws, then obstacles and bounds.
 
-use super::boundary::Boundary;
+use super::block::Block;
+use super::course::{Course, SLOW_TRAVEL_MAX};
 use super::entry::EntryLanes;
 use super::grid::{Bins, Plan};
 use super::index::{MoverBlock, MoverNumber, Stop};
-use super::law::{Block, FreeStep};
+use super::law::FreeStep;
 use super::overflow::{Overflow, earlier, overflow_in};
-use super::slide::{CONTACT_EFFORT, SlidingMover};
+use super::travel::Terrain;
 use crate::components::{BoundingSpheres, Colliders};
-use crate::lanes::{self, LANES, LaneBits, Vec3Lanes, splat};
+use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes, splat};
 use crate::memory;
-use crate::physics::contacts::{CONTACT_DISTANCE, Contact, TOUCHES_MAX};
-use crate::physics::obstacles::Obstacles;
+use crate::physics::contacts::{CONTACT_DISTANCE, Contact};
+use crate::physics::remainders::{FinePosition, Remainders};
 use crate::store::{BLOCK_ROWS, Store, Table};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use crate::time::DT;
+use glam::{Quat, Vec3};
+
+/// A sphere's collider may be its box, whose inner radius is this share of its outer one.
+const SPHERE_INNER_SHARE_MIN: f32 = 0.577;
 
 pub struct Prediction<'a> {
-    store: &'a Store,
-    obstacles: &'a Obstacles,
-    boundary: Boundary,
-    plan: &'a Plan,
-    /// Contacts with obstacles are never dropped. So that piles of movers on piles of obstacles
-    /// cannot take quadratic time and memory, a tick that uses all of this fails instead.
-    effort: AtomicUsize,
+    pub store: &'a Store,
+    pub terrain: Terrain<'a>,
+    pub remainders: &'a Remainders,
+    pub plan: &'a Plan,
 }
 
-impl<'a> Prediction<'a> {
-    pub fn new(
-        store: &'a Store,
-        obstacles: &'a Obstacles,
-        boundary: Boundary,
-        plan: &'a Plan,
-        movers: usize,
-    ) -> Self {
-        let contacts_max = 8 * movers + TOUCHES_MAX * obstacles.len() + (1 << 20);
-        Self {
-            store,
-            obstacles,
-            boundary,
-            plan,
-            effort: AtomicUsize::new(contacts_max * CONTACT_EFFORT),
-        }
-    }
-
-    pub fn is_exhausted(&self) -> bool {
-        self.effort.load(Relaxed) == 0
-    }
-
+impl Prediction<'_> {
     /// Predicts the block that is at `place` in the index, and puts its movers in `bins`.
     pub fn run(
         &self,
@@ -58,106 +39,113 @@ impl<'a> Prediction<'a> {
         let table = self.store.table(block.table);
         let colliders = Colliders::of(table)?;
         let (movers, shapes, rows) = (
-            Block::new(table, block.in_table),
+            Block::new(table, block.drive, block.in_table),
             colliders.block(block.in_table),
             table.rows_in(block.in_table),
         );
-        let mut overflow = None;
-        block.stops.clear();
-        block.rotations.clear();
+        let (mut overflow, has_obstacles) = (None, !self.terrain.obstacles.is_empty());
+        block.clear();
         for index in 0..movers.len() {
-            let (group, live) = (movers.group(index), lanes::live_lanes(rows, index));
-            let (step, spheres) = (group.integrate(), shapes.spheres(index));
+            let live = lanes::live_lanes(rows, index);
+            let (step, spheres) = (movers.step(index), shapes.spheres(index));
+            let first_row = block.in_table * BLOCK_ROWS + index * LANES;
             if live & !lanes::to_bits(step.is_finite()) != 0 {
-                let first_row = block.in_table * BLOCK_ROWS + index * LANES;
                 overflow = earlier(overflow, overflow_in(&{ step }, live, table, first_row));
                 continue;
             }
             let mut predicted = EntryLanes::new(
                 MoverNumber::new(place, index * LANES),
                 spheres.plain & lanes::to_bits(step.is_active),
-                self.boundary.hold_lanes(step.position, step.is_active),
+                self.terrain.boundary.hold_lanes(step.position, step.is_active),
                 spheres.radius,
                 step.rotation.rotate(step.linear),
             );
-            if !self.obstacles.is_empty() {
-                let moving = Moving {
-                    table,
-                    colliders,
-                    start: Vec3Lanes::load(group.position),
-                    step,
-                    spheres,
-                    first_row: index * LANES,
-                    live,
-                };
-                predicted = self.meet_obstacles(moving, predicted, block, contacts);
-            }
-            if !shapes.has_spheres() {
+            let may_be_fast = if shapes.has_spheres() {
+                let path_max = spheres.radius * splat(SLOW_TRAVEL_MAX * SPHERE_INNER_SHARE_MIN);
+                lanes::to_bits(step.path.length_squared().simd_gt(path_max * path_max))
+            } else {
                 block.rotations.push(step.rotation);
+                may_be_fast(&{ step }, spheres.radius, colliders, first_row, live)
+            };
+            let unusual = live & (may_be_fast | FinePosition::are_far(step.start));
+            if has_obstacles || unusual != 0 {
+                let group = Group { table, colliders, step, spheres, first_row, live, unusual };
+                predicted = self.one_by_one(&group, predicted, block, contacts);
             }
             bins.add(self.plan, &predicted, live);
         }
         overflow
     }
 
+    /// Predicts again those that are unusual, or near an obstacle.
     #[inline(never)]
-    fn meet_obstacles(
+    fn one_by_one(
         &self,
-        moving: Moving,
+        group: &Group,
         mut predicted: EntryLanes,
         block: &mut MoverBlock,
         contacts: &mut Vec<Contact>,
     ) -> EntryLanes {
-        let Moving { table, colliders, start, step, spheres, first_row, live } = moving;
-        let from_start = |end: Vec3Lanes| (end - start).length_squared().sqrt();
-        let reach = spheres.radius
-            + splat(CONTACT_DISTANCE)
-            + from_start(step.position)
-            + from_start(predicted.position);
-        for lane in lanes::set_lanes(self.obstacles.lanes_near(
-            predicted.position,
-            reach,
-            &spheres.masks,
-            live,
-        )) {
-            let (row, effort) = (first_row + lane, self.effort.load(Relaxed));
-            let (table_row, velocity) =
-                (block.in_table * BLOCK_ROWS + row, predicted.velocity.lane(lane));
-            let solid = colliders.solid(table_row, start.lane(lane), step.rotation.lane(lane));
-            let filter = colliders.filter(table_row);
-            let mut sliding =
-                SlidingMover { obstacles: self.obstacles, filter, solid, velocity, effort };
-            let is_active = lanes::to_bits(step.is_active) >> lane & 1 == 1;
-            if is_active {
-                sliding.travel(step.position.lane(lane), &self.boundary);
+        let Group { table, colliders, step, first_row, .. } = group;
+        let near = self.near_obstacles(group, predicted.position);
+        for lane in lanes::set_lanes(near | group.unusual) {
+            let course = Course::new(table, *colliders, first_row + lane, step, self.remainders);
+            let arrival = match near >> lane & 1 {
+                1 => self.terrain.travel(&course, Some(contacts)),
+                _ => self.terrain.unobstructed(&course),
+            };
+            let (row, kick) = ((first_row + lane) % BLOCK_ROWS, arrival.velocity - course.velocity);
+            let is_changed = arrival.is_embedded
+                || arrival.end.rounded != predicted.position.lane(lane)
+                || kick != Vec3::ZERO;
+            if is_changed || group.unusual >> lane & 1 == 1 {
+                memory::push_or_fail_tick(&mut block.stops, Stop { row, arrival, kick });
+                predicted.position.set_lane(lane, arrival.end.rounded);
             }
-            memory::or_fail_tick(memory::reserve(contacts, TOUCHES_MAX));
-            let is_embedded = sliding.report(table.id(table_row), contacts) && is_active;
-            self.effort
-                .update(Relaxed, Relaxed, |left| left.saturating_sub(effort - sliding.effort));
-
-            let (position, kick) = (sliding.solid.center, sliding.velocity - velocity);
-            let is_changed = is_embedded
-                || position != predicted.position.lane(lane)
-                || sliding.velocity != velocity;
-            if is_changed && position.is_finite() {
-                block.stops.push(Stop { row, position, kick, is_embedded });
-                predicted.position.set_lane(lane, position);
-                predicted.velocity.set_lane(lane, sliding.velocity);
+            if kick != Vec3::ZERO {
+                predicted.velocity.set_lane(lane, arrival.velocity);
             }
         }
         predicted
     }
+
+    fn near_obstacles(&self, group: &Group, ends: Vec3Lanes) -> LaneBits {
+        let Group { step, spheres, live, .. } = group;
+        // Walls and flat axes may take a mover elsewhere than its path does.
+        let aside = self.terrain.obstacles.wrap().shortest_lanes(ends - step.position);
+        let [path, aside] = [step.path, aside].map(|it| it.length_squared().sqrt());
+        let reach = spheres.radius + splat(CONTACT_DISTANCE) + path + aside;
+        self.terrain.obstacles.lanes_near(ends, reach, &spheres.masks, *live)
+    }
 }
 
-/// Eight colliding movers, from where they start to where the laws would take them.
-struct Moving<'a> {
+/// Eight colliding movers, and where the laws would take them.
+struct Group<'a> {
     table: &'a Table,
     colliders: Colliders<'a>,
-    start: Vec3Lanes,
     step: FreeStep,
     spheres: BoundingSpheres,
-    /// In their block.
+    /// In their table.
     first_row: usize,
     live: LaneBits,
+    /// Those that are far from the origin, or may be fast.
+    unusual: LaneBits,
+}
+
+/// Of movers of any shape, which have these outer radii.
+#[inline(never)]
+fn may_be_fast(
+    step: &FreeStep,
+    radii: Lanes,
+    colliders: Colliders,
+    first_row: usize,
+    live: LaneBits,
+) -> LaneBits {
+    let mut inner_radii = [0.0; LANES];
+    for lane in lanes::set_lanes(live) {
+        let solid = colliders.solid(first_row + lane, Vec3::ZERO, Quat::IDENTITY);
+        inner_radii[lane] = solid.shape.inner_radius();
+    }
+    let [path, turn] = [step.path, step.angular * splat(DT)].map(|it| it.length_squared().sqrt());
+    lanes::to_bits((path + turn * radii).simd_gt(Lanes::from(inner_radii) * splat(SLOW_TRAVEL_MAX)))
 }

@@ -108,6 +108,17 @@ impl Bvh {
         self.walk(usize::MAX, |node| node.meeting(wanted, self.wrap.as_ref()), visit)
     }
 
+    /// Like [`Self::search`], but goes round the edges of the world.
+    #[inline]
+    pub fn search_wrapping(
+        &self,
+        wanted: &Proxy,
+        wrap: Option<&Wrap>,
+        visit: impl FnMut(usize) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.walk(usize::MAX, |node| node.meeting(wanted, wrap), visit)
+    }
+
     /// Like [`Self::search`], but also breaks rather than work without bound.
     #[inline]
     pub fn search_bounded(
@@ -139,11 +150,12 @@ impl Bvh {
         &self,
         regions: &AabbLanes,
         masks: &WordPack,
+        wrap: Option<&Wrap>,
         wanted: LaneBits,
         confirm: impl Fn(usize) -> LaneBits,
     ) -> LaneBits {
         let root = self.nodes.last().filter(|_| wanted != 0);
-        root.map_or(0, |root| self.lanes_near_below(root, regions, masks, wanted, &confirm))
+        root.map_or(0, |root| self.lanes_near_below(root, regions, masks, wrap, wanted, &confirm))
     }
 
     fn lanes_near_below(
@@ -151,17 +163,18 @@ impl Bvh {
         node: &Node,
         regions: &AabbLanes,
         masks: &WordPack,
+        wrap: Option<&Wrap>,
         wanted: LaneBits,
         confirm: &impl Fn(usize) -> LaneBits,
     ) -> LaneBits {
         let mut open = wanted;
         for lane in node.lanes() {
-            let near = node.near_child(lane, regions, masks, self.wrap.as_ref()) & open;
+            let near = node.near_child(lane, regions, masks, wrap) & open;
             let child = node.first_child as usize + lane;
             open &= !match near {
                 0 => continue,
                 _ if node.is_lowest() => near & confirm(self.leaves[child].item as usize),
-                _ => self.lanes_near_below(&self.nodes[child], regions, masks, near, confirm),
+                _ => self.lanes_near_below(&self.nodes[child], regions, masks, wrap, near, confirm),
             };
             if open == 0 {
                 break;

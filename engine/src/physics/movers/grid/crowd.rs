@@ -93,6 +93,7 @@ impl Crowd {
             let near = self.tree.lanes_near(
                 &regions,
                 &[!0; LANES],
+                narrow.wrap.if_any(),
                 lanes::live_lanes(group.len(), 0),
                 |index| {
                     let solid = &self.members[index].solid;
