@@ -10,6 +10,7 @@ mod capsule_tests;
 mod cast;
 mod contact;
 mod filter;
+mod moving;
 mod ray;
 mod ray_leg;
 mod rounding;
@@ -24,6 +25,7 @@ pub use contact::{
     has_direction,
 };
 pub use filter::Filter;
+pub use moving::MovingSolid;
 pub use ray::{Crossing, Ray};
 pub use ray_leg::{RayHit, RayLeg};
 pub use rounding::ROUNDING;

@@ -8,6 +8,7 @@ mod capsules;
 mod catalog;
 mod contacts;
 mod determinism;
+mod far;
 mod laws;
 mod layers;
 mod models;
