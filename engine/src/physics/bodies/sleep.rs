@@ -75,7 +75,9 @@ fn watched(object: &CollisionObject) -> Aabb {
 fn object_fingerprint(
     CollisionObject { id, solid, filter, friction, restitution, .. }: &CollisionObject,
 ) -> u64 {
-    let layers = u64::from(filter.layer) << 32 | u64::from(filter.mask);
+    // Saves hold fingerprints from when the default mask was 0xffff, and their bodies sleep on.
+    let mask = if filter.mask == u32::MAX { 0xffff } else { filter.mask };
+    let layers = u64::from(filter.layer) << 32 | u64::from(mask);
     let print = Random::keyed(&[id.to_bits(), layers, filter.is_sensor.into()]).bits();
     let print = mixed(print, solid.center.to_array().iter().chain([friction, restitution]));
     mixed(print, &solid.shape.numbers())
