@@ -73,10 +73,10 @@ impl RayLeg {
         }
     }
 
-    /// Where it meets the image of `solid` at `shift`. A solid that is outside has no images.
+    /// Where it meets the image of `solid` at `shift`, if there is one.
     pub fn cast(&self, solid: &Solid, shift: DVec3) -> Option<RayHit> {
         let (along, normal) = self.ray.moved(-shift).cast(solid)?;
-        let exists = shift == DVec3::ZERO || self.reaches_inside(solid);
+        let exists = (0..3).all(|axis| shift[axis] == 0.0 || self.repeats(solid, axis));
         (exists && along <= self.length()).then(|| RayHit {
             distance: self.start + along,
             point: self.ray.point_at(along),
@@ -104,11 +104,13 @@ impl RayLeg {
         DVec3::select(direction.cmpeq(DVec3::ZERO), DVec3::INFINITY, (ahead - origin) / direction)
     }
 
-    fn reaches_inside(&self, solid: &Solid) -> bool {
-        let half = Vec3::from(Vec3::AXES.map(|axis| solid.shape.extent_along(axis)));
-        let (center, reach) = (solid.center.as_dvec3(), half.as_dvec3() - self.overrun);
-        let [min, max] = self.corners();
-        ((center + reach).cmpgt(min) & (center - reach).cmplt(max)).all()
+    /// A solid has no images along an axis on which it is outside, as the floor under a world is,
+    /// or on which it sticks out of both faces, so that they would run through it.
+    fn repeats(&self, solid: &Solid, axis: usize) -> bool {
+        let reach = f64::from(solid.shape.extent_along(Vec3::AXES[axis])) - self.overrun;
+        let [low, high] = [-reach, reach].map(|it| f64::from(solid.center[axis]) + it);
+        let [min, max] = self.corners().map(|it| it[axis]);
+        high > min && low < max && (low >= min || high <= max)
     }
 
     /// Zero on an axis that does not wrap. Unlike that of the `Wrap`, it is not rounded.

@@ -75,6 +75,22 @@ fn a_surface_that_lies_in_the_edge_is_hit_from_its_front_only() {
 }
 
 #[test]
+fn a_tile_under_the_world_repeats_sideways_and_a_ramp_through_it_does_not() {
+    let above = Vec3::new(-9.5, 9.0, 0.0);
+    let mut world = wrapping();
+    add_box(&mut world, Vec3::new(10.0, -11.0, 0.0), Vec3::splat(2.0));
+    assert_hit(cast(&world, above, Vec3::NEG_Y), 19.0, above.with_y(-10.0), Vec3::Y);
+
+    let mut world = wrapping();
+    let ramp = add_box(&mut world, Vec3::ZERO, Vec3::new(40.0, 1.0, 40.0));
+    let rotation = Quat::from_rotation_z(0.2);
+    world.insert(ramp, Transform { rotation, ..Transform::default() }).unwrap();
+    let height = 0.5 / 0.2f32.cos() - 9.5 * 0.2f32.tan();
+    let hit = cast(&world, above, Vec3::NEG_Y);
+    assert_hit(hit, 9.0 - height, above.with_y(height), rotation * Vec3::Y);
+}
+
+#[test]
 fn a_ray_wraps_a_hundred_times_at_most() {
     for (wraps, hits) in [(100.0, true), (101.0, false)] {
         let mut world = bounded(Vec3::NEG_X, Vec3::X);
