@@ -19,7 +19,7 @@ fn no_request_makes_one() {
     for (method, params) in [
         ("entity.spawn", json!({"components": ball(ON_MAP, 0.01)})),
         ("entities.spawn", json!({"count": 3, "components": ball(ON_MAP, 0.01)})),
-        ("entity.set", json!({"entity": far, "component": "Sphere", "value": {"radius": 0.01}})),
+        ("component.set", json!({"entity": far, "component": "Sphere", "value": {"radius": 0.01}})),
         (
             "entities.set",
             json!({"all": true, "component": "Transform", "value": {"position": ON_MAP}}),
@@ -43,10 +43,12 @@ fn files_that_hold_one_open_whole() {
     let (server, mut client) = paused();
     let tiny = ball(ON_MAP, 0.01);
     let entities = json!([{"entity": 5, "components": tiny}, {"count": 2, "components": tiny}]);
-    server.sandbox.write("far.json", json!({"version": 1, "entities": entities}).to_string());
+    server
+        .sandbox
+        .write("assets/far.json", json!({"version": 1, "entities": entities}).to_string());
     client.call("scene.load", json!({"path": "far.json"}));
     client.call("prefab.save", json!({"entity": 5, "path": "tiny.json"}));
-    client.call("prefab.spawn", json!({"path": "tiny.json"}));
+    client.call("prefab.spawn", json!({"path": "tiny.json", "at": ON_MAP}));
     client.set(5, "Collider", json!({"sensor": true}));
     client.step(1);
     let hash = client.hash();
