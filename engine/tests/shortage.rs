@@ -27,9 +27,12 @@ fn saved(world: &World) -> Vec<u8> {
 fn the_tick_faults_changes_nothing_and_leaves_the_same_future() {
     memory::set_gauge(gauge);
     let heap = serde_json::json!({"min": [0, 0, 0], "max": [2, 2, 2]});
+    let far = serde_json::json!({"min": [900, 0, 0], "max": [904, 4, 4]});
     for setup in [
         Setup::new("swarm").count(3_000),
-        Setup::new("swarm").count(600).set("Bounds", heap),
+        Setup::new("swarm").count(60).set("Bounds", heap),
+        // Far from the origin, and so full that it is pressed.
+        Setup::new("swarm").count(100).set("Bounds", far),
         Setup::new("battle").count(500),
         Setup::new("pile").count(100),
         // It falls asleep on the way.

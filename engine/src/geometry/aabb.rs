@@ -69,6 +69,15 @@ impl AabbLanes {
         self.half.set_lane(lane, half);
     }
 
+    /// Those that may overlap `other` when that is a whole period or more from where it stands.
+    #[inline(always)]
+    pub fn may_overlap_a_copy(&self, other: &Aabb, wrap: &Wrap) -> Lanes {
+        let reach = (self.center - Vec3Lanes::splat(other.center)).map(Lanes::abs) + self.half;
+        let room = Vec3Lanes::splat(wrap.period_or_infinity() * (1.0 - ROUNDING) - other.half);
+        let is_clear = reach.zip(room, Lanes::simd_lt);
+        !(is_clear.x & is_clear.y & is_clear.z)
+    }
+
     #[inline(always)]
     pub fn overlaps(&self, other: &Aabb, wrap: Option<&Wrap>) -> Lanes {
         let offset = Vec3Lanes::splat(other.center) - self.center;

@@ -59,6 +59,13 @@ impl PairLanes {
 }
 
 impl Solid {
+    /// The width of the slab between the two that has this unit `normal`, which points to `other`.
+    /// It is negative if they reach past each other that way.
+    pub fn gap_along(&self, other: &Self, normal: Vec3) -> f32 {
+        let extents = self.shape.extent_along(normal) + other.shape.extent_along(normal);
+        normal.dot(other.center - self.center) - extents
+    }
+
     /// Moves along `path` towards an obstacle. Gives the share of the path that was taken, and how
     /// the two then lie. It is for the caller to say whether that is a hit.
     pub fn cast(&self, path: Vec3, obstacle: &Self, approach: Approach<f32>) -> (f32, Separation) {

@@ -41,6 +41,14 @@ impl MovingSolid {
         Self { end: Solid { center: end, ..self.end }, path: end - start, ..self }
     }
 
+    /// The same end, reached by another path.
+    #[inline]
+    #[must_use]
+    pub fn along(self, path: Vec3) -> Self {
+        Self { path, ..self }
+    }
+
+    /// The same path, to another end.
     #[inline]
     #[must_use]
     pub fn ending_at(self, center: Vec3) -> Self {
@@ -84,17 +92,20 @@ impl MovingSolid {
     }
 
     /// When the gap between the two is first within `tolerance` of `gap_aimed`, or below that, and
-    /// how they then lie. This is the method of [`Solid::cast`], with turns.
+    /// how they then lie. This is the method of [`Solid::cast`], with turns. Each of its steps
+    /// is counted in `tests`.
     pub fn meeting(
         &self,
         other: &Self,
         gap_aimed: f32,
         tolerance: f32,
+        tests: &mut usize,
     ) -> Option<(f32, Separation)> {
         let (path, swings) = (self.path - other.path, [self.swing_about(), other.swing_about()]);
         let step_min = if swings == [Vec3::ZERO; 2] { 0.0 } else { TURN_STEP_MIN };
         let mut time = 0.0;
         for _ in 0..STEPS_MAX {
+            *tests += 1;
             let apart = Separation::of(&self.at(time), &other.at(time));
             let room = apart.gap - gap_aimed;
             if room <= tolerance {

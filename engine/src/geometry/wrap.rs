@@ -40,6 +40,11 @@ impl Wrap {
         (self.period != Vec3::ZERO).then_some(self)
     }
 
+    #[inline]
+    pub fn period_or_infinity(&self) -> Vec3 {
+        Vec3::select(self.period.cmpgt(Vec3::ZERO), self.period, Vec3::INFINITY)
+    }
+
     /// The whole numbers of periods that are within `reach` of `offset`, on one axis.
     #[inline]
     pub fn turns(&self, axis: usize, offset: f32, reach: f32) -> RangeInclusive<i32> {

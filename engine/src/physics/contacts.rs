@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Metres. Two colliders this close are in contact.
 pub const CONTACT_DISTANCE: f32 = 0.01;
-/// A collider that touches no more moving ones than this has all its contacts found.
+/// A rigid body that touches no more moving colliders than this has all its contacts found.
 pub const TOUCHES_MAX: usize = 32;
 /// What a contact takes as it becomes an event: sorted, as a pair, and in a list that doubles.
 pub const ANNOUNCED_CONTACT_BYTES: usize = size_of::<Contact>() + 3 * size_of::<Pair>();
@@ -91,15 +91,18 @@ impl Contact {
         Separation::of(first, second).is_within(CONTACT_DISTANCE, first.shape, second.shape, offset)
     }
 
-    /// Where two moving solids first touch, if they do. Their centres are offsets from `origin`.
+    /// When and where two moving solids first touch, if they do. Their centres are offsets from
+    /// `origin`.
     pub(crate) fn first_on_the_way(
         ids: [EntityId; 2],
         origin: Vec3,
         first: &MovingSolid,
         second: &MovingSolid,
-    ) -> Option<Self> {
-        let (time, apart) = first.meeting(second, 0.0, 0.5 * CONTACT_DISTANCE)?;
-        Self::of(ids, origin, &first.at(time), &second.at(time), apart).filter(Self::is_finite)
+        tests: &mut usize,
+    ) -> Option<(f32, Self)> {
+        let (time, apart) = first.meeting(second, 0.0, 0.5 * CONTACT_DISTANCE, tests)?;
+        let contact = Self::of(ids, origin, &first.at(time), &second.at(time), apart)?;
+        contact.is_finite().then_some((time, contact))
     }
 
     pub(crate) fn is_finite(&self) -> bool {
@@ -119,6 +122,9 @@ pub fn keep_deepest(
     contacts: &mut Vec<Contact>,
 ) {
     memory::or_fail_tick(memory::reserve(contacts, standing.len() + passed.len()));
+    if standing.len() < 2 && passed.is_empty() {
+        return contacts.extend_from_slice(standing);
+    }
     standing.sort_by(|a, b| a.pair().cmp(&b.pair()).then(b.depth.total_cmp(&a.depth)));
     passed.retain(|it| standing.binary_search_by_key(&it.pair(), Contact::pair).is_err());
     passed.sort_by_key(Contact::pair);
@@ -157,6 +163,17 @@ impl ContactBudget {
         if count > 0 {
             self.tests.fetch_add(count, Relaxed);
         }
+    }
+
+    /// Lends `work` a copy, and pays for what that spends. It spares threads that spend little and
+    /// often from waiting on each other.
+    pub fn in_one_payment<T>(&self, work: impl FnOnce(&Self) -> T) -> T {
+        let before = self.clone();
+        let copy = before.clone();
+        let result = work(&copy);
+        self.spend_contacts(copy.contacts.into_inner() - before.contacts.into_inner());
+        self.spend_tests(copy.tests.into_inner() - before.tests.into_inner());
+        result
     }
 
     /// How many more tests would exceed it. Zero once it is exceeded.

@@ -7,7 +7,7 @@ use glam::Vec3;
 use std::ops::RangeInclusive;
 
 /// The box that a wrapping world repeats.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Tiling {
     pub wrap: Wrap,
     min: Vec3,
@@ -29,6 +29,23 @@ impl Tiling {
         self.wrap.shifts([0, 1, 2].map(|axis| self.turns(axis, obstacle, region, centers)))
     }
 
+    /// The shifts of those copies of an obstacle that may be in contact with an `other` one.
+    pub fn copies_beside(&self, obstacle: Aabb, other: Aabb) -> impl Iterator<Item = Vec3> + use<> {
+        let (region, centers) = (other.grown(CONTACT_DISTANCE), Aabb { half: Vec3::ZERO, ..other });
+        self.wrap.shifts([0, 1, 2].map(|axis| match self.repeats(axis, other) {
+            true => self.turns(axis, obstacle, &region, &centers),
+            false => 0..=0,
+        }))
+    }
+
+    /// What lies outside the bounds, as the floor under a world does, is not repeated.
+    fn repeats(&self, axis: usize, obstacle: Aabb) -> bool {
+        let (period, half) = (self.wrap.period[axis], obstacle.half[axis]);
+        let center = obstacle.center[axis] - self.min[axis];
+        let depth_inside = (center + half).min(period - (center - half));
+        period > 0.0 && depth_inside >= CONTACT_DISTANCE.min(half)
+    }
+
     fn turns(
         &self,
         axis: usize,
@@ -38,9 +55,7 @@ impl Tiling {
     ) -> RangeInclusive<i32> {
         let (period, half) = (self.wrap.period[axis], obstacle.half[axis]);
         let center = obstacle.center[axis] - self.min[axis];
-        let depth_inside = (center + half).min(period - (center - half));
-        if period == 0.0 || depth_inside < CONTACT_DISTANCE.min(half) {
-            // It is outside, as the floor under a world is.
+        if !self.repeats(axis, obstacle) {
             0..=0
         } else if center - half <= 0.0 && center + half >= period {
             // It runs from edge to edge, and its copies would run through each other. So each

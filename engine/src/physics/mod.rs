@@ -11,11 +11,15 @@ mod drive;
 mod events;
 mod movers;
 mod obstacles;
+mod placed;
 mod remainders;
+mod surroundings;
+mod union_find;
 
 pub use bodies::{BodyState, Island, KinematicContacts, Manifold, ManifoldPoint};
 pub use contacts::Contact;
 pub use movers::MoverContacts;
+pub use placed::Placed;
 pub use remainders::{FinePosition, Remainders};
 
 use crate::components::{Bounds, Physics};
@@ -25,9 +29,10 @@ use crate::state::State;
 use crate::store::Store;
 use crate::timings::Timings;
 use bodies::{Bodies, FindMovers};
-use contacts::{ANNOUNCED_CONTACT_BYTES, Pair};
-use movers::Movers;
-use obstacles::Obstacles;
+use contacts::{ANNOUNCED_CONTACT_BYTES, ContactBudget, Pair};
+use copies::Tiling;
+use movers::{Environment, Movers};
+use obstacles::{Obstacles, UnmovingSource};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 
@@ -50,25 +55,35 @@ pub struct PhysicsPipeline {
     mover_contacts: MoverContacts,
     /// Between colliders that have no motion of their own, since a system brought them together.
     static_contacts: Vec<Contact>,
+    /// A cache of what those were found among, and those of the tick in hand if they may differ.
+    static_source: Option<UnmovingSource>,
+    staged_static_contacts: Option<(Vec<Contact>, UnmovingSource)>,
     remainders: Remainders,
     sorted_contacts: OnceLock<Vec<Contact>>,
 }
 
 impl PhysicsPipeline {
     /// A panic, or a lack of memory, is a fault of the stage that it happened in.
-    pub fn step(&mut self, state: &mut State, timings: &mut Timings) -> Result<(), Fault> {
+    pub fn step(
+        &mut self,
+        state: &mut State,
+        placed: Placed,
+        timings: &mut Timings,
+    ) -> Result<(), Fault> {
         let conditions = Conditions {
             physics: state.get_resource().unwrap_or_default(),
             bounds: state.get_resource(),
             announces_contacts: events::are_watched(state),
         };
         self.obstacles.drives.set(&state.registry.velocities);
-        self.obstacles.set_bounds(conditions.bounds);
+        self.obstacles.tiling = Tiling::new(conditions.bounds);
         let store = &mut state.store;
-        catch_panic(|| Ok(self.compute(store, conditions, timings))).unwrap_or_else(|error| {
-            self.drop_caches();
-            Err(Fault::new(timings.last_begun(), None, error))
-        })?;
+        catch_panic(|| Ok(self.compute(store, placed, conditions, timings))).unwrap_or_else(
+            |error| {
+                self.drop_caches();
+                Err(Fault::new(timings.last_begun(), None, error))
+            },
+        )?;
         let commit = || {
             self.commit(store, conditions, timings);
             Ok(())
@@ -84,28 +99,46 @@ impl PhysicsPipeline {
     fn compute(
         &mut self,
         store: &Store,
+        placed: Placed,
         conditions: Conditions,
         timings: &mut Timings,
     ) -> Result<(), Fault> {
-        let Self { obstacles, movers, bodies, remainders, .. } = self;
+        let (Self { obstacles, movers, remainders, .. }, bounds) = (&mut *self, conditions.bounds);
         remainders.prepare(store);
         let has_movers = Movers::exist(store, &obstacles.drives);
         if has_movers {
-            timings.time("motion", || {
-                movers.predict(store, obstacles, remainders, conditions.bounds)
+            timings.time("motion", || movers.predict(store, obstacles, remainders, bounds))?;
+            timings.time("detect", || {
+                movers.detect(Environment { store, obstacles, remainders, bounds })
             })?;
         }
+        self.staged_static_contacts = None;
+        if !placed.is_empty() || !self.static_contacts.is_empty() {
+            timings.time(placed::STAGE, || self.stage_static_contacts(store, placed))?;
+        }
+        let Self { obstacles, movers, bodies, .. } = self;
         if Bodies::exist(store) {
             let kinematic_movers: FindMovers = &|near| movers.kinematic_movers(store, near);
             let kinematic_movers = has_movers.then_some(kinematic_movers);
             bodies.stage(store, obstacles, kinematic_movers, conditions.physics, timings)?;
         }
-        if has_movers {
-            timings.time("detect", || movers.detect(store, conditions.bounds));
-        }
         if conditions.announces_contacts {
-            let contacts = movers.contacts_found() + bodies.staged_contacts_max();
+            let staged = self.staged_static_contacts.as_ref().map(|(contacts, _)| contacts);
+            let of_statics = staged.unwrap_or(&self.static_contacts).len();
+            let contacts = movers.contacts_found() + of_statics + bodies.staged_contacts_max();
             memory::or_fail_tick(memory::claim(contacts * ANNOUNCED_CONTACT_BYTES));
+        }
+        Ok(())
+    }
+
+    fn stage_static_contacts(&mut self, store: &Store, placed: Placed) -> Result<(), Fault> {
+        self.obstacles.refresh_statics(store);
+        self.obstacles.refresh_bodies(store);
+        let source = self.obstacles.unmoving_source();
+        if !placed.is_empty() || self.static_source.as_ref() != Some(&source) {
+            let budget = ContactBudget::new(self.obstacles.len());
+            let contacts = placed.contacts(&self.obstacles, &self.static_contacts, &budget)?;
+            self.staged_static_contacts = Some((contacts, source));
         }
         Ok(())
     }
@@ -126,12 +159,16 @@ impl PhysicsPipeline {
             *bodies = Bodies::default();
         }
         remainders.replace(kept.into_iter().flatten());
+        if let Some((contacts, source)) = self.staged_static_contacts.take() {
+            (self.static_contacts, self.static_source) = (contacts, Some(source));
+        }
         self.sorted_contacts.take();
     }
 
     /// Frees all that is not state. The next tick makes it again.
     pub fn drop_caches(&mut self) {
-        (self.obstacles, self.movers, self.sorted_contacts) = Default::default();
+        (self.obstacles, self.movers, self.static_source, self.sorted_contacts) =
+            Default::default();
         self.bodies.drop_caches();
     }
 

@@ -1,18 +1,19 @@
 //! The colliders that nothing can push: statics, and fixed and kinematic bodies. They are indexed
 //! once, and cost nothing more until one of them changes.
 
+use super::contacts::Contact;
 use super::copies::Tiling;
 use super::drive::Drives;
 use crate::components::{
-    BodyKind, Bounds, Builtin, COLLIDING, Colliders, Force, Impulse, Motion, RigidBody, Transform,
+    BodyKind, Builtin, COLLIDING, Colliders, Force, Impulse, Motion, RigidBody, Transform,
     stored_pose, stored_velocities,
 };
 use crate::entity::EntityId;
-use crate::geometry::{Aabb, AabbLanes, Filter, MovingSolid, Solid, Wrap};
+use crate::geometry::{Aabb, AabbLanes, Filter, MovingSolid, Separation, Solid, Wrap};
 use crate::lanes::{self, LaneBits, Lanes, Vec3Lanes, WordPack, splat};
 use crate::memory;
 use crate::space::{Bvh, Proxy};
-use crate::store::{Stamp, Store, Table};
+use crate::store::{ColumnKey, Stamp, Store, Table};
 use crate::time::DT;
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
@@ -27,23 +28,22 @@ pub struct Obstacle {
 
 #[derive(Default)]
 pub struct Obstacles {
-    /// Colliders with neither `Motion` nor `RigidBody`.
+    /// Colliders that are neither movers nor bodies.
     pub statics: ObstacleSet,
     /// Fixed and kinematic bodies, where this tick will leave them. They share their tables with
     /// dynamic bodies, so they are looked at far more often than statics.
     fixed: ObstacleSet,
-    kinematic: ObstacleSet,
+    pub kinematic: ObstacleSet,
     /// How movers see them repeated. Rigid bodies ignore the bounds.
-    tiling: Tiling,
+    pub tiling: Tiling,
     /// What makes a collider a mover, and so no obstacle.
     pub drives: Drives,
 }
 
-impl Obstacles {
-    pub fn set_bounds(&mut self, bounds: Option<Bounds>) {
-        self.tiling = Tiling::new(bounds);
-    }
+#[derive(PartialEq)]
+pub struct UnmovingSource([Stamp; 2], Tiling);
 
+impl Obstacles {
     pub fn wrap(&self) -> &Wrap {
         &self.tiling.wrap
     }
@@ -86,9 +86,38 @@ impl Obstacles {
         self.sets().into_iter().try_for_each(|set| set.search(region, filter, &mut visit))
     }
 
-    /// What one collider has round it. `tests_left` bounds the work that it may do.
-    pub fn round(&self, origin: Vec3, filter: Filter, tests_left: usize) -> Surroundings<'_> {
-        Surroundings { obstacles: self, origin, filter, tests_left }
+    /// The static or the fixed body with this id.
+    pub fn unmoving(&self, id: EntityId) -> Option<&Obstacle> {
+        [&self.statics, &self.fixed].into_iter().find_map(|ObstacleSet { obstacles, .. }| {
+            let place = obstacles.binary_search_by_key(&id.slot(), |it| it.id.slot()).ok()?;
+            Some(&obstacles[place]).filter(|it| it.id == id)
+        })
+    }
+
+    /// It is the same for as long as [`Self::unmoving`] and [`Self::contact`] give the same.
+    pub fn unmoving_source(&self) -> UnmovingSource {
+        UnmovingSource([self.statics.source.clone(), self.fixed.source.clone()], self.tiling)
+    }
+
+    /// The deepest that the smaller of two has with any copy of the larger.
+    pub fn contact(&self, a: &Obstacle, b: &Obstacle) -> Option<Contact> {
+        a.filter.meets(b.filter).then_some(())?;
+        let is_smaller = a.solid.shape.outer_radius() <= b.solid.shape.outer_radius();
+        let (small, large) = if is_smaller { (a, b) } else { (b, a) };
+        let origin = small.solid.center;
+        let copies = self.tiling.copies_beside(large.solid.bounds(), small.solid.bounds());
+        let first = Solid { center: Vec3::ZERO, ..small.solid };
+        let contacts = copies.filter_map(|shift| {
+            let second = Solid { center: (large.solid.center - origin) + shift, ..large.solid };
+            Contact::of(
+                [small.id, large.id],
+                origin,
+                &first,
+                &second,
+                Separation::of(&first, &second),
+            )
+        });
+        contacts.max_by(|a, b| a.depth.total_cmp(&b.depth))
     }
 
     /// Those of the `wanted` lanes that may have an obstacle within `reach` of their point.
@@ -109,85 +138,8 @@ impl Obstacles {
     }
 
     #[inline]
-    fn sets(&self) -> [&ObstacleSet; 3] {
+    pub fn sets(&self) -> [&ObstacleSet; 3] {
         [&self.statics, &self.fixed, &self.kinematic]
-    }
-}
-
-/// The obstacles as one collider sees them: from its own position, and round a wrapping world.
-pub struct Surroundings<'a> {
-    obstacles: &'a Obstacles,
-    /// All positions that are given and taken are offsets from here.
-    pub origin: Vec3,
-    pub filter: Filter,
-    /// Once none are left, it sees nothing more.
-    pub tests_left: usize,
-}
-
-/// An obstacle, or one of its copies in a wrapping world.
-pub struct Nearby<'a> {
-    pub id: EntityId,
-    /// Where the tick leaves it.
-    pub solid: Solid,
-    /// Whether it and the collider that sees it are both solid.
-    pub pushes: bool,
-    pub is_kinematic: bool,
-    motion: Option<&'a MovingSolid>,
-}
-
-impl Surroundings<'_> {
-    pub fn has_moving_bodies(&self) -> bool {
-        !self.obstacles.kinematic.motions.is_empty()
-    }
-
-    /// Visits those that may come within `margin` of a solid on its `way`.
-    #[inline]
-    pub fn look(&mut self, way: &MovingSolid, margin: f32, mut visit: impl FnMut(&Nearby)) {
-        let Self { obstacles, origin, filter, .. } = *self;
-        let Aabb { center, half } = way.bounds().grown(margin);
-        let region = Aabb::new(origin + center, half);
-        let centers = Aabb { center: region.center, half: way.path.abs() * 0.5 };
-        let (wanted, wrap) = (Proxy::new(region, filter), obstacles.wrap().if_any());
-        let _ = obstacles.sets().into_iter().try_for_each(|set| {
-            set.tree.search_wrapping(&wanted, wrap, |item| {
-                let Some(left) = self.tests_left.checked_sub(1) else {
-                    return ControlFlow::Break(());
-                };
-                self.tests_left = left;
-                let Obstacle { id, solid, filter: other } = set.obstacles[item];
-                let mut visit_copy = |shift: Vec3| {
-                    visit(&Nearby {
-                        id,
-                        solid: Solid { center: (solid.center - origin) + shift, ..solid },
-                        pushes: filter.pushes(other),
-                        is_kinematic: std::ptr::eq(set, &obstacles.kinematic),
-                        motion: set.motions.get(item),
-                    })
-                };
-                match wrap {
-                    None => visit_copy(Vec3::ZERO),
-                    Some(_) => {
-                        let copies = obstacles.tiling.copies(set.bounds(item), &region, &centers);
-                        let count = copies.map(visit_copy).count();
-                        self.tests_left = left.saturating_sub(count.saturating_sub(1));
-                    }
-                }
-                ControlFlow::Continue(())
-            })
-        });
-    }
-}
-
-impl Nearby<'_> {
-    pub fn moving(&self) -> MovingSolid {
-        let still = MovingSolid::straight(self.solid, Vec3::ZERO);
-        self.motion.map_or(still, |it| it.ending_at(self.solid.center))
-    }
-
-    /// The most that any point of it moves in this tick.
-    #[inline]
-    pub fn travel(&self) -> f32 {
-        self.motion.map_or(0.0, MovingSolid::travel)
     }
 }
 
@@ -224,9 +176,25 @@ impl ObstacleSet {
         self.tree.search(&Proxy::new(*region, filter), |item| visit(&self.obstacles[item]))
     }
 
+    /// It names the obstacles as items.
+    #[inline]
+    pub fn tree(&self) -> &Bvh {
+        &self.tree
+    }
+
+    #[inline]
+    pub fn obstacle(&self, item: usize) -> &Obstacle {
+        &self.obstacles[item]
+    }
+
+    #[inline]
+    pub fn motion(&self, item: usize) -> Option<&MovingSolid> {
+        self.motions.get(item)
+    }
+
     /// Round all that an item passes through.
     #[inline]
-    fn bounds(&self, item: usize) -> Aabb {
+    pub fn bounds(&self, item: usize) -> Aabb {
         self.motions
             .get(item)
             .map_or_else(|| self.obstacles[item].solid.bounds(), MovingSolid::bounds)
@@ -240,8 +208,7 @@ impl ObstacleSet {
         let reach = spheres.half.x + splat(self.motions.get(item).map_or(0.0, MovingSolid::travel));
         let Some(wrap) = wrap else { return solid.shape.may_reach(offsets, reach) };
         // Where it is so long that two copies may be in reach, the nearest does not speak for both.
-        let periods = Vec3::select(wrap.period.cmpgt(Vec3::ZERO), wrap.period, Vec3::INFINITY);
-        let room = (0.5 * periods - solid.bounds().half).min_element();
+        let room = (0.5 * wrap.period_or_infinity() - solid.bounds().half).min_element();
         lanes::to_bits(reach.simd_ge(splat(room)))
             | solid.shape.may_reach(wrap.shortest_lanes(offsets), reach)
     }
@@ -303,6 +270,7 @@ fn motions(store: &Store, bodies: &[Obstacle]) -> Vec<MovingSolid> {
     motions.filter(|all| all.iter().any(|it| it.travel() > 0.0)).unwrap_or_default()
 }
 
+/// Whether a table's colliders have neither a `Motion` nor a `RigidBody`. [`Drives`] may yet move them.
 pub fn is_static(table: &Table) -> bool {
     table.components().has_any(COLLIDING) && !table.has(Motion::ID) && !has_bodies(table)
 }
@@ -314,7 +282,11 @@ pub fn has_bodies(table: &Table) -> bool {
 /// Of all that physics reads of the statics or the bodies in some tables.
 pub fn collider_stamp(store: &Store, includes: impl Fn(&Table) -> bool) -> Stamp {
     let dynamics = [RigidBody::ID, Force::ID, Impulse::ID].map(|it| it.column(0));
-    let columns = [Transform::POSITION, Transform::ROTATION].into_iter().chain(dynamics);
     let tables = store.tables().filter(|(_, table)| includes(table)).map(|(id, _)| id);
-    Stamp::new(store, tables, &Vec::from_iter(columns.chain(Colliders::columns())))
+    Stamp::new(store, tables, &Vec::from_iter(collider_columns().chain(dynamics)))
+}
+
+/// Those that give a collider its pose, its size and its filter.
+pub fn collider_columns() -> impl Iterator<Item = ColumnKey> {
+    [Transform::POSITION, Transform::ROTATION].into_iter().chain(Colliders::columns())
 }

@@ -2,6 +2,7 @@
 //! copies of whole blocks may come in any order.
 
 use super::Store;
+use super::layout::ComponentId;
 use super::slots::Location;
 use super::undo_log::{Inverse, OldBlock};
 use crate::entity::EntityId;
@@ -39,6 +40,19 @@ impl Store {
         }
         log.has_value.clear();
         self.undo = (!savepoint.is_outermost).then_some(log);
+    }
+
+    /// The blocks that systems have changed since the outermost savepoint, as they were before.
+    pub fn logged_blocks(&self) -> &[OldBlock] {
+        self.undo.as_ref().map_or(&[], |log| &log.blocks)
+    }
+
+    /// The components that edits have overwritten since the outermost savepoint.
+    pub fn logged_values(&self) -> impl Iterator<Item = (EntityId, ComponentId)> {
+        self.undo.iter().flat_map(|log| &log.entries).filter_map(|inverse| match *inverse {
+            Inverse::RestoreValue(entity, component) => Some((entity, component)),
+            _ => None,
+        })
     }
 
     /// What the log holds besides blocks, or `None` if there is no savepoint.

@@ -2,6 +2,7 @@
 
 use super::{Tick, World};
 use crate::error::{Fault, catch_panic};
+use crate::physics::Placed;
 use crate::state::BlockPool;
 use crate::systems::Deferred;
 use crate::timings::Timings;
@@ -19,8 +20,8 @@ impl World {
         let mut timings = std::mem::take(&mut self.timings);
         let outcome = self.transaction(|world| {
             world.state.tick = tick;
-            world.run_systems(&mut timings)?;
-            world.physics.step(&mut world.state, &mut timings)
+            let placed = world.run_systems(&mut timings)?;
+            world.physics.step(&mut world.state, placed, &mut timings)
         });
         self.timings = timings;
         outcome.map_err(|fault| Fault { tick, ..fault })?;
@@ -28,7 +29,8 @@ impl World {
         Ok(())
     }
 
-    fn run_systems(&mut self, timings: &mut Timings) -> Result<(), Fault> {
+    /// Returns the colliders that they moved.
+    fn run_systems(&mut self, timings: &mut Timings) -> Result<Placed, Fault> {
         let mut deferred = Vec::new();
         for system in &self.catalog.clone().systems {
             let mut tick = Tick::new(self, system.name, &mut deferred);
@@ -37,13 +39,16 @@ impl World {
         }
         // Buffers that this tick had no use for are freed.
         self.state.block_pool = BlockPool::default();
-        if deferred.is_empty() {
-            return Ok(());
+        let (mut placed, shortage) = (Placed::default(), |error| Fault::new("step", None, error));
+        placed.add_written(&self.state.store).map_err(shortage)?;
+        if !deferred.is_empty() {
+            timings.time("deferred", || {
+                deferred.into_iter().try_for_each(|Deferred { system, entity, edit }| {
+                    catch_panic(|| edit(self)).map_err(|error| Fault::new(system, entity, error))
+                })
+            })?;
+            placed.add_edited(&self.state.store).map_err(shortage)?;
         }
-        timings.time("deferred", || {
-            deferred.into_iter().try_for_each(|Deferred { system, entity, edit }| {
-                catch_panic(|| edit(self)).map_err(|error| Fault::new(system, entity, error))
-            })
-        })
+        Ok(placed)
     }
 }

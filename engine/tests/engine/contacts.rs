@@ -128,7 +128,6 @@ fn check(case: Case) -> usize {
     let pairs: BTreeSet<_> = found.iter().map(|it| (it.a, it.b)).collect();
     assert_eq!(pairs.len(), found.len(), "a pair is there twice in {case:?}");
 
-    let (mut missing, mut touches) = (Vec::new(), vec![0; shapes.len()]);
     for (a, b) in
         shapes.iter().enumerate().flat_map(|(index, b)| shapes[..index].iter().map(move |a| (a, b)))
     {
@@ -145,18 +144,12 @@ fn check(case: Case) -> usize {
             a.id,
             b.id
         );
-        if distance < 0.01 + DOUBT {
-            [a, b].iter().for_each(|it| touches[it.id.slot() as usize] += 1);
-        }
-        if !is_found && distance < 0.01 - DOUBT {
-            missing.push([a, b]);
-        }
-    }
-    for [a, b] in missing {
-        let is_crowded = |it: &Shape| it.moves && touches[it.id.slot() as usize] > 32;
-        let may_be_dropped =
-            a.moves && b.moves && (is_crowded(a) || is_crowded(b)) && world.contacts_dropped() > 0;
-        assert!(may_be_dropped, "{} and {} were missed in {case:?}", a.id, b.id);
+        assert!(
+            is_found || distance > 0.01 - DOUBT,
+            "{} and {} were missed in {case:?}",
+            a.id,
+            b.id
+        );
     }
     found.len()
 }
@@ -181,7 +174,7 @@ fn contacts_equal_all_against_all() {
 }
 
 #[test]
-fn only_the_crowded_lose_contacts() {
+fn a_crowd_loses_no_contacts() {
     for (seed, half_edge) in (0..).zip([1.2, 1.6, 2.0, 2.5, 3.0]) {
         for (wraps, is_mixed) in [(false, false), (true, false), (false, true), (true, true)] {
             assert!(
@@ -247,19 +240,58 @@ fn two_spheres_at_one_point_part() {
 }
 
 #[test]
-fn a_heap_is_capped_but_keeps_its_contacts_with_statics() {
-    const COUNT: usize = 50_000;
+fn sensors_on_a_grid_have_all_their_contacts() {
     let mut world = empty();
-    let floor = world
-        .create((Transform::at(Vec3::Y * -1.0), Cuboid::default(), Collider::default()))
-        .unwrap();
+    let (sensor, place) = (Collider { sensor: true, ..Collider::default() }, |it: usize| {
+        Vec3::new((it / 20) as f32, 0.0, (it % 20) as f32) * 1.03
+    });
     world
-        .create_many(COUNT, |_, _| (Sphere::default(), Collider::default(), Motion::default()))
+        .create_many(400, |it, _| {
+            (Transform::at(place(it)), Sphere { radius: 5.0 }, sensor, Motion::default())
+        })
         .unwrap();
     run(&mut world, 1);
-    assert!(world.contacts_dropped() > 0);
-    assert!(world.contact_count() <= 4 * COUNT);
-    assert_eq!(contacts_of(&world, floor), COUNT);
+    assert_eq!((world.contact_count(), world.contacts_dropped()), (36_606, 0));
+}
+
+#[test]
+fn a_heap_too_large_for_the_budget_is_scattered_within_its_walls() {
+    const COUNT: usize = 20_000;
+    for (side, speed, height) in [(0.0, 0.0, 99.0), (1.0, 20.0, 99.0), (0.0, 0.0, 0.0)] {
+        let mut world = bounded(Vec3::new(200.0, height, 200.0));
+        let wall = slab(&mut world, Vec3::X * -2.0, Vec3::new(0.1, 400.0, 400.0));
+        let heap = world.create_many(COUNT, |_, random| {
+            let motion = coasting(point_in(random, 1.0) * speed);
+            (
+                Transform::at(point_in(random, 1.0) * side),
+                Sphere::default(),
+                Collider::default(),
+                motion,
+            )
+        });
+        let heap = heap.unwrap();
+        run(&mut world, 3);
+        assert!(world.contact_count() < 32 * COUNT && world.contacts_dropped() == 0);
+        assert!(
+            contacts_of(&world, wall) > 0 && heap.iter().all(|it| position(&world, *it).x > -1.46)
+        );
+    }
+}
+
+#[test]
+fn contacts_past_the_budget_are_a_fault_that_names_the_mend() {
+    let sensors = || (empty(), Collider { sensor: true, ..Collider::default() });
+    for (mut world, collider) in [sensors(), (bounded(Vec3::splat(0.1)), Collider::default())] {
+        let heap = world
+            .create_many(3000, |_, _| (Sphere::default(), collider, Motion::default()))
+            .unwrap();
+        let (before, fault) = (world.hash(), world.step().unwrap_err());
+        assert!(fault.message.contains("4096000 contacts; spread them out"), "{fault}");
+        assert_eq!(world.hash(), before);
+        heap[1000..].iter().for_each(|it| assert!(world.despawn(*it)));
+        run(&mut world, 1);
+        assert_eq!(world.contact_count(), 1000 * 999 / 2);
+    }
 }
 
 #[test]

@@ -208,3 +208,78 @@ fn boxes_part_sideways_in_a_flat_world_and_one_that_idles_stands_its_ground() {
         assert!((position(&world, b).abs().max_element() - 2.0).abs() < 1e-3);
     }
 }
+
+#[test]
+fn a_static_that_lies_across_an_edge_stops_movers_on_both_sides() {
+    let kinds = [None, Some(BodyKind::Fixed), Some(BodyKind::Kinematic)];
+    for (case, speed) in [2.0, 40.0, 200.0].into_iter().flat_map(|it| [it; 9]).enumerate() {
+        let (mut world, way) = (bounded(Vec3::splat(10.0)), Vec3::AXES[case % 3]);
+        let block =
+            slab(&mut world, way * 9.7 + Vec3::AXES[(case + 1) % 3] * -9.9, Vec3::splat(2.0));
+        if let Some(kind) = kinds[case / 3 % 3] {
+            world.insert(block, RigidBody { kind, ..RigidBody::default() }).unwrap();
+        }
+        // Both are across a second edge from it.
+        let aside = Vec3::AXES[(case + 1) % 3] * 9.6;
+        let movers = [-1.0, 1.0].map(|it| {
+            mover(&mut world, case % 2, 1.0, aside + way * it * 7.0, steered(way * it * speed))
+        });
+        run(&mut world, 60);
+        assert_near(position(&world, movers[0]), aside + way * -8.8, 2e-3);
+        assert_near(position(&world, movers[1]), aside + way * 8.2, 2e-3);
+        assert_eq!(contacts_of(&world, block), 2);
+    }
+}
+
+#[test]
+fn what_is_outside_a_wrapping_world_or_longer_than_it_is_not_repeated_inside() {
+    let mut world = bounded(Vec3::splat(10.0));
+    slab(&mut world, Vec3::Y * -12.0, Vec3::new(20.0, 4.0, 20.0));
+    slab(&mut world, Vec3::new(40.0, 8.0, 0.0), Vec3::ONE);
+    // Its copies from the left and the right would lie 8 m above and below it.
+    let ramp = slab(&mut world, Vec3::ZERO, Vec3::new(60.0, 0.2, 60.0));
+    world.update(ramp, |it: &mut Transform| it.rotation = Quat::from_rotation_z(0.38)).unwrap();
+    let high = mover(&mut world, 0, 1.0, Vec3::Y * 8.0, steered(Vec3::Z * 30.0));
+    let low = mover(&mut world, 1, 1.0, Vec3::Y * -9.5, steered(Vec3::new(7.0, -3.0, 5.0)));
+    run(&mut world, 120);
+    assert_near(position(&world, high), Vec3::Y * 8.0, 1e-3);
+    assert!(
+        (position(&world, low).y + 9.5).abs() < 1e-3
+            && (position(&world, low).x + 6.0).abs() < 1e-3
+    );
+}
+
+#[test]
+fn a_mover_comes_to_rest_where_it_touches_every_wall_of_a_corner() {
+    let level_2 = |velocity: Vec3| Motion {
+        physics_level: 2,
+        max_accelerations: coasting(velocity * 3.5).velocity,
+        ..steered(velocity)
+    };
+    for (walls, degrees) in
+        [(2, 20.0), (2, 60.0), (2, 90.0), (2, 120.0), (2, 160.0), (3, 60.0), (3, 120.0), (5, 140.0)]
+    {
+        for (case, speed) in [0.03, 2.0, 50.0].into_iter().flat_map(|it| [it; 4]).enumerate() {
+            let mut world = empty();
+            let turn = Quat::from_scaled_axis(point_in(&mut Random::keyed(&[case as u64]), 2.0));
+            // The walls meet at the origin, and each leans half the angle from the x axis.
+            let lean = f32::to_radians(degrees / 2.0);
+            for wall in 0..walls {
+                let about =
+                    Quat::from_rotation_x(std::f32::consts::TAU * wall as f32 / walls as f32);
+                let rotation = turn * about * Quat::from_rotation_z(-lean);
+                let wall = slab(&mut world, rotation * Vec3::Y * 0.5, Vec3::new(20.0, 1.0, 20.0));
+                world.update(wall, |it: &mut Transform| it.rotation = rotation).unwrap();
+            }
+            let rest = turn * Vec3::X * (-0.5 / lean.sin());
+            let motion = [steered, level_2][case % 2](turn * Vec3::new(1.0, 0.05, 0.0) * speed);
+            let entity = mover(&mut world, 0, 1.0, rest - turn * Vec3::X * 0.01, motion);
+            run(&mut world, 90);
+            for _ in 0..10 {
+                run(&mut world, 1);
+                let off = position(&world, entity).distance(rest);
+                assert!(off < 1e-4, "{walls} walls at {degrees}°, case {case}: {off} m off");
+            }
+        }
+    }
+}

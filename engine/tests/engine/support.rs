@@ -26,6 +26,26 @@ pub fn contacts_of(world: &World, entity: EntityId) -> usize {
     world.contacts().unwrap().iter().filter(|it| it.a == entity || it.b == entity).count()
 }
 
+/// Those in contact, in ascending order.
+pub fn pairs(world: &World) -> Vec<(EntityId, EntityId)> {
+    world.contacts().unwrap().iter().map(|it| (it.a, it.b)).collect()
+}
+
+/// The same world, with a feed for [`started`].
+pub fn watched(mut world: World) -> World {
+    world.state_mut().subscribe("", None, 10_000).unwrap();
+    world
+}
+
+/// The pairs of the `ContactStarted` events since the last call.
+pub fn started(world: &mut World) -> Vec<(EntityId, EntityId)> {
+    let events = world.state_mut().take_events("", None).unwrap().events;
+    let starts = events.iter().filter(|it| it.name.as_str() == "ContactStarted");
+    let id = |json: &serde_json::Value| EntityId::from_bits(json.as_u64().unwrap()).unwrap();
+    let events = starts.map(|it| serde_json::to_value(it).unwrap());
+    events.map(|it| (id(&it["data"]["a"]), id(&it["data"]["b"]))).collect()
+}
+
 pub fn save(world: &World) -> Vec<u8> {
     let mut bytes = Vec::new();
     world.snapshot().write_to(&mut bytes).unwrap();

@@ -71,6 +71,15 @@ impl<'a> Block<'a> {
         self.step(index)
     }
 
+    /// As the last tick left them.
+    pub fn positions_and_velocities(&self, index: usize) -> [Vec3Lanes; 2] {
+        let velocities = match self.drive {
+            DriveColumns::Motion { velocity, .. } => &velocity[index],
+            DriveColumns::Velocity { packs, width } => &packs[index * width..],
+        };
+        [&self.position[index], velocities].map(Vec3Lanes::load)
+    }
+
     /// Those whose numbers are too small for any tick to overflow.
     #[inline(always)]
     pub fn is_safe(&self, index: usize) -> Lanes {

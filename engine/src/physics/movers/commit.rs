@@ -13,6 +13,7 @@ use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes};
 use crate::physics::drive::Drive;
 use crate::physics::obstacles::Obstacles;
 use crate::physics::remainders::{FinePosition, Remainder, Remainders};
+use crate::physics::surroundings::Surroundings;
 use crate::store::{BLOCK_ROWS, Column, Table};
 use glam::Vec3;
 
@@ -63,10 +64,11 @@ impl Commit<'_> {
             #[inline(always)]
             |group, step| {
                 let mut held = self.held(step);
-                let far = FinePosition::are_far(step.start) & lanes::to_bits(step.is_active);
-                if far != 0 {
-                    held.position =
-                        self.far_ends(group, far, [step.start, step.path, held.position], kept);
+                if FinePosition::are_far(step.start) != 0 {
+                    std::hint::cold_path();
+                    let far = FinePosition::are_far(step.start) & lanes::to_bits(step.is_active);
+                    let ways = [step.start, step.path, held.position];
+                    held.position = self.far_ends(group, far, ways, kept);
                 }
                 held
             },
@@ -82,9 +84,8 @@ impl Commit<'_> {
         [starts, paths, mut ends]: [Vec3Lanes; 3],
         kept: &mut Kept,
     ) -> Vec3Lanes {
-        for lane in
-            lanes::set_lanes(far & lanes::live_lanes(kept.ids.len() - kept.first_row, group))
-        {
+        let live = lanes::live_lanes(kept.ids.len() - kept.first_row, group);
+        for lane in lanes::set_lanes(far & live) {
             let id = kept.ids.id(kept.first_row + group * LANES + lane);
             let start = self.remainders.position(id, starts.lane(lane));
             let end = self.boundary.hold(start.moved(paths.lane(lane)));
@@ -161,7 +162,12 @@ impl Commit<'_> {
         let rotation = end.rotation.lane(lane);
         let velocity = rotation * end.linear.lane(lane);
         let mut mover = SlidingMover {
-            surroundings: self.obstacles.round(origin, colliders.filter(row), TESTS_MAX),
+            surroundings: Surroundings::new(
+                self.obstacles,
+                origin,
+                colliders.filter(row),
+                TESTS_MAX,
+            ),
             solid: colliders.solid(row, start.remainder, rotation),
             velocity,
         };

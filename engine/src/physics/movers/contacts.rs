@@ -17,6 +17,7 @@ pub struct MoverContacts {
     /// Both in no order, as each worker found them.
     contacts: Vec<Vec<Contact>>,
     touches: Vec<Vec<SphereContact>>,
+    /// What a save of an earlier release says that its last tick left out.
     dropped: u64,
     wrap: Wrap,
     /// For each block of that tick's index. Edits may have moved the rows since.
@@ -52,7 +53,7 @@ impl MoverContacts {
             std::mem::swap(contacts, &mut found.contacts);
             std::mem::swap(touches, &mut found.touches);
         }
-        (self.dropped, self.wrap) = (output.iter().map(|it| it.dropped).sum(), wrap);
+        (self.dropped, self.wrap) = (0, wrap);
         self.ids.resize_with(mover_index.blocks.len(), BlockIds::default);
         let blocks = self.ids.par_iter_mut().zip(&mover_index.blocks).with_min_len(64);
         blocks.for_each(|(ids, block)| ids.refresh(store, block));

@@ -40,6 +40,7 @@ pub struct Arrival {
 
 impl Course {
     /// `step` is that of the row's group.
+    #[inline]
     pub fn new(
         table: &Table,
         colliders: Colliders,
@@ -47,16 +48,19 @@ impl Course {
         step: &FreeStep,
         remainders: &Remainders,
     ) -> Self {
-        let (id, (position, facing), lane) = (table.id(row), stored_pose(table, row), row % LANES);
-        let start = remainders.position(id, position);
+        let (id, lane) = (table.id(row), row % LANES);
+        let start = remainders.position(id, step.start.lane(lane));
         let (path, rotation) = (step.path.lane(lane), step.rotation.lane(lane));
-        let moving =
+        let mut moving =
             MovingSolid::straight(colliders.solid(row, start.remainder + path, rotation), path);
+        if moving.end.shape.turning_radius() > 0.0 && colliders.turns(row) {
+            moving = moving.turning(stored_pose(table, row).1, rotation);
+        }
         Self {
             id,
             filter: colliders.filter(row),
             start,
-            moving: if colliders.turns(row) { moving.turning(facing, rotation) } else { moving },
+            moving,
             velocity: rotation * step.linear.lane(lane),
             is_idle: lanes::to_bits(step.is_active) >> lane & 1 == 0,
         }
@@ -65,8 +69,7 @@ impl Course {
     /// The same mover, with another path and velocity.
     #[must_use]
     pub fn redirected(self, path: Vec3, velocity: Vec3) -> Self {
-        let mut moving = self.moving.ending_at(self.start.remainder + path);
-        moving.path = path;
+        let moving = self.moving.along(path).ending_at(self.start.remainder + path);
         Self { moving, velocity, ..self }
     }
 

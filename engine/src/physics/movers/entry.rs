@@ -1,6 +1,7 @@
 //! A colliding mover, as the broad phase carries it.
 
 use super::index::MoverNumber;
+use crate::geometry::length;
 use crate::lanes::{self, LaneBits, Lanes, Vec3Lanes};
 use bytemuck::{Pod, Zeroable, cast};
 use glam::Vec3;
@@ -11,7 +12,7 @@ use wide::u32x8;
 #[repr(C, align(32))]
 pub struct Entry {
     pub position: Vec3,
-    /// Of a sphere round it.
+    /// Of a sphere round it, or round its whole path if it is fast.
     pub radius: f32,
     /// In the world's frame.
     pub velocity: Vec3,
@@ -71,6 +72,15 @@ impl EntryLanes {
         let [x, y, z, radius, along_x, along_y, along_z, tags] = Lanes::transpose(cast(*entries));
         let velocity = Vec3Lanes { x: along_x, y: along_y, z: along_z };
         Self { position: Vec3Lanes { x, y, z }, radius, velocity, tags: cast(tags) }
+    }
+
+    /// Makes one lane a sphere round all that its mover passes through on a `path` to where it is.
+    pub fn sweep(&mut self, lane: usize, path: Vec3) {
+        let end = self.position.lane(lane);
+        self.position.set_lane(lane, (end - path * 0.5).clamp(Vec3::MIN, Vec3::MAX));
+        self.radius.as_mut_array()[lane] +=
+            0.5 * length(path) + end.abs().max_element() * f32::EPSILON;
+        self.tags.as_mut_array()[lane] &= !Entry::PLAIN;
     }
 
     #[inline(always)]

@@ -2,10 +2,11 @@
 
 use super::course::Arrival;
 use crate::components::Colliders;
+use crate::entity::EntityId;
 use crate::lanes::{LANES, QuatLanes};
-use crate::memory::recycle;
+use crate::memory::{self, recycle};
 use crate::physics::drive::{Drive, Drives};
-use crate::store::{BLOCK_ROWS, Store, Table, TableId};
+use crate::store::{BLOCK_ROWS, Mask, Store, Table, TableId};
 use glam::{Quat, Vec3};
 
 /// A block's place in the [`MoverIndex`], and a row in that block.
@@ -47,6 +48,8 @@ pub struct MoverBlock {
     pub in_table: usize,
     /// By ascending row.
     pub stops: Vec<Stop>,
+    /// The rows that are swept. Each has a stop.
+    pub fast: Mask,
     /// After this tick. Not kept for spheres.
     pub rotations: Vec<QuatLanes>,
 }
@@ -64,6 +67,7 @@ impl MoverBlock {
     /// Forgets the last prediction.
     pub fn clear(&mut self) {
         recycle(&mut self.stops);
+        self.fast.fill(0);
         self.rotations.clear();
     }
 
@@ -90,6 +94,7 @@ impl MoverIndex {
                         drive,
                         in_table,
                         stops: Vec::new(),
+                        fast: [0; _],
                         rotations: Vec::new(),
                     }),
                 }
@@ -105,6 +110,42 @@ impl MoverIndex {
     pub fn locate<'a>(&self, store: &'a Store, mover: MoverNumber) -> (&'a Table, usize) {
         let block = &self.blocks[mover.block()];
         (store.table(block.table), block.in_table * BLOCK_ROWS + mover.row())
+    }
+
+    pub fn id(&self, store: &Store, mover: MoverNumber) -> EntityId {
+        let (table, row) = self.locate(store, mover);
+        table.id(row)
+    }
+
+    /// Every number is below this.
+    pub fn numbers(&self) -> usize {
+        self.blocks.len() * BLOCK_ROWS
+    }
+
+    #[inline]
+    pub fn is_fast(&self, mover: MoverNumber) -> bool {
+        self.blocks[mover.block()].fast[mover.row() / LANES] >> (mover.row() % LANES) & 1 == 1
+    }
+
+    /// The path that a fast mover was predicted to take.
+    pub fn fast_path(&self, mover: MoverNumber) -> Vec3 {
+        self.blocks[mover.block()].stop(mover.row()).map_or(Vec3::ZERO, |stop| stop.arrival.path)
+    }
+
+    /// Gives these movers these stops, in place of any that they have. They are swept no more.
+    pub fn revise(&mut self, mut stops: Vec<(MoverNumber, Stop)>) {
+        stops.sort_unstable_by_key(|(mover, _)| *mover);
+        for revised in stops.chunk_by(|a, b| a.0.block() == b.0.block()) {
+            let block = &mut self.blocks[revised[0].0.block()];
+            memory::or_fail_tick(memory::reserve(&mut block.stops, revised.len()));
+            // The sort is stable, so of two for one row it is the new one that stays.
+            block.stops.splice(..0, revised.iter().map(|(_, stop)| *stop));
+            block.stops.sort_by_key(|stop| stop.row);
+            block.stops.dedup_by_key(|stop| stop.row);
+            for (_, Stop { row, .. }) in revised {
+                block.fast[row / LANES] &= !(1 << (row % LANES));
+            }
+        }
     }
 
     pub fn rotation(&self, mover: MoverNumber) -> Quat {

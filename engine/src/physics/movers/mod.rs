@@ -1,12 +1,13 @@
-//! Entities with a `Transform` and a `Motion`.
+//! Entities with a `Transform` and a [drive](super::drive), which is mostly a `Motion`.
 //!
 //! 1. [`Movers::predict`] works out where the laws, the obstacles and the bounds take each one,
-//!    and files that in the grid. It is the only stage that can fail.
-//! 2. [`Movers::detect`] finds the pairs that touch there, and what each pair does to its two.
-//! 3. [`Movers::commit`] writes poses and velocities, with those pushes applied.
+//!    and files that in the grid.
+//! 2. [`Movers::detect`] finds the pairs that touch there, and what each pair does to its two. It
+//!    then holds back the movers that are [fast](impacts), and those that are [pressed](pressure).
+//! 3. [`Movers::commit`] writes poses and velocities, with those pushes applied. It cannot fail.
 //!
-//! No tick uses what the one before it found, so spawning, teleporting and
-//! great speed cost no more than standing still.
+//! No tick uses the pairs that the one before it found, so spawning and teleporting cost no more
+//! than standing still.
 
 mod block;
 mod boundary;
@@ -14,18 +15,26 @@ mod commit;
 mod contacts;
 mod course;
 mod entry;
+mod graph;
 mod grid;
+mod heaps;
+mod impacts;
 mod index;
 mod kinematic;
 mod law;
+mod links;
 mod narrow;
 mod output;
 mod overflow;
 mod planes;
 mod prediction;
+mod pressed;
+mod pressure;
 mod pushes;
+mod revision;
 mod slide;
 mod spheres;
+mod swept_pair;
 mod travel;
 
 pub use contacts::MoverContacts;
@@ -49,10 +58,12 @@ use output::WorkerOutput;
 use overflow::{Overflow, OverflowCheck, earlier};
 use prediction::Prediction;
 use rayon::prelude::*;
+use revision::{Predictions, Revision};
 use travel::Terrain;
 
-/// The stage that faults of movers are put down to.
+/// The stages that faults of movers are put down to.
 const STAGE: &str = "motion";
+const DETECT_STAGE: &str = "detect";
 /// Its entries in the grid and the copy of its id, with room to grow. Contacts are claimed apart.
 const BUFFER_BYTES_A_MOVER: usize = 96;
 
@@ -66,6 +77,15 @@ pub struct Movers {
     /// One for each worker.
     output: Vec<WorkerOutput>,
     buffers: HighWaterMark,
+}
+
+/// What movers move in.
+#[derive(Clone, Copy)]
+pub struct Environment<'a> {
+    pub store: &'a Store,
+    pub obstacles: &'a Obstacles,
+    pub remainders: &'a Remainders,
+    pub bounds: Option<Bounds>,
 }
 
 impl Movers {
@@ -103,8 +123,55 @@ impl Movers {
         }
     }
 
-    pub fn detect(&mut self, store: &Store, bounds: Option<Bounds>) {
-        self.grid.detect(&NarrowPhase::new(store, &self.mover_index, bounds), &mut self.output);
+    pub fn detect(&mut self, environment: Environment) -> Result<(), Fault> {
+        let unspent = self.budget.clone();
+        let narrow = NarrowPhase::new(environment.store, &self.mover_index, environment.bounds);
+        self.grid.detect(&narrow, &mut self.budget, &mut self.output);
+        let has_heaps = self.budget.is_exceeded();
+        if has_heaps {
+            self.scatter_heaps(environment, unspent)?;
+        }
+        self.revise(environment, impacts::resolve);
+        self.budget.check(DETECT_STAGE)?;
+        // A mover that was scattered has no path to give up.
+        if !has_heaps {
+            self.revise(environment, |predictions, _, output| {
+                pressure::relieve(predictions, output)
+            });
+        }
+        self.budget.check(DETECT_STAGE)
+    }
+
+    /// Then finds the pairs again, with the budget as it was before the first try.
+    fn scatter_heaps(
+        &mut self,
+        environment: Environment,
+        unspent: ContactBudget,
+    ) -> Result<(), Fault> {
+        let exceeded = std::mem::replace(&mut self.budget, unspent);
+        let mut entries = self.grid.entries();
+        if !self.revise(environment, |it, narrow, _| heaps::scatter(it, narrow.room, &mut entries))
+        {
+            return exceeded.check(DETECT_STAGE);
+        }
+        let narrow = NarrowPhase::new(environment.store, &self.mover_index, environment.bounds);
+        Grid::detect_among(&entries, &narrow, &self.budget, &mut self.output);
+        self.budget.check(DETECT_STAGE)
+    }
+
+    /// Runs a `stage` that may change some predictions. Says whether it did.
+    fn revise(
+        &mut self,
+        Environment { store, obstacles, remainders, bounds }: Environment,
+        stage: impl FnOnce(Predictions, &NarrowPhase, &mut [WorkerOutput]) -> Vec<Revision>,
+    ) -> bool {
+        let Self { mover_index: index, boundary, budget, output, .. } = self;
+        let terrain = Terrain { obstacles, boundary: *boundary, budget };
+        let predictions = Predictions { store, index, terrain, remainders };
+        let revisions = stage(predictions, &NarrowPhase::new(store, index, bounds), output);
+        let has_changed = !revisions.is_empty();
+        index.revise(revisions);
+        has_changed
     }
 
     pub fn contacts_found(&self) -> usize {
@@ -147,8 +214,12 @@ impl Movers {
         let workers = mover_index.blocks.len().div_ceil(share);
         output.resize_with(workers, WorkerOutput::default);
         let (plan, bins) = grid.prepare(store, mover_index, bounds, workers);
-        let terrain = Terrain { obstacles, boundary: *boundary, budget };
-        let prediction = Prediction { store, terrain, remainders, plan };
+        let predict = |place, block: &mut _, bins: &mut _, contacts: &mut _| {
+            budget.in_one_payment(|budget| {
+                let terrain = Terrain { obstacles, boundary: *boundary, budget };
+                Prediction { store, terrain, remainders, plan }.run(place, block, bins, contacts)
+            })
+        };
 
         let shares =
             (mover_index.blocks.par_chunks_mut(share), bins, output).into_par_iter().enumerate();
@@ -157,9 +228,11 @@ impl Movers {
             bins.reset(plan);
             recycle(&mut output.contacts);
             let blocks = (worker * share..).zip(blocks);
-            blocks
-                .map(|(place, block)| prediction.run(place, block, bins, &mut output.contacts))
-                .fold(None, earlier)
+            let overflow = blocks
+                .map(|(place, block)| predict(place, block, bins, &mut output.contacts))
+                .fold(None, earlier);
+            output.obstacle_contacts = output.contacts.len();
+            overflow
         });
         overflows.reduce(|| None, earlier)
     }

@@ -1,16 +1,17 @@
 //! Whether two movers that are near each other touch, and what follows if they do.
 
 use super::entry::Entry;
-use super::index::MoverIndex;
+use super::index::{MoverIndex, MoverNumber};
 use super::law;
+use super::links::Link;
 use super::output::WorkerOutput;
 use super::pushes::Push;
 use crate::components::{Bounds, Colliders};
 use crate::entity::EntityId;
-use crate::geometry::{Filter, PairKind, Separation, Solid, Wrap, has_direction};
+use crate::geometry::{Filter, PairKind, Separation, Shape, Solid, Wrap, has_direction};
 use crate::lanes::Vec3Lanes;
 use crate::memory;
-use crate::physics::contacts::Contact;
+use crate::physics::contacts::{CONTACT_DISTANCE, Contact};
 use crate::random::Random;
 use crate::store::Store;
 use glam::Vec3;
@@ -21,17 +22,21 @@ pub struct NarrowPhase<'a> {
     mover_index: &'a MoverIndex,
     pub wrap: Wrap,
     /// 0 on the flat axes, and 1 on the others.
-    room: Vec3,
+    pub room: Vec3,
 }
 
 /// A mover, where its prediction took it.
 #[derive(Clone, Copy)]
 pub struct Mover {
-    pub entry: Entry,
+    pub number: MoverNumber,
     pub id: EntityId,
     pub filter: Filter,
     pub solid: Solid,
-    is_idle: bool,
+    /// In the world's frame.
+    pub velocity: Vec3,
+    pub is_idle: bool,
+    /// It is fast, and `solid` is only a sphere round its path.
+    pub is_swept: bool,
 }
 
 impl<'a> NarrowPhase<'a> {
@@ -48,41 +53,91 @@ impl<'a> NarrowPhase<'a> {
     pub fn mover(&self, entry: &Entry) -> Mover {
         let (table, row) = self.mover_index.locate(self.store, entry.number());
         let colliders = Colliders::of(table).expect("the index has only tables that collide");
+        let (number, center) = (entry.number(), entry.position);
+        let is_swept = self.mover_index.is_fast(number);
         Mover {
-            entry: *entry,
+            number,
             id: table.id(row),
             filter: colliders.filter(row),
-            solid: colliders.solid(row, entry.position, self.mover_index.rotation(entry.number())),
+            solid: match is_swept {
+                true => Solid { center, shape: Shape::Sphere { radius: entry.radius } },
+                false => colliders.solid(row, center, self.mover_index.rotation(number)),
+            },
+            velocity: entry.velocity,
             is_idle: law::idles(table, row),
+            is_swept,
         }
     }
 
-    /// Records the contact of two movers and its pushes, if they touch.
+    /// Records the contact of two movers and its pushes, or leaves them to be swept if one is fast.
+    /// Says whether they [touch](Self::touch).
     #[inline(never)]
-    pub fn meet(&self, a: &Mover, b: &Mover, output: &mut WorkerOutput) {
+    pub fn meet(&self, a: &Mover, b: &Mover, output: &mut WorkerOutput) -> bool {
         let (a, b) = in_order(a, b);
+        if a.is_swept || b.is_swept {
+            let may_meet = self.touch(a, b);
+            if may_meet {
+                memory::push_or_fail_tick(&mut output.swept_pairs, [a.number, b.number]);
+            }
+            return may_meet;
+        }
         let Some(contact) = self.contact(a, b, || self.parting_direction([a.id, b.id])) else {
-            return;
+            return false;
         };
         memory::push_or_fail_tick(&mut output.contacts, contact);
-        if contact.depth < 0.0 || !a.filter.pushes(b.filter) {
+        if a.filter.pushes(b.filter) {
+            self.push_apart(
+                a,
+                b,
+                Separation { gap: 0.0 - contact.depth, normal: contact.normal.into() },
+                output,
+            );
+        }
+        true
+    }
+
+    /// Records what a contact does to two solid movers, of which `a` has the lower id.
+    #[inline(always)]
+    pub fn push_apart(&self, a: &Mover, b: &Mover, apart: Separation, output: &mut WorkerOutput) {
+        let (numbers, normal, depth) = ([a.number, b.number], apart.normal, 0.0 - apart.gap);
+        let size = 2.0 * a.solid.shape.inner_radius().min(b.solid.shape.inner_radius());
+        let link = Link { normal, depth, size };
+        let closing = (a.velocity - b.velocity).dot(normal);
+        let is_strained = depth >= 0.0
+            && link.is_deep(closing)
+            && (self.is_driven(a, normal) || self.is_driven(b, -normal));
+        let links = if is_strained { &mut output.strained_links } else { &mut output.links };
+        memory::push_or_fail_tick(links, (numbers, link));
+        if depth < 0.0 {
             return;
         }
-        let normal = Vec3::from(contact.normal);
-        let closing = (a.entry.velocity - b.entry.velocity).dot(normal).max(0.0);
         // One that idles does not give way.
         let share = if a.is_idle || b.is_idle { 1.0 } else { 0.5 };
-        let (shift, kick) = (normal * (contact.depth * share), normal * (closing * share));
+        let (shift, kick) = (normal * (depth * share), normal * (closing.max(0.0) * share));
         for (mover, shift, kick) in [(a, -shift, -kick), (b, shift, kick)] {
             if !mover.is_idle {
-                let number = mover.entry.number();
-                output.push(number, Push::new(number, shift, kick));
+                output.push(mover.number, Push::new(mover.number, shift, kick));
             }
         }
     }
 
+    /// Whether a mover heads in this direction, or an obstacle pushes it.
+    fn is_driven(&self, mover: &Mover, direction: Vec3) -> bool {
+        let stop = || self.mover_index.blocks[mover.number.block()].stop(mover.number.row());
+        mover.velocity.dot(direction) > 0.0
+            || stop()
+                .is_some_and(|it| it.arrival.is_embedded || it.arrival.path.dot(direction) > 0.0)
+    }
+
+    /// Whether the two are in contact, or if one is fast, whether they may be on their way.
     pub fn touch(&self, a: &Mover, b: &Mover) -> bool {
         let (a, b) = in_order(a, b);
+        if a.is_swept || b.is_swept {
+            let offset = self.wrap.shortest(b.solid.center - a.solid.center);
+            let reach =
+                a.solid.shape.outer_radius() + b.solid.shape.outer_radius() + CONTACT_DISTANCE;
+            return a.filter.meets(b.filter) && offset.length_squared() <= reach * reach;
+        }
         self.contact(a, b, || Vec3::X).is_some()
     }
 

@@ -2,11 +2,15 @@
 
 use super::entry::Entry;
 use super::index::MoverNumber;
+use super::links::LinkedPair;
 use super::pushes::Push;
 use crate::lanes;
 use crate::memory::{self, recycle};
 use crate::physics::contacts::Contact;
 use glam::Vec3;
+
+/// What a swept pair counts for in the budget, beyond the test that found it.
+pub const SWEPT_PAIR_TESTS: usize = 4;
 
 /// What one worker has found.
 #[derive(Default)]
@@ -16,17 +20,25 @@ pub struct WorkerOutput {
     pub touches: Vec<SphereContact>,
     /// For each block of the index.
     pub pushes: Vec<Vec<Push>>,
-    pub dropped: u64,
+    /// The contacts that push, besides the touches: those that are strained, and the others.
+    pub strained_links: Vec<LinkedPair>,
+    pub links: Vec<LinkedPair>,
+    /// Those with a fast mover, which may meet on their way.
+    pub swept_pairs: Vec<[MoverNumber; 2]>,
+    /// How many of the contacts are with obstacles. They come first.
+    pub obstacle_contacts: usize,
 }
 
 impl WorkerOutput {
-    /// Forgets all but the first `contacts_kept` contacts.
-    pub fn reset(&mut self, blocks: usize, contacts_kept: usize) {
-        self.contacts.truncate(contacts_kept);
+    /// Forgets all but the contacts with obstacles.
+    pub fn reset(&mut self, blocks: usize) {
+        self.contacts.truncate(self.obstacle_contacts);
         recycle(&mut self.touches);
         self.pushes.resize_with(blocks, Vec::new);
         self.pushes.iter_mut().for_each(recycle);
-        self.dropped = 0;
+        recycle(&mut self.links);
+        recycle(&mut self.strained_links);
+        recycle(&mut self.swept_pairs);
     }
 
     pub fn len(&self) -> usize {
@@ -58,6 +70,10 @@ pub struct PlacedSphere {
 }
 
 impl SphereContact {
+    pub fn numbers(&self) -> [MoverNumber; 2] {
+        self.0.map(|it| it.number)
+    }
+
     #[inline(always)]
     pub fn new(a: &Entry, b: &Entry) -> Self {
         let sphere = |it: &Entry| PlacedSphere {

@@ -9,11 +9,12 @@ use super::law::FreeStep;
 use super::overflow::{Overflow, earlier, overflow_in};
 use super::travel::Terrain;
 use crate::components::{BoundingSpheres, Colliders};
+use crate::geometry::length;
 use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes, splat};
 use crate::memory;
 use crate::physics::contacts::{CONTACT_DISTANCE, Contact};
 use crate::physics::remainders::{FinePosition, Remainders};
-use crate::store::{BLOCK_ROWS, Store, Table};
+use crate::store::{BLOCK_ROWS, Store, Table, set_row};
 use crate::time::DT;
 use glam::{Quat, Vec3};
 
@@ -104,6 +105,10 @@ impl Prediction<'_> {
             }
             if kick != Vec3::ZERO {
                 predicted.velocity.set_lane(lane, arrival.velocity);
+            }
+            if course.is_fast(length(arrival.path) + course.moving.swing()) {
+                set_row(&mut block.fast, row);
+                predicted.sweep(lane, arrival.path);
             }
         }
         predicted

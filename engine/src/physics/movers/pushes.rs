@@ -36,6 +36,11 @@ impl Push {
         cast(Lanes::transpose([shift.x, shift.y, shift.z, rows, kick.x, kick.y, kick.z, kicks]))
     }
 
+    /// In its block.
+    pub fn row(&self) -> usize {
+        self.row as usize
+    }
+
     /// With a count of one in place of the row.
     #[inline(always)]
     fn term(&self) -> Lanes {

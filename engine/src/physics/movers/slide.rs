@@ -5,12 +5,15 @@
 
 use super::planes::{self, Planes};
 use crate::geometry::{Approach, MovingSolid, Separation, Solid};
-use crate::physics::obstacles::{Nearby, Surroundings};
+use crate::physics::surroundings::{Nearby, Surroundings};
 use glam::Vec3;
 
 /// Metres. On its way, a mover hits only what it would sink this far into, so that it glides over
 /// the seams of a floor made of tiles. It is then put back on the surface.
 const SLOP: f32 = 1e-3;
+/// In slops. A mover that starts deeper than this is left to escape. Backing out of one wall of a
+/// corner may take it this deep into the other.
+const EMBEDDED_SLOPS: f32 = 2.0;
 /// Three planes make a corner, and a curved surface may take a second plane.
 const SLIDES_MAX: usize = 7;
 /// A graze takes the most rounds to settle, and even that converges in about ten.
@@ -36,6 +39,9 @@ impl SlidingMover<'_> {
         wanted: impl Fn(&Nearby) -> bool,
         mut on_leg: impl FnMut(MovingSolid),
     ) {
+        if aim == self.solid.center {
+            return on_leg(MovingSolid::straight(self.solid, Vec3::ZERO));
+        }
         let (start, mut planes, mut target) = (self.solid.center, Planes::default(), aim);
         for round in 0..SLIDES_MAX {
             let path = target - self.solid.center;
@@ -49,12 +55,15 @@ impl SlidingMover<'_> {
             };
             self.solid.center += path * share;
             on_leg(MovingSolid::straight(self.solid, path * share));
-            // A deep overlap, which the mover must have started with, is left for `escape`.
-            if share > 0.0 || gap >= -self.slop() {
-                self.solid.center += normal * gap.min(0.0);
-            }
-            planes.add(normal, normal.dot(self.solid.center - start));
-            let Some(nearest) = planes.nearest(aim - start) else { break };
+            let gone = self.solid.center - start;
+            let was_embedded = gap < 0.0 && gap + normal.dot(gone) < -EMBEDDED_SLOPS * self.slop();
+            planes.add(normal, normal.dot(gone) + if was_embedded { 0.0 } else { gap.min(0.0) });
+            let (Some(on_surface), Some(nearest)) =
+                (planes.nearest(gone), planes.nearest(aim - start))
+            else {
+                break;
+            };
+            self.solid.center = start + on_surface;
             target = start + nearest;
         }
         self.velocity = planes.along(self.velocity);
@@ -75,7 +84,7 @@ impl SlidingMover<'_> {
                 return;
             }
             // What pushes it must not push it through something else.
-            let (step, depth_max) = (deepest.normal * deepest.gap, 2.0 * self.slop());
+            let (step, depth_max) = (deepest.normal * deepest.gap, EMBEDDED_SLOPS * self.slop());
             let hit = self.first_hit(step, |obstacle| {
                 wanted(obstacle) && Separation::of(&solid, &obstacle.solid).gap >= -depth_max
             });
@@ -97,7 +106,7 @@ impl SlidingMover<'_> {
     fn first_hit(&mut self, path: Vec3, wanted: impl Fn(&Nearby) -> bool) -> Option<Hit> {
         let (solid, slop, ignored) = (self.solid, self.slop(), self.depth_ignored());
         let mut first: Option<Hit> = None;
-        if path != Vec3::ZERO && !self.surroundings.filter.is_sensor {
+        if !self.surroundings.filter.is_sensor {
             let end = Solid { center: solid.center + path, ..solid };
             self.surroundings.look(&MovingSolid::straight(end, path), 0.0, |obstacle| {
                 let is_solid = obstacle.pushes && wanted(obstacle);
@@ -122,7 +131,8 @@ fn hit(mover: &Solid, path: Vec3, obstacle: &Solid, slop: f32, ignored: f32) -> 
     if closing > (apart.gap + slop).max(ignored) {
         return closing.is_finite().then_some((share, apart));
     }
-    let may_sink = apart.gap - closing < -ignored && (share > 0.0 || apart.gap >= -slop);
+    let may_sink =
+        apart.gap - closing < -ignored && (share > 0.0 || apart.gap >= -EMBEDDED_SLOPS * slop);
     let at_end = || Separation::of(&Solid { center: mover.center + path, ..*mover }, obstacle);
     may_sink.then(at_end).filter(|apart| apart.gap < -ignored).map(|apart| (1.0, apart))
 }

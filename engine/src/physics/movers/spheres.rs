@@ -2,11 +2,12 @@
 //! [`NarrowPhase::meet`] would, from nothing but the grid's entries.
 
 use super::entry::{Entry, EntryLanes};
+use super::links::are_deep;
 use super::narrow::NarrowPhase;
 use super::output::{SphereContact, WorkerOutput};
 use super::pushes::Push;
 use crate::geometry::{SeparationLanes, SpherePairs, has_direction};
-use crate::lanes::{self, LANES, Lanes, splat};
+use crate::lanes::{self, LANES, Lanes, MinMax, splat};
 use crate::memory;
 use crate::physics::contacts::CONTACT_DISTANCE;
 
@@ -37,7 +38,9 @@ impl NarrowPhase<'_> {
         let SeparationLanes { gap, normal } =
             SpherePairs { first: a.radius, second: b.radius }.separation(offset);
         let depth = Lanes::ZERO - gap;
-        let simple = live & a.plain() & b.plain() & lanes::to_bits(has_direction(offset));
+        let closing = (a.velocity - b.velocity).dot(normal);
+        let plain = live & a.plain() & b.plain() & lanes::to_bits(has_direction(offset));
+        let simple = plain & !are_deep(depth, a.radius.lesser(b.radius) * splat(2.0), closing);
 
         for lane in
             lanes::set_lanes(simple & lanes::to_bits(depth.simd_ge(splat(-CONTACT_DISTANCE))))
@@ -45,12 +48,12 @@ impl NarrowPhase<'_> {
             output.touches.push(SphereContact::new(&firsts[lane], &seconds[lane]));
         }
 
-        let closing = (a.velocity - b.velocity).dot(normal);
         let shift = normal * (depth * splat(0.5));
         let kick = normal * ((closing & closing.simd_gt(Lanes::ZERO)) * splat(0.5));
         let (on_firsts, on_seconds) =
             (Push::eight(a.numbers(), -shift, -kick), Push::eight(b.numbers(), shift, kick));
-        for lane in lanes::set_lanes(simple & lanes::to_bits(depth.simd_ge(Lanes::ZERO))) {
+        let pushing = simple & lanes::to_bits(depth.simd_ge(Lanes::ZERO));
+        for lane in lanes::set_lanes(pushing) {
             output.push(firsts[lane].number(), on_firsts[lane]);
             output.push(seconds[lane].number(), on_seconds[lane]);
         }

@@ -6,8 +6,9 @@ use super::planes;
 use super::slide::SlidingMover;
 use crate::geometry::{MovingSolid, Separation, Solid};
 use crate::physics::contacts::{CONTACT_DISTANCE, Contact, ContactBudget, keep_deepest};
-use crate::physics::obstacles::{Nearby, Obstacles};
+use crate::physics::obstacles::Obstacles;
 use crate::physics::remainders::FinePosition;
+use crate::physics::surroundings::{Nearby, Surroundings};
 use glam::Vec3;
 use smallvec::SmallVec;
 
@@ -28,14 +29,10 @@ pub struct Terrain<'a> {
 impl Terrain<'_> {
     /// For a mover that is near no obstacle.
     pub fn unobstructed(&self, course: &Course) -> Arrival {
-        let (start, path) = (course.start, course.moving.path);
+        let (start, [from, to]) = (course.start, self.within_walls(course));
         let (end, path) = match course.is_idle {
             true => (start, Vec3::ZERO),
-            false => {
-                let [from, to] = [start.remainder, start.remainder + path]
-                    .map(|offset| self.boundary.within_walls(start.rounded, offset));
-                (self.boundary.hold(start.moved(path)), to - from)
-            }
+            false => (self.boundary.hold(start.moved(course.moving.path)), to - from),
         };
         Arrival { end, path, velocity: course.velocity, is_embedded: false }
     }
@@ -43,14 +40,13 @@ impl Terrain<'_> {
     /// Adds the mover's contacts with obstacles to `contacts`, if they are wanted.
     pub fn travel(&self, course: &Course, contacts: Option<&mut Vec<Contact>>) -> Arrival {
         let (origin, tests) = (course.start.rounded, self.budget.tests_left());
-        let surroundings = self.obstacles.round(origin, course.filter, tests);
+        let surroundings = Surroundings::new(self.obstacles, origin, course.filter, tests);
         let mover =
             SlidingMover { surroundings, solid: course.moving.end, velocity: course.velocity };
         let mut journey = Journey { course, mover, legs: SmallVec::new() };
         let mut arrival = self.unobstructed(course);
         if !course.is_idle {
-            let [start, aim] = [course.start.remainder, course.moving.end.center]
-                .map(|offset| self.boundary.within_walls(origin, offset));
+            let [start, aim] = self.within_walls(course);
             journey.go(aim);
             let SlidingMover { solid, velocity, .. } = journey.mover;
             let end = FinePosition::sum(origin, solid.center);
@@ -66,6 +62,13 @@ impl Terrain<'_> {
         }
         self.budget.spend_tests(tests - journey.mover.surroundings.tests_left);
         arrival
+    }
+
+    /// Where a course starts and ends, as far as walls and flat axes allow.
+    #[inline]
+    fn within_walls(&self, Course { start, moving, .. }: &Course) -> [Vec3; 2] {
+        let within = |offset| self.boundary.within_walls(start.rounded, offset);
+        [within(start.remainder), within(moving.end.center)]
     }
 }
 
@@ -116,20 +119,22 @@ impl Journey<'_> {
         self.mover.surroundings.has_moving_bodies().then_some(())?;
         let (course, way) = (self.course, self.straight_way());
         let (slop, ignored) = (self.mover.slop(), self.mover.depth_ignored());
-        let mut first: Option<(f32, Separation)> = None;
+        let (mut first, mut tests) = (None::<(f32, Separation)>, 0);
         self.mover.surroundings.look(&way, 0.0, |obstacle| {
             if !obstacle.pushes || !course.is_fast(obstacle.travel()) {
                 return;
             }
             let body = obstacle.moving();
-            let Some((time, apart)) = way.meeting(&body, -slop, 0.25 * slop) else { return };
+            let Some((time, apart)) = way.meeting(&body, -slop, 0.25 * slop, &mut tests) else {
+                return;
+            };
             let normal = body.carry(apart.normal, time);
-            let extents = way.end.shape.extent_along(normal) + body.end.shape.extent_along(normal);
-            let gap = normal.dot(body.end.center - way.end.center) - extents;
+            let gap = way.end.gap_along(&body.end, normal);
             if gap < -ignored && first.is_none_or(|(earliest, _)| time < earliest) {
                 first = Some((time, Separation { gap, normal }));
             }
         });
+        self.mover.surroundings.spend(tests);
         first.map(|(_, apart)| apart)
     }
 
@@ -160,12 +165,12 @@ impl Journey<'_> {
     /// The first touch of each obstacle that is too fast for the ends of ticks to show it.
     fn passed(&mut self) -> Vec<Contact> {
         let (course, way) = (self.course, self.straight_way());
-        let (origin, start) = (course.start.rounded, way.at(0.0));
-        let mut passed = Vec::new();
-        let mut note = |way: &MovingSolid, obstacle: &Nearby| {
+        let (origin, mut passed, mut tests) = (course.start.rounded, Vec::new(), 0);
+        let mut note = |leg: &MovingSolid, obstacle: &Nearby| {
             let (ids, other) = ([course.id, obstacle.id], obstacle.moving());
-            if !Contact::exists(&start, &other.at(0.0)) {
-                passed.extend(Contact::first_on_the_way(ids, origin, way, &other));
+            if !Contact::exists(&way.at(0.0), &other.at(0.0)) {
+                let touch = Contact::first_on_the_way(ids, origin, leg, &other, &mut tests);
+                passed.extend(touch.map(|(_, contact)| contact));
             }
         };
         let surroundings = &mut self.mover.surroundings;
@@ -186,6 +191,7 @@ impl Journey<'_> {
                 }
             });
         }
+        surroundings.spend(tests);
         passed
     }
 

@@ -12,7 +12,7 @@ mod order;
 
 pub use node::Proxy;
 
-use crate::geometry::{AabbLanes, Wrap};
+use crate::geometry::{Aabb, AabbLanes, Wrap};
 use crate::lanes::{self, LANES, LaneBits, WordPack};
 use node::Node;
 use order::{Leaf, PARALLEL_ITEMS_MIN, arrange, ranks};
@@ -31,7 +31,8 @@ pub struct Bvh {
     nodes: Vec<Node>,
     /// The items, in the order of the lowest level. Neighbours in space are mostly close in it.
     leaves: Vec<Leaf>,
-    wrap: Option<Wrap>,
+    /// Round all the items.
+    bounds: Aabb,
 }
 
 impl Bvh {
@@ -39,12 +40,7 @@ impl Bvh {
     pub const ITEM_BYTES: usize = size_of::<(Proxy, Leaf)>() + size_of::<Node>() / 4;
 
     pub fn new(items: impl IntoIterator<Item = Proxy>) -> Self {
-        Self::wrapping(items, Wrap::default())
-    }
-
-    /// One whose searches go round the edges of the world.
-    pub fn wrapping(items: impl IntoIterator<Item = Proxy>, wrap: Wrap) -> Self {
-        let mut tree = Self { wrap: (wrap != Wrap::default()).then_some(wrap), ..Self::default() };
+        let mut tree = Self::default();
         tree.rebuild(&Vec::from_iter(items));
         tree
     }
@@ -67,7 +63,7 @@ impl Bvh {
             let first = group * LANES;
             let children =
                 leaves.iter().zip(&ranks[first..]).map(|(leaf, rank)| item(leaf).ranked(*rank));
-            Node::new(first, first as u32, 1, children)
+            Node::new(first, true, children)
         });
         lowest.collect_into_vec(&mut self.nodes);
 
@@ -75,17 +71,11 @@ impl Bvh {
         while level.len() > 1 {
             for first in level.clone().step_by(LANES) {
                 let children = &self.nodes[first..level.end.min(first + LANES)];
-                let (first_leaf, child_leaves) =
-                    (children[0].first_leaf, children[0].child_leaves * LANES as u32);
-                self.nodes.push(Node::new(
-                    first,
-                    first_leaf,
-                    child_leaves,
-                    children.iter().map(Node::whole),
-                ));
+                self.nodes.push(Node::new(first, false, children.iter().map(Node::whole)));
             }
             level = level.end..self.nodes.len();
         }
+        self.bounds = self.nodes.last().map_or_else(Aabb::default, |root| root.whole().bounds);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -105,17 +95,18 @@ impl Bvh {
         wanted: &Proxy,
         visit: impl FnMut(usize) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        self.walk(usize::MAX, |node| node.meeting(wanted, self.wrap.as_ref()), visit)
+        self.walk(usize::MAX, |node| node.meeting(wanted, None), visit).map_continue(drop)
     }
 
-    /// Like [`Self::search`], but goes round the edges of the world.
+    /// Like [`Self::search`], but goes round the edges of the world, and counts the nodes that it
+    /// looks into.
     #[inline]
     pub fn search_wrapping(
         &self,
         wanted: &Proxy,
         wrap: Option<&Wrap>,
         visit: impl FnMut(usize) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
+    ) -> ControlFlow<(), usize> {
         self.walk(usize::MAX, |node| node.meeting(wanted, wrap), visit)
     }
 
@@ -126,22 +117,7 @@ impl Bvh {
         wanted: &Proxy,
         visit: impl FnMut(usize) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        self.walk(NODES_MAX, |node| node.meeting(wanted, self.wrap.as_ref()), visit)
-    }
-
-    /// Like [`Self::search_bounded`], but starts at a leaf, and comes round to those before it
-    /// last.
-    pub fn search_from(
-        &self,
-        leaf: usize,
-        wanted: &Proxy,
-        mut visit: impl FnMut(usize) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
-        [leaf as u32..u32::MAX, 0..leaf as u32].iter().try_for_each(|leaves| {
-            let choose =
-                |node: &Node| node.meeting(wanted, self.wrap.as_ref()) & node.covering(leaves);
-            self.walk(NODES_MAX, choose, &mut visit)
-        })
+        self.walk(NODES_MAX, |node| node.meeting(wanted, None), visit).map_continue(drop)
     }
 
     /// Those of the `wanted` lanes whose region and mask meet an item that `confirm` agrees with.
@@ -154,8 +130,14 @@ impl Bvh {
         wanted: LaneBits,
         confirm: impl Fn(usize) -> LaneBits,
     ) -> LaneBits {
-        let root = self.nodes.last().filter(|_| wanted != 0);
-        root.map_or(0, |root| self.lanes_near_below(root, regions, masks, wrap, wanted, &confirm))
+        let Some(root) = self.nodes.last() else { return 0 };
+        // Going round the edges doubles the cost of a test, and only the few near an edge need it.
+        let at_edge =
+            wrap.map_or(0, |wrap| lanes::to_bits(regions.may_overlap_a_copy(&self.bounds, wrap)));
+        let searches = [(wanted & !at_edge, None), (wanted & at_edge, wrap)];
+        searches.into_iter().filter(|(lanes, _)| *lanes != 0).fold(0, |near, (lanes, wrap)| {
+            near | self.lanes_near_below(root, regions, masks, wrap, lanes, &confirm)
+        })
     }
 
     fn lanes_near_below(
@@ -173,7 +155,7 @@ impl Bvh {
             let child = node.first_child as usize + lane;
             open &= !match near {
                 0 => continue,
-                _ if node.is_lowest() => near & confirm(self.leaves[child].item as usize),
+                _ if node.is_lowest => near & confirm(self.leaves[child].item as usize),
                 _ => self.lanes_near_below(&self.nodes[child], regions, masks, wrap, near, confirm),
             };
             if open == 0 {
@@ -183,19 +165,19 @@ impl Bvh {
         wanted & !open
     }
 
-    /// Goes down into the children that `choose` picks of each node.
+    /// Goes down into the children that `choose` picks of each node, and counts the nodes.
     #[inline(always)]
     fn walk(
         &self,
         nodes_max: usize,
         choose: impl Fn(&Node) -> LaneBits,
         mut visit: impl FnMut(usize) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
-        let Some(mut node) = self.nodes.last() else { return ControlFlow::Continue(()) };
+    ) -> ControlFlow<(), usize> {
+        let Some(mut node) = self.nodes.last() else { return ControlFlow::Continue(0) };
         let mut stack = SmallVec::<[u32; STACK_MAX]>::new();
-        for _ in 0..nodes_max {
+        for looked in 0..nodes_max {
             let chosen = choose(node);
-            if node.is_lowest() {
+            if node.is_lowest {
                 let leaves = &self.leaves[node.first_child as usize..];
                 lanes::set_lanes(chosen).try_for_each(|lane| visit(leaves[lane].item as usize))?;
             } else {
@@ -204,7 +186,7 @@ impl Bvh {
                     stack.push(node.first_child + (LANES - 1 - from_end) as u32);
                 }
             }
-            let Some(next) = stack.pop() else { return ControlFlow::Continue(()) };
+            let Some(next) = stack.pop() else { return ControlFlow::Continue(looked + 1) };
             node = &self.nodes[next as usize];
         }
         ControlFlow::Break(())
@@ -218,8 +200,8 @@ mod tests {
     use crate::random::Random;
     use glam::Vec3;
 
-    fn found(
-        search: impl FnOnce(&mut dyn FnMut(usize) -> ControlFlow<()>) -> ControlFlow<()>,
+    fn found<T>(
+        search: impl FnOnce(&mut dyn FnMut(usize) -> ControlFlow<()>) -> ControlFlow<(), T>,
     ) -> Vec<usize> {
         let mut items = Vec::new();
         let outcome = search(&mut |item| {
@@ -246,17 +228,23 @@ mod tests {
                 first.meets(second)
                     && wrap.shortest(b.center - a.center).abs().cmple(a.half + b.half).all()
             };
-            let tree = Bvh::wrapping(items.iter().map(|it| Proxy::new(it.0, it.1)), wrap);
+            let tree = Bvh::new(items.iter().map(|it| Proxy::new(it.0, it.1)));
             let (mut ranked_pairs, mut pairs) = (Vec::new(), Vec::new());
             for leaf in 0..count {
                 let (item, larger) = tree.leaf(leaf);
                 let wanted = Proxy::new(items[item].0, items[item].1);
                 let expected =
                     Vec::from_iter((0..count).filter(|it| meet(items[item], items[*it])));
-                assert_eq!(found(|visit| tree.search(&wanted, visit)), expected);
-                assert_eq!(found(|visit| tree.search_from(leaf, &wanted, visit)), expected);
+                assert_eq!(
+                    found(|visit| tree.search_wrapping(&wanted, wrap.if_any(), visit)),
+                    expected
+                );
+                if period == 0.0 {
+                    assert_eq!(found(|visit| tree.search(&wanted, visit)), expected);
+                    assert_eq!(found(|visit| tree.search_bounded(&wanted, visit)), expected);
+                }
                 pairs.extend(expected.into_iter().filter(|it| *it > item).map(|it| [item, it]));
-                let others = found(|visit| tree.search_bounded(&larger, visit));
+                let others = found(|visit| tree.search_wrapping(&larger, wrap.if_any(), visit));
                 ranked_pairs.extend(others.into_iter().map(|it| [item.min(it), item.max(it)]));
             }
             [&mut pairs, &mut ranked_pairs].into_iter().for_each(|it| it.sort_unstable());

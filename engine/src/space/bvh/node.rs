@@ -39,31 +39,19 @@ pub struct Node {
     len: u32,
     /// The first child's place among the nodes, or on the lowest level among the leaves.
     pub first_child: u32,
-    /// How many leaves there is room for below each child.
-    pub child_leaves: u32,
-    pub first_leaf: u32,
+    /// Whether its children are items.
+    pub is_lowest: bool,
 }
 
 impl Node {
-    pub fn new(
-        first_child: usize,
-        first_leaf: u32,
-        child_leaves: u32,
-        children: impl Iterator<Item = Proxy>,
-    ) -> Self {
-        let mut node =
-            Self { first_child: first_child as u32, first_leaf, child_leaves, ..Self::default() };
+    pub fn new(first_child: usize, is_lowest: bool, children: impl Iterator<Item = Proxy>) -> Self {
+        let mut node = Self { first_child: first_child as u32, is_lowest, ..Self::default() };
         for (lane, child) in children.enumerate().take(LANES) {
             node.bounds.set_lane(lane, child.bounds);
             (node.layers[lane], node.masks[lane]) = (child.layer, child.mask);
             (node.ranks[lane], node.len) = (child.rank, lane as u32 + 1);
         }
         node
-    }
-
-    #[inline(always)]
-    pub fn is_lowest(&self) -> bool {
-        self.child_leaves == 1
     }
 
     #[inline(always)]
@@ -106,15 +94,6 @@ impl Node {
         lanes::to_bits(
             regions.overlaps(&self.bounds.lane(lane), wrap) & !lacks(masks, self.layers[lane]),
         )
-    }
-
-    /// The children that have some of `leaves` below them.
-    #[inline]
-    pub fn covering(&self, leaves: &Range<u32>) -> LaneBits {
-        let before = |leaf: u32| leaf.saturating_sub(self.first_leaf);
-        let first_lanes = |count: u32| lanes::live_lanes(count as usize, 0);
-        first_lanes(before(leaves.end).div_ceil(self.child_leaves))
-            & !first_lanes(before(leaves.start) / self.child_leaves)
     }
 }
 

@@ -1,22 +1,17 @@
-//! The movers that pencils cannot take: giants, and those packed too densely. They go in a tree,
-//! and the work for each is capped.
+//! The movers that pencils cannot take: giants, and those packed too densely. They go in a tree.
 
 use crate::geometry::AabbLanes;
 use crate::lanes::{self, LANES, Lanes, Vec3Lanes};
 use crate::memory;
-use crate::physics::contacts::{CONTACT_DISTANCE, TOUCHES_MAX};
+use crate::physics::contacts::{CONTACT_DISTANCE, ContactBudget};
 use crate::physics::movers::entry::Entry;
 use crate::physics::movers::narrow::{Mover, NarrowPhase};
-use crate::physics::movers::output::WorkerOutput;
+use crate::physics::movers::output::{SWEPT_PAIR_TESTS, WorkerOutput};
 use crate::space::{Bvh, Proxy};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
 
-/// The contacts that a mover with too many keeps by its own account: enough for a heap to spread.
-const TOUCHES_KEPT: usize = 2;
-/// The most neighbours that one mover is tested against, whether or not they touch it.
-const TESTS_MAX: usize = 1024;
-const SEARCHES_PER_JOB: usize = 1024;
+const SEARCHES_PER_JOB: usize = 256;
 
 pub struct Crowd {
     /// By ascending slot, so that the tree owes nothing to the order of rows.
@@ -31,7 +26,7 @@ impl Crowd {
             entries.par_iter().with_min_len(1024).map(|it| narrow.mover(it)).collect();
         members.par_sort_unstable_by_key(|member| member.id.slot());
         members.dedup_by_key(|member| member.id);
-        let tree = Bvh::wrapping(members.iter().map(proxy), narrow.wrap);
+        let tree = Bvh::new(members.iter().map(proxy));
         Self { members, tree }
     }
 
@@ -39,34 +34,32 @@ impl Crowd {
         self.members.is_empty()
     }
 
-    /// Finds the contacts among its own members. One that either of the two keeps is kept, so a
-    /// mover with few contacts has them all, however crowded its neighbours are.
-    pub fn meet_within(&self, narrow: &NarrowPhase, output: &mut [WorkerOutput]) {
+    /// Finds the contacts among its own members. They are counted first, so that a heap exceeds the
+    /// budget before it has taken much memory.
+    pub fn meet_within(
+        &self,
+        narrow: &NarrowPhase,
+        budget: &ContactBudget,
+        output: &mut [WorkerOutput],
+    ) {
         let firsts = (0..self.members.len()).into_par_iter().step_by(SEARCHES_PER_JOB);
         let found = firsts.map(|first| {
-            let (mut pairs, mut dropped) = (Vec::new(), 0);
+            let mut pairs = Vec::new();
             for leaf in first..self.members.len().min(first + SEARCHES_PER_JOB) {
-                let (index, _) = self.tree.leaf(leaf);
-                let mover = &self.members[index];
-                let mut touches = Touches::new(narrow, &self.members, mover);
-                // From its own leaf on, or a whole heap would pick the same few.
-                let outcome = self.tree.search_from(leaf, &proxy(mover), |it| touches.test(it));
-                dropped += touches.keep(outcome, |other| {
-                    pairs.push([index.min(other) as u32, index.max(other) as u32])
+                let (index, outranking) = self.tree.leaf(leaf);
+                self.search(narrow, budget, &self.members[index], &outranking, |other| {
+                    memory::push_or_fail_tick(&mut pairs, [index as u32, other as u32]);
                 });
             }
-            memory::or_fail_tick(memory::claim(size_of_val(&*pairs)));
-            (pairs, dropped)
+            pairs
         });
-        let (pairs, dropped): (Vec<Vec<[u32; 2]>>, Vec<u64>) = found.unzip();
-        memory::or_fail_tick(memory::claim(pairs.iter().map(|it| size_of_val(&**it)).sum()));
-        let mut pairs = { pairs }.concat();
-        pairs.par_sort_unstable();
-        pairs.dedup();
-        output[0].dropped += dropped.iter().sum::<u64>();
-        let shares = pairs.par_chunks(pairs.len().div_ceil(output.len()).max(1));
-        shares.zip(output).for_each(|(pairs, output)| {
-            for pairs in pairs.chunks(1024) {
+        let found: Vec<Vec<[u32; 2]>> = found.collect();
+        if budget.is_exceeded() {
+            return;
+        }
+        let workers = output.len();
+        output.par_iter_mut().enumerate().for_each(|(worker, output)| {
+            for pairs in found.iter().flat_map(|it| it.chunks(1024)).skip(worker).step_by(workers) {
                 WorkerOutput::claim(pairs.len());
                 for &[a, b] in pairs {
                     narrow.meet(&self.members[a as usize], &self.members[b as usize], output);
@@ -79,81 +72,67 @@ impl Crowd {
     pub fn meet_outsiders(
         &self,
         narrow: &NarrowPhase,
+        budget: &ContactBudget,
         entries: &[Entry],
         wanted: impl Fn(&Entry) -> bool,
         output: &mut WorkerOutput,
     ) {
         for group in entries.chunks(LANES) {
-            let rows = std::array::from_fn(|lane| bytemuck::cast(group[lane.min(group.len() - 1)]));
-            let [x, y, z, radius, ..] = Lanes::transpose(rows);
-            let regions = AabbLanes::around_spheres(
-                Vec3Lanes { x, y, z },
-                radius + lanes::splat(CONTACT_DISTANCE),
-            );
-            let near = self.tree.lanes_near(
-                &regions,
-                &[!0; LANES],
-                narrow.wrap.if_any(),
-                lanes::live_lanes(group.len(), 0),
-                |index| {
-                    let solid = &self.members[index].solid;
-                    solid.shape.may_reach(
-                        narrow.wrap.shortest_lanes(regions.center - Vec3Lanes::splat(solid.center)),
-                        regions.half.x,
-                    )
-                },
-            );
-            for entry in
-                lanes::set_lanes(near).map(|lane| &group[lane]).filter(|entry| wanted(entry))
-            {
+            let near = lanes::set_lanes(self.lanes_near(narrow, group));
+            for entry in near.map(|lane| &group[lane]).filter(|entry| wanted(entry)) {
                 let mover = narrow.mover(entry);
-                let mut touches = Touches::new(narrow, &self.members, &mover);
-                let outcome = self.tree.search_bounded(&proxy(&mover), |it| touches.test(it));
-                output.dropped += touches
-                    .keep(outcome, |other| narrow.meet(&mover, &self.members[other], output));
+                self.search(narrow, budget, &mover, &proxy(&mover), |other| {
+                    narrow.meet(&mover, &self.members[other], output);
+                });
             }
         }
+    }
+
+    /// Which of up to eight entries may touch a member.
+    fn lanes_near(&self, narrow: &NarrowPhase, group: &[Entry]) -> lanes::LaneBits {
+        let rows = std::array::from_fn(|lane| bytemuck::cast(group[lane.min(group.len() - 1)]));
+        let [x, y, z, radius, ..] = Lanes::transpose(rows);
+        let reach = radius + lanes::splat(CONTACT_DISTANCE);
+        let regions = AabbLanes::around_spheres(Vec3Lanes { x, y, z }, reach);
+        let live = lanes::live_lanes(group.len(), 0);
+        self.tree.lanes_near(&regions, &[!0; LANES], narrow.wrap.if_any(), live, |index| {
+            let solid = &self.members[index].solid;
+            let offsets =
+                narrow.wrap.shortest_lanes(regions.center - Vec3Lanes::splat(solid.center));
+            solid.shape.may_reach(offsets, regions.half.x)
+        })
+    }
+
+    /// Visits the members that meet `wanted` and touch `mover`, and pays for them.
+    fn search(
+        &self,
+        narrow: &NarrowPhase,
+        budget: &ContactBudget,
+        mover: &Mover,
+        wanted: &Proxy,
+        mut visit: impl FnMut(usize),
+    ) {
+        if budget.is_exceeded() {
+            return;
+        }
+        let (mut tests, mut contacts) = (0, 0);
+        let nodes = self.tree.search_wrapping(wanted, narrow.wrap.if_any(), |index| {
+            let other = &self.members[index];
+            tests += 1;
+            if narrow.touch(mover, other) {
+                match mover.is_swept || other.is_swept {
+                    true => tests += SWEPT_PAIR_TESTS,
+                    false => contacts += 1,
+                }
+                visit(index);
+            }
+            ControlFlow::Continue(())
+        });
+        budget.spend_tests(tests + nodes.continue_value().unwrap_or_default());
+        budget.spend_contacts(contacts);
     }
 }
 
 fn proxy(mover: &Mover) -> Proxy {
     Proxy::new(mover.solid.bounds().grown(0.5 * CONTACT_DISTANCE + f32::EPSILON), mover.filter)
-}
-
-/// The members that one mover touches, as a search comes upon them.
-struct Touches<'a> {
-    narrow: &'a NarrowPhase<'a>,
-    members: &'a [Mover],
-    mover: &'a Mover,
-    found: [u32; TOUCHES_MAX + 1],
-    len: usize,
-    tests: usize,
-}
-
-impl<'a> Touches<'a> {
-    fn new(narrow: &'a NarrowPhase, members: &'a [Mover], mover: &'a Mover) -> Self {
-        Self { narrow, members, mover, found: [0; _], len: 0, tests: 0 }
-    }
-
-    fn test(&mut self, index: usize) -> ControlFlow<()> {
-        let other = &self.members[index];
-        self.tests += 1;
-        if other.id != self.mover.id && self.narrow.touch(self.mover, other) {
-            self.found[self.len] = index as u32;
-            self.len += 1;
-        }
-        if self.len > TOUCHES_MAX || self.tests > TESTS_MAX {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    }
-
-    /// Hands over those that are kept, given how the search ended, and counts the others. A search
-    /// that was cut short counts for one at least.
-    fn keep(self, outcome: ControlFlow<()>, each: impl FnMut(usize)) -> u64 {
-        let kept = if self.len > TOUCHES_MAX { TOUCHES_KEPT } else { self.len };
-        self.found[..kept].iter().map(|index| *index as usize).for_each(each);
-        ((self.len - kept) as u64).max(outcome.is_break().into())
-    }
 }

@@ -17,10 +17,10 @@ pub use plan::Plan;
 use super::entry::Entry;
 use super::index::MoverIndex;
 use super::narrow::NarrowPhase;
-use super::output::WorkerOutput;
+use super::output::{SWEPT_PAIR_TESTS, WorkerOutput};
 use crate::components::Bounds;
 use crate::memory;
-use crate::physics::contacts::TOUCHES_MAX;
+use crate::physics::contacts::ContactBudget;
 use crate::store::{BLOCK_ROWS, Store};
 use crowd::Crowd;
 use rayon::prelude::*;
@@ -65,16 +65,21 @@ impl Grid {
         (&self.plan, &mut self.bins)
     }
 
-    /// Adds the contacts between movers to those that `output` already has.
-    pub fn detect(&mut self, narrow: &NarrowPhase, output: &mut [WorkerOutput]) {
+    /// Adds the contacts between movers to those with obstacles that `output` has, unless they
+    /// exceed the `budget`.
+    pub fn detect(
+        &mut self,
+        narrow: &NarrowPhase,
+        budget: &mut ContactBudget,
+        output: &mut [WorkerOutput],
+    ) {
         let mut apart: Vec<Entry> =
             self.bins.iter().flat_map(|bins| &bins.giants).copied().collect();
-        let giants = Crowd::new(narrow, &apart);
-        let known: Vec<usize> = output.iter().map(|it| it.contacts.len()).collect();
-        let pencils = self.sweep_all(narrow, &giants, &CrowdedRegion::default(), output, &known);
-        if pencils.is_empty() {
+        let (giants, unspent) = (Crowd::new(narrow, &apart), budget.clone());
+        let pencils = self.sweep_all(narrow, budget, &giants, &CrowdedRegion::default(), output);
+        if pencils.is_empty() || budget.is_exceeded() {
             if !giants.is_empty() {
-                giants.meet_within(narrow, output);
+                giants.meet_within(narrow, budget, output);
             }
             return;
         }
@@ -85,8 +90,30 @@ impl Grid {
                 memory::push_or_fail_tick(&mut apart, *entry);
             }
         }
-        self.sweep_all(narrow, &giants, &CrowdedRegion { pencils, is_inside }, output, &known);
-        Crowd::new(narrow, &apart).meet_within(narrow, output);
+        *budget = unspent;
+        self.sweep_all(narrow, budget, &giants, &CrowdedRegion { pencils, is_inside }, output);
+        Crowd::new(narrow, &apart).meet_within(narrow, budget, output);
+    }
+
+    /// Every mover's own entry, in no order.
+    pub fn entries(&self) -> Vec<Entry> {
+        let lists = self.bins.iter().flat_map(|bins| bins.pencils.iter().chain([&bins.giants]));
+        let mut entries = Vec::new();
+        for entry in lists.flatten().filter(|it| !it.are_both_ghosts(it)) {
+            memory::push_or_fail_tick(&mut entries, *entry);
+        }
+        entries
+    }
+
+    /// [`Self::detect`], for movers that are no longer where they were filed.
+    pub fn detect_among(
+        entries: &[Entry],
+        narrow: &NarrowPhase,
+        budget: &ContactBudget,
+        output: &mut [WorkerOutput],
+    ) {
+        output.iter_mut().for_each(|it| it.reset(narrow.blocks()));
+        Crowd::new(narrow, entries).meet_within(narrow, budget, output);
     }
 
     /// Finds the contacts of the movers outside `region`. Returns any other pencils that are
@@ -94,32 +121,27 @@ impl Grid {
     fn sweep_all(
         &mut self,
         narrow: &NarrowPhase,
+        budget: &ContactBudget,
         giants: &Crowd,
         region: &CrowdedRegion,
         output: &mut [WorkerOutput],
-        known: &[usize],
     ) -> Vec<usize> {
         let Self { plan, bins, sweepers } = self;
         let next = AtomicUsize::new(0);
-        let workers =
-            (sweepers, output, known).into_par_iter().flat_map_iter(|(sweeper, output, known)| {
-                let _span = crate::spans::work("sweep");
-                output.reset(narrow.blocks(), *known);
-                let pencils = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                    .take_while(|it| *it < plan.pencils());
-                let crowded = pencils
-                    .filter(|it| region.pencils.binary_search(it).is_err())
-                    .filter(|&pencil| {
-                        let swept = sweeper.sweep.run(
-                            plan,
-                            pencil,
-                            parts(bins, pencil),
-                            &mut sweeper.pairs,
-                        );
-                        swept.and_then(|()| sweeper.meet(narrow, giants, region, output)).is_err()
-                    });
-                crowded.collect::<Vec<_>>()
-            });
+        let workers = (sweepers, output).into_par_iter().flat_map_iter(|(sweeper, output)| {
+            let _span = crate::spans::work("sweep");
+            output.reset(narrow.blocks());
+            let pencils = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                .take_while(|it| *it < plan.pencils() && !budget.is_exceeded());
+            let mut crowded = Vec::new();
+            for pencil in pencils.filter(|it| region.pencils.binary_search(it).is_err()) {
+                match sweeper.sweep.run(plan, pencil, parts(bins, pencil), &mut sweeper.pairs) {
+                    Ok(()) => sweeper.meet(narrow, budget, giants, region, output),
+                    Err(Crowded) => crowded.push(pencil),
+                }
+            }
+            crowded
+        });
         let mut crowded: Vec<usize> = workers.collect();
         crowded.sort_unstable();
         crowded
@@ -136,10 +158,11 @@ impl Sweeper {
     fn meet(
         &mut self,
         narrow: &NarrowPhase,
+        budget: &ContactBudget,
         giants: &Crowd,
         region: &CrowdedRegion,
         output: &mut WorkerOutput,
-    ) -> Result<(), Crowded> {
+    ) {
         let entries = self.sweep.entries();
         let pair = |[a, b]: [u32; 2]| [&entries[a as usize], &entries[b as usize]];
         let is_inside =
@@ -147,21 +170,13 @@ impl Sweeper {
         if !region.pencils.is_empty() {
             self.pairs.retain(|places| !pair(*places).into_iter().all(is_inside));
         }
-        let (contacts_before, found_before) = (output.contacts.len(), output.len());
+        let (contacts_before, swept_before) = (output.len(), output.swept_pairs.len());
         narrow.meet_pairs(entries, &self.pairs, output);
-        if output.len() - found_before > entries.len() * TOUCHES_MAX / 2 {
-            // All that is found will be thrown away, and meanwhile must not pile up.
-            output.reset(narrow.blocks(), contacts_before);
-            return Err(Crowded);
-        }
+        budget.spend_contacts(output.len() - contacts_before);
+        budget.spend_tests((output.swept_pairs.len() - swept_before) * SWEPT_PAIR_TESTS);
         if !giants.is_empty() {
-            giants.meet_outsiders(
-                narrow,
-                entries,
-                |it| !it.are_both_ghosts(it) && !is_inside(it),
-                output,
-            );
+            let is_wanted = |it: &Entry| !it.are_both_ghosts(it) && !is_inside(it);
+            giants.meet_outsiders(narrow, budget, entries, is_wanted, output);
         }
-        Ok(())
     }
 }

@@ -4,13 +4,16 @@
 //! and far outliers cost nothing, and a wrapping world is no special case. Movers that only the
 //! folding brings together are told apart by the narrow phase.
 
-use crate::components::{Bounds, Colliders, Transform};
-use crate::geometry::{ROUNDING, Wrap};
+use crate::components::{Bounds, Colliders};
+use crate::geometry::{ROUNDING, Wrap, length};
 use crate::lanes::{self, Lanes, Vec3Lanes, splat};
 use crate::physics::contacts::CONTACT_DISTANCE;
+use crate::physics::movers::block::Block;
+use crate::physics::movers::course::SLOW_TRAVEL_MAX;
 use crate::physics::movers::index::MoverIndex;
 use crate::space::{Sampler, Spread};
 use crate::store::Store;
+use crate::time::DT;
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -49,7 +52,7 @@ pub struct Fold {
 }
 
 impl Plan {
-    /// Depends on the movers' state alone, because what a crowd drops depends on the plan.
+    /// Depends on the movers' state alone, because what the budget is spent on depends on the plan.
     pub fn new(store: &Store, mover_index: &MoverIndex, bounds: Option<Bounds>) -> Self {
         let (positions, mut radii) = sample(store, mover_index);
         radii.sort_unstable_by(f32::total_cmp);
@@ -61,9 +64,9 @@ impl Plan {
 
         let mut axes = [0, 2, 1];
         axes.sort_by(|a, b| extent[*b].total_cmp(&extent[*a]));
-        let ([length, wide, narrow], movers) =
+        let ([long, wide, narrow], movers) =
             (axes.map(|axis| extent[axis]), mover_index.movers as f32);
-        let pencils = (movers * diameter / (CANDIDATES * length)).max(movers / PENCIL_MOVERS_MAX);
+        let pencils = (movers * diameter / (CANDIDATES * long)).max(movers / PENCIL_MOVERS_MAX);
         let pencils = pencils.min(PENCILS_MAX.max(movers / FULL_PENCIL_MOVERS_MAX));
         // Square pencils, unless the movers lie in a sheet thinner than that.
         let edge = (wide / pencils * narrow).sqrt().max(wide / pencils).max(1.5 * diameter);
@@ -107,7 +110,8 @@ impl Fold {
     }
 }
 
-/// The positions and radii of a few hundred movers, in no particular order.
+/// The positions and radii of a few hundred movers, in no particular order. A fast one's radius
+/// takes in its path.
 fn sample(store: &Store, mover_index: &MoverIndex) -> (Vec<Vec3>, Vec<f32>) {
     let sampler = Sampler::among(mover_index.movers);
     let samples = mover_index.blocks.par_iter().with_min_len(64).flat_map_iter(|block| {
@@ -117,11 +121,15 @@ fn sample(store: &Store, mover_index: &MoverIndex) -> (Vec<Vec3>, Vec<f32>) {
             lanes::set_lanes(sampler.picks(slots) & lanes::live_lanes(rows, group))
                 .map(move |lane| (group, lane))
         });
-        chosen.filter_map(|(group, lane)| {
-            let positions =
-                Vec3Lanes::load(&table[Transform::POSITION].block::<3>(block.in_table)[group]);
-            let spheres = Colliders::of(table)?.block(block.in_table).spheres(group);
-            Some((positions.lane(lane), spheres.radius.as_array()[lane]))
+        let movers = Block::new(table, block.drive, block.in_table);
+        let shapes = Colliders::of(table).map(|it| it.block(block.in_table));
+        chosen.filter_map(move |(group, lane)| {
+            let [position, velocity] =
+                movers.positions_and_velocities(group).map(|it| it.lane(lane));
+            let (radius, path) =
+                (shapes.as_ref()?.spheres(group).radius.as_array()[lane], length(velocity * DT));
+            let is_fast = path > SLOW_TRAVEL_MAX * radius && path.is_finite();
+            Some((position, if is_fast { radius + 0.5 * path } else { radius }))
         })
     });
     samples.unzip()
