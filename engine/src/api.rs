@@ -2,8 +2,8 @@
 
 pub use crate::components::{
     BodyKind, Bounds, BoundsMode, Button, ButtonAction, Capsule, Collider, ColliderKind, Cuboid,
-    Force, Impulse, Material, Model, Motion, Physics, RigidBody, Slider, SliderAction, Sphere, Tag,
-    Transform,
+    Force, Impulse, Joint, JointKind, Material, Model, Motion, Physics, RigidBody, Slider,
+    SliderAction, Sphere, Tag, Transform,
 };
 pub use crate::entity::EntityId;
 pub use crate::error::{Error, ErrorCode, Fault, Result};

@@ -54,10 +54,8 @@ pub fn reserve<T>(list: &mut Vec<T>, additional: usize) -> Result<()> {
 /// For the kernels of a tick, which return no errors: a refusal unwinds to the
 /// [`catch_panic`](crate::error::catch_panic) round them, and fails the tick.
 #[inline]
-pub(crate) fn or_fail_tick(claimed: Result<()>) {
-    if let Err(error) = claimed {
-        resume_unwind(Box::new(error));
-    }
+pub(crate) fn or_fail_tick<T>(claimed: Result<T>) -> T {
+    claimed.unwrap_or_else(|error| resume_unwind(Box::new(error)))
 }
 
 /// Appends to a list of a kernel, and fails the tick if the list has no room to grow.

@@ -26,6 +26,11 @@ fn the_robosim_guide_runs_as_shown() {
 }
 
 #[test]
+fn the_page_on_joints_runs_as_shown() {
+    run_page("joints.md");
+}
+
+#[test]
 fn the_page_on_files_runs_as_shown() {
     run_page("files.md");
 }

@@ -204,3 +204,59 @@ fn the_example_scenes_run_and_something_in_each_moves() {
         assert_ne!(client.column("Transform.position"), start, "{scene:?}");
     }
 }
+
+/// The positions of the entities with a tag, after so many ticks of an example scene.
+fn example_after(name: &str, ticks: u64) -> impl FnMut(&str) -> Vec<Vec<f64>> {
+    let scene = repository().join(format!("scenes/{name}.json"));
+    let (_server, mut client) = serving(&format!("{scene:?} --paused"));
+    client.step(ticks);
+    let [tags, positions] = ["Tag", "Transform.position"].map(|it| client.column(it));
+    move |tag| {
+        let tagged = items(&tags).iter().zip(items(&positions)).filter(|(it, _)| *it == tag);
+        tagged.map(|(_, position)| serde_json::from_value(position.clone()).unwrap()).collect()
+    }
+}
+
+#[test]
+fn the_examples_of_joints_do_what_they_say() {
+    let distance =
+        |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
+    let weight = &example_after("chain", 75)("weight")[0];
+    assert!(weight[1] < 2.5 && distance(weight, &[0.0, 7.0, 0.0]) < 5.5, "{weight:?}");
+
+    let mut ragdoll = example_after("ragdoll", 600);
+    let (head, hips) = (&ragdoll("head")[0], &ragdoll("hips")[0]);
+    assert!(
+        head[1] < 0.6 && head[2] < -1.0 && (0.55..0.7).contains(&distance(head, hips)),
+        "{head:?}"
+    );
+
+    let mut car = example_after("car", 600);
+    let chassis = &car("chassis")[0];
+    assert!(chassis[2] < -45.0 && (0.6..0.8).contains(&chassis[1]), "{chassis:?}");
+    assert!(
+        car("wheel").iter().all(|it| (it[1] - 0.4).abs() < 0.01 && distance(it, chassis) < 1.6)
+    );
+
+    let mut flight = example_after("hanging_load", 600);
+    let (drone, load) = (&flight("drone")[0], &flight("load")[0]);
+    assert!(
+        (4.0..6.0).contains(&drone[1]) && (2.2..2.3).contains(&distance(drone, load)),
+        "{drone:?}"
+    );
+}
+
+#[test]
+fn a_scene_keeps_how_its_joints_were_made() {
+    let (server, mut client) =
+        serving(&format!("{:?} --paused", repository().join("scenes/ragdoll.json")));
+    client.step(40);
+    let joints = client.column("Joint");
+    client.call("scene.save", json!({"path": "falling.json"}));
+    assert!(
+        String::from_utf8(server.sandbox.read("assets/falling.json")).unwrap().contains("hinge")
+    );
+    client.call("scene.load", json!({"path": "falling.json"}));
+    client.step(1);
+    assert_eq!(client.column("Joint"), joints);
+}

@@ -32,6 +32,7 @@ pub const ROWS: &[Row] = &[
     Row { name: "boids", run: henad::boids },
     beside_peer!("pyramid", rapier_bodies::pyramid),
     beside_peer!("pile", rapier_bodies::pile),
+    beside_peer!("joints", rapier_bodies::joints),
     Row { name: "battle", run: |mode| Ok(models::battle(mode)) },
     Row { name: "system", run: |mode| Ok(models::system(mode)) },
     Row { name: "stats", run: |mode| Ok(data::stats(mode)) },

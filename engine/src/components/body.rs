@@ -5,7 +5,7 @@ use crate::reflect::Reflect;
 use crate::store::{Column, ColumnKey};
 use glam::Vec3;
 
-/// Makes a sphere or a box a rigid body.
+/// Makes a shape a rigid body.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub struct RigidBody {
     /// "dynamic" obeys forces and contacts, "fixed" stays, "kinematic" follows its velocities.
@@ -89,11 +89,13 @@ pub enum BodyKind {
     Kinematic,
 }
 
-/// Pushes a dynamic body at its centre on every tick.
+/// Pushes a dynamic body at its centre, and twists it, on every tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 pub struct Force {
     /// In newtons, in the world's frame.
     pub vector: Vec3,
+    /// In newton metres, in the world's frame.
+    pub torque: Vec3,
 }
 
 /// Kicks a dynamic body at its centre on the next tick, and then reads zero.
@@ -101,6 +103,8 @@ pub struct Force {
 pub struct Impulse {
     /// In newton seconds, in the world's frame.
     pub vector: Vec3,
+    /// The angular momentum that it adds, in newton metre seconds, in the world's frame.
+    pub angular: Vec3,
 }
 
 /// How rigid bodies are stepped.
@@ -108,7 +112,7 @@ pub struct Impulse {
 pub struct Physics {
     /// In metres a second squared.
     pub gravity: Vec3,
-    /// Solver steps in each tick. More make tall stacks stiffer.
+    /// The fewest solver steps in each tick. Bodies that bear a great load take more.
     #[throng(range = 1..=64)]
     pub substeps: u32,
     /// Whether bodies at rest stop being simulated until something disturbs them.

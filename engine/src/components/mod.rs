@@ -9,6 +9,7 @@ mod colliders;
 mod contact_events;
 mod controls;
 mod geometry;
+mod joint;
 mod limits;
 mod looks;
 mod motion;
@@ -22,6 +23,7 @@ pub use colliders::{BoundingSpheres, COLLIDING, Colliders, stored_pose, stored_v
 pub use contact_events::{ContactEnded, ContactStarted};
 pub use controls::{Button, ButtonAction, Slider, SliderAction};
 pub use geometry::{GEOMETRY, Geometry};
+pub use joint::{Joint, JointKind};
 pub use looks::{Capsule, Cuboid, Material, Model, Sphere, Tag};
 pub use motion::Motion;
 pub use transform::Transform;
@@ -45,5 +47,5 @@ macro_rules! builtins {
 
 builtins!(
     Transform, Sphere, Cuboid, Material, Tag, Model, Motion, Collider, RigidBody, Force, Impulse,
-    Button, Slider, Capsule
+    Button, Slider, Capsule, Joint
 );

@@ -1,8 +1,9 @@
 //! From eight records to lanes. The arithmetic is elsewhere.
 
+use super::rotation::QuatLanes;
 use super::vector::Vec3Lanes;
 use super::{LANES, Lanes};
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 /// Unlike `array::map`, this is always inlined.
 #[inline(always)]
@@ -27,4 +28,10 @@ pub fn vectors<T>(records: &[T; LANES], field: impl Fn(&T) -> Vec3) -> Vec3Lanes
         y: numbers(&all, |it| it.y),
         z: numbers(&all, |it| it.z),
     }
+}
+
+#[inline(always)]
+pub fn rotations<T>(records: &[T; LANES], field: impl Fn(&T) -> Quat) -> QuatLanes {
+    let all = each(records, field);
+    QuatLanes { xyz: vectors(&all, |it| it.xyz()), w: numbers(&all, |it| it.w) }
 }

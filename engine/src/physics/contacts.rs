@@ -11,8 +11,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Metres. Two colliders this close are in contact.
 pub const CONTACT_DISTANCE: f32 = 0.01;
-/// A rigid body that touches no more moving colliders than this has all its contacts found.
-pub const TOUCHES_MAX: usize = 32;
 /// What a contact takes as it becomes an event: sorted, as a pair, and in a list that doubles.
 pub const ANNOUNCED_CONTACT_BYTES: usize = size_of::<Contact>() + 3 * size_of::<Pair>();
 

@@ -16,7 +16,7 @@ mod remainders;
 mod surroundings;
 mod union_find;
 
-pub use bodies::{BodyState, Island, KinematicContacts, Manifold, ManifoldPoint};
+pub use bodies::{BodyState, Island, JointForces, JointState, Manifold, ManifoldPoint};
 pub use contacts::Contact;
 pub use movers::MoverContacts;
 pub use placed::Placed;
@@ -28,7 +28,7 @@ use crate::memory;
 use crate::state::State;
 use crate::store::Store;
 use crate::timings::Timings;
-use bodies::{Bodies, FindMovers};
+use bodies::{Bodies, FindMovers, JointUpkeep};
 use contacts::{ANNOUNCED_CONTACT_BYTES, ContactBudget, Pair};
 use copies::Tiling;
 use movers::{Environment, Movers};
@@ -52,6 +52,7 @@ pub struct PhysicsPipeline {
     obstacles: Obstacles,
     movers: Movers,
     bodies: Bodies,
+    joints: JointUpkeep,
     mover_contacts: MoverContacts,
     /// Between colliders that have no motion of their own, since a system brought them together.
     static_contacts: Vec<Contact>,
@@ -70,6 +71,7 @@ impl PhysicsPipeline {
         placed: Placed,
         timings: &mut Timings,
     ) -> Result<(), Fault> {
+        self.joints.run(state)?;
         let conditions = Conditions {
             physics: state.get_resource().unwrap_or_default(),
             bounds: state.get_resource(),
@@ -116,11 +118,18 @@ impl PhysicsPipeline {
         if !placed.is_empty() || !self.static_contacts.is_empty() {
             timings.time(placed::STAGE, || self.stage_static_contacts(store, placed))?;
         }
-        let Self { obstacles, movers, bodies, .. } = self;
+        let Self { obstacles, movers, bodies, remainders, .. } = self;
         if Bodies::exist(store) {
             let kinematic_movers: FindMovers = &|near| movers.kinematic_movers(store, near);
             let kinematic_movers = has_movers.then_some(kinematic_movers);
-            bodies.stage(store, obstacles, kinematic_movers, conditions.physics, timings)?;
+            bodies.stage(
+                store,
+                obstacles,
+                remainders,
+                kinematic_movers,
+                conditions.physics,
+                timings,
+            )?;
         }
         if conditions.announces_contacts {
             let staged = self.staged_static_contacts.as_ref().map(|(contacts, _)| contacts);
@@ -145,7 +154,7 @@ impl PhysicsPipeline {
 
     fn commit(&mut self, store: &mut Store, conditions: Conditions, timings: &mut Timings) {
         let Self { obstacles, movers, bodies, mover_contacts, remainders, .. } = self;
-        let kept = if Movers::exist(store, &obstacles.drives) {
+        let mut kept = if Movers::exist(store, &obstacles.drives) {
             timings.time("resolve", || {
                 movers.commit(store, obstacles, remainders, conditions.bounds, mover_contacts)
             })
@@ -155,6 +164,7 @@ impl PhysicsPipeline {
         };
         if Bodies::exist(store) {
             timings.time("body commit", || bodies.commit(store));
+            kept.push(bodies.remainders(store, remainders));
         } else {
             *bodies = Bodies::default();
         }

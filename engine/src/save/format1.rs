@@ -121,6 +121,7 @@ impl Contact1 {
 impl Manifold1 {
     fn migrated(self, island: i32) -> ManifoldRecord {
         ManifoldRecord {
+            load: 0.0,
             entities: self.ids.map(unchecked_id),
             island,
             normal: self.normal.into(),

@@ -1,12 +1,12 @@
 //! Between the types that physics computes with and the records that a save holds.
 
 use super::records::{
-    ContactRecord, ContactSource, DroppedRecord, IslandRecord, ManifoldRecord, NONE,
+    ContactRecord, ContactSource, DroppedRecord, IslandRecord, JointRecord, ManifoldRecord, NONE,
     PhysicsRecords, PointRecord, RemainderRecord, RestingRecord, SleeperRecord, unchecked_id,
 };
 use crate::entity::EntityId;
 use crate::physics::{
-    BodyState, Contact, FinePosition, Island, KinematicContacts, Manifold, ManifoldPoint,
+    BodyState, Contact, FinePosition, Island, JointForces, JointState, Manifold, ManifoldPoint,
     MoverContacts, PhysicsPipeline, Remainders,
 };
 
@@ -24,16 +24,16 @@ impl PhysicsRecords {
         }
         let of_movers =
             movers.contacts().into_iter().map(|it| ContactRecord::of(&it, ContactSource::Movers));
-        let of_kinematics = bodies
-            .kinematic
-            .contacts
-            .iter()
-            .map(|it| ContactRecord::of(it, ContactSource::Kinematic));
+        let of_kinematics =
+            bodies.kinematic.iter().map(|it| ContactRecord::of(it, ContactSource::Kinematic));
         // The two are of one size, so the records take the place of the contacts.
         let mut contacts: Vec<ContactRecord> = of_movers.collect();
         contacts.extend(of_kinematics);
         let of_statics = physics.static_contacts().iter();
         contacts.extend(of_statics.map(|it| ContactRecord::of(it, ContactSource::Statics)));
+        contacts.extend(
+            bodies.crossings.iter().map(|it| ContactRecord::of(it, ContactSource::Sensors)),
+        );
         let remainders = physics.remainders().all().iter().map(|&(entity, it)| RemainderRecord {
             entity,
             position: it.rounded,
@@ -55,21 +55,23 @@ impl PhysicsRecords {
                 .map(|&(slot, ticks)| RestingRecord { slot, ticks: ticks.into() })
                 .collect(),
             remainders: remainders.collect(),
+            joints: bodies.joints.iter().map(JointRecord::of).collect(),
             dropped: vec![DroppedRecord {
                 movers: movers.dropped() as f64,
                 dynamic: bodies.dropped as f64,
-                kinematic: bodies.kinematic.dropped as f64,
+                kinematic: 0.0,
             }],
         }
     }
 
     /// About what [`Self::restore`] allocates, in lists that double as they grow.
     pub fn restored_bytes(&self) -> usize {
-        let Self { contacts, manifolds, islands, sleepers, resting, remainders, .. } = self;
+        let Self { contacts, manifolds, islands, sleepers, resting, remainders, joints, .. } = self;
         let small = (sleepers.len() + resting.len()) * size_of::<u64>();
         2 * (size_of_val(&**contacts) + size_of_val(&**manifolds) + small)
             + islands.len() * size_of::<Island>()
             + size_of_val(&**remainders)
+            + size_of_val(&**joints)
     }
 
     /// `None` if no tick could have left this. Whatever names an entity that is not there is
@@ -103,8 +105,7 @@ impl PhysicsRecords {
             self.dropped.first().copied().unwrap_or_default();
         let [movers, dynamic, dropped] =
             [movers, dynamic, kinematic].map(|it| it.min(COUNT_MAX) as u64);
-        let kinematic =
-            KinematicContacts { contacts: contacts(ContactSource::Kinematic)?, dropped };
+        let kinematic = contacts(ContactSource::Kinematic)?;
         let remainders = self
             .remainders
             .iter()
@@ -113,13 +114,16 @@ impl PhysicsRecords {
             MoverContacts::restored(contacts(ContactSource::Movers)?, movers),
             contacts(ContactSource::Statics)?,
             Remainders::restored(remainders.collect()),
-            BodyState::restored(
-                awake,
+            BodyState {
                 islands,
-                rested.collect::<Option<_>>()?,
+                rested: rested.collect::<Option<_>>()?,
+                joints: self.joints.iter().map(JointRecord::restore).collect::<Option<_>>()?,
                 kinematic,
-                dynamic,
-            )?,
+                crossings: contacts(ContactSource::Sensors)?,
+                dropped: dynamic + dropped,
+                ..BodyState::default()
+            }
+            .checked(awake)?,
         ))
     }
 }
@@ -133,6 +137,31 @@ impl ContactRecord {
         let Self { entities: [a, b], point, normal, depth, .. } = *self;
         let (a, b) = (EntityId::from_bits(a.to_bits())?, EntityId::from_bits(b.to_bits())?);
         Some(Contact { a, b, point, normal, depth }).filter(|it| a < b && it.is_finite())
+    }
+}
+
+impl JointRecord {
+    fn of(&JointState { joint, forces, doublings, ticks_left }: &JointState) -> Self {
+        let JointForces { force, torque, coordinate, swing } = forces;
+        Self {
+            entity: joint,
+            force,
+            torque,
+            coordinate,
+            swing,
+            doublings: doublings.into(),
+            ticks_left: ticks_left.into(),
+        }
+    }
+
+    fn restore(&self) -> Option<JointState> {
+        let Self { entity, force, torque, coordinate, swing, doublings, ticks_left } = *self;
+        Some(JointState {
+            joint: entity,
+            forces: JointForces { force, torque, coordinate, swing },
+            doublings: doublings.try_into().ok()?,
+            ticks_left: ticks_left.try_into().ok()?,
+        })
     }
 }
 
@@ -150,6 +179,7 @@ impl ManifoldRecord {
             restitution: manifold.restitution,
             friction_force: manifold.drag,
             friction_torque: manifold.twist,
+            load: manifold.load,
             colour: manifold.colour.map_or(NONE, i32::from),
             is_touching: manifold.is_touching,
             point_count: manifold.point_count.into(),
@@ -170,6 +200,7 @@ impl ManifoldRecord {
             gap: self.gap,
             friction: self.friction,
             restitution: self.restitution,
+            load: self.load,
             drag: self.friction_force,
             twist: self.friction_torque,
             colour: self.colour.try_into().ok(),

@@ -19,19 +19,22 @@ pub struct PhysicsRecords {
     pub sleepers: Vec<SleeperRecord>,
     pub resting: Vec<RestingRecord>,
     pub remainders: Vec<RemainderRecord>,
+    pub joints: Vec<JointRecord>,
     /// Only one.
     pub dropped: Vec<DroppedRecord>,
 }
 
 impl PhysicsRecords {
-    pub fn lists(&self) -> [&dyn List; 7] {
-        let Self { contacts, manifolds, islands, sleepers, resting, remainders, dropped } = self;
-        [contacts, manifolds, islands, sleepers, resting, remainders, dropped]
+    pub fn lists(&self) -> [&dyn List; 8] {
+        let Self { contacts, manifolds, islands, sleepers, resting, remainders, joints, dropped } =
+            self;
+        [contacts, manifolds, islands, sleepers, resting, remainders, joints, dropped]
     }
 
-    pub fn lists_mut(&mut self) -> [&mut dyn List; 7] {
-        let Self { contacts, manifolds, islands, sleepers, resting, remainders, dropped } = self;
-        [contacts, manifolds, islands, sleepers, resting, remainders, dropped]
+    pub fn lists_mut(&mut self) -> [&mut dyn List; 8] {
+        let Self { contacts, manifolds, islands, sleepers, resting, remainders, joints, dropped } =
+            self;
+        [contacts, manifolds, islands, sleepers, resting, remainders, joints, dropped]
     }
 }
 
@@ -52,6 +55,7 @@ pub enum ContactSource {
     Movers,
     Kinematic,
     Statics,
+    Sensors,
 }
 
 #[derive(Default, Reflect)]
@@ -68,6 +72,7 @@ pub struct ManifoldRecord {
     pub restitution: f32,
     pub friction_force: Vec3,
     pub friction_torque: Vec3,
+    pub load: f32,
     pub colour: i32,
     pub is_touching: bool,
     pub point_count: u32,
@@ -111,6 +116,18 @@ pub struct RemainderRecord {
     /// Where the last tick left it. A coordinate that has been edited since has no remainder.
     pub position: Vec3,
     pub remainder: Vec3,
+}
+
+#[derive(Default, Reflect)]
+#[throng(name = "JointState")]
+pub struct JointRecord {
+    pub entity: EntityId,
+    pub force: Vec3,
+    pub torque: Vec3,
+    pub coordinate: [f32; 4],
+    pub swing: f32,
+    pub doublings: u32,
+    pub ticks_left: u32,
 }
 
 /// How many contacts the last tick left out.

@@ -11,7 +11,8 @@ const TAKE_OFF_SPEED: f32 = 5.0;
 pub fn register(catalog: &mut Catalog) {
     let jump = catalog.button_action("jump", |world, ball| {
         let RigidBody { mass, .. } = world.component(ball)?;
-        world.insert(ball, Impulse { vector: Vec3::Y * mass * TAKE_OFF_SPEED })
+        world
+            .insert(ball, Impulse { vector: Vec3::Y * mass * TAKE_OFF_SPEED, ..Impulse::default() })
     });
     catalog.fixed_scenario("jump", 1, move |world| {
         let jump = ButtonAction(world.catalog().builtin_action(&jump.0));

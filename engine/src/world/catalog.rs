@@ -3,8 +3,8 @@
 use super::name_claims::{NameClaims, Namespace, yielded_name};
 use super::{Action, Catalog, Scenario, System, Tick, World};
 use crate::components::{
-    BUILTIN_COMPONENTS, Bounds, ButtonAction, ContactEnded, ContactStarted, GEOMETRY, Motion,
-    Physics, RigidBody, SliderAction,
+    BUILTIN_COMPONENTS, Bounds, ButtonAction, ContactEnded, ContactStarted, GEOMETRY, Joint,
+    Motion, Physics, RigidBody, SliderAction,
 };
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
@@ -215,6 +215,7 @@ impl Catalog {
             self.registry_mut().exclusions.extend(pairs);
         }
         self.exclusive::<Motion, RigidBody>();
+        self.exclusive::<Joint, RigidBody>().exclusive::<Joint, Motion>();
         self.fixed_scenario("empty", 0, |_| Ok(()));
     }
 

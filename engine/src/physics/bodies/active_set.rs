@@ -3,6 +3,7 @@
 use super::body::{Body, Reader};
 use super::immovables::{ImmovableSet, Immovables, KinematicObject};
 use super::index::BodyIndex;
+use super::joints::{JointIndex, joint_stamp};
 use super::kinematic;
 use super::object::{CollisionObject, MARGIN};
 use super::outcome::{Outcome, not_finite};
@@ -11,11 +12,12 @@ use crate::components::{Builtin, Physics, RigidBody};
 use crate::error::Fault;
 use crate::memory::{self, HighWaterMark};
 use crate::physics::movers::KinematicMover;
-use crate::physics::obstacles::{ObstacleSet, collider_stamp, has_bodies, is_static};
+use crate::physics::obstacles::{Obstacle, ObstacleSet, collider_stamp, has_bodies, is_static};
 use crate::space::{Bvh, Proxy};
 use crate::store::{Location, Stamp, Store};
 use glam::Vec3;
 use rayon::prelude::*;
+use std::ops::ControlFlow;
 
 /// Metres, or radians, a second. Drag slows a mover for ever, so below this it counts as parked.
 const PARKED_SPEED_MAX: f32 = 1e-5;
@@ -29,7 +31,8 @@ pub type FindMovers<'a> = &'a (dyn Fn(&Bvh) -> Vec<KinematicMover> + Sync);
 #[derive(Default)]
 pub struct ActiveSet {
     pub index: BodyIndex,
-    /// Whether a body or a static may have changed since the last tick.
+    pub joints: JointIndex,
+    /// Whether a body, a joint or a static may have changed since the last tick.
     pub is_edited: bool,
     /// For each island, whether it wakes.
     pub wakes: Vec<bool>,
@@ -44,8 +47,9 @@ pub struct ActiveSet {
     moving: ImmovableSet,
     parked: ImmovableSet,
     sleepers: Sleepers,
-    /// What the index was made from.
+    /// What the index was made from, and what the joints were besides.
     listed: Option<Stamp>,
+    joints_listed: Option<Stamp>,
     /// The gravity that `sleepers` was made with, if it still fits the index and the islands.
     sleepers_gravity: Option<Vec3>,
     /// The world as the last tick left it, in which every island was undisturbed.
@@ -55,7 +59,7 @@ pub struct ActiveSet {
 }
 
 struct LastTick {
-    stamps: [Stamp; 2],
+    stamps: [Stamp; 3],
     physics: Physics,
     parked: Vec<CollisionObject>,
 }
@@ -78,14 +82,15 @@ impl ActiveSet {
         self.wakes = vec![false; islands.len()];
         self.read_awake(reader);
         self.read_driven(store, reader)?;
-        self.add_movers(movers);
+        self.add_movers(movers, reader);
 
         let is_unchanged =
             |last: &LastTick| last.physics == physics && last.parked == self.parked.objects();
         if self.is_edited || !self.last_tick.as_ref().is_some_and(is_unchanged) {
             let immovables = self.immovables(statics);
-            let wakes =
-                |it: &Island| !physics.sleep || !it.is_undisturbed(store, reader, immovables);
+            let wakes = |it: &Island| {
+                !physics.sleep || !it.is_undisturbed(store, reader, immovables, &self.joints)
+            };
             self.wakes = islands.par_iter().map(wakes).collect();
             if self.wakes.contains(&true) {
                 self.read_awake(reader);
@@ -99,9 +104,19 @@ impl ActiveSet {
         Immovables { statics, fixed: &self.index.fixed, parked: &self.parked, moving: &self.moving }
     }
 
+    /// Visits the bodies that sleep on and meet `wanted`, until `visit` breaks.
+    pub fn search_sleepers(
+        &self,
+        wanted: &Proxy,
+        reader: &Reader,
+        visit: impl FnMut(&CollisionObject) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.sleepers.search(wanted, reader, &self.wakes, visit)
+    }
+
     /// After the commit, whose own writes are no edit.
     pub fn close(&mut self, store: &Store, have_islands_changed: bool) {
-        let stamps = [has_bodies, is_static].map(|tables| collider_stamp(store, tables));
+        let stamps = stamps(store);
         self.listed = Some(stamps[0].clone());
         self.last_tick = Some(LastTick {
             stamps,
@@ -112,12 +127,16 @@ impl ActiveSet {
     }
 
     fn refresh(&mut self, store: &Store, reader: &Reader, islands: &[Island]) {
-        let stamps = [has_bodies, is_static].map(|tables| collider_stamp(store, tables));
+        let stamps = stamps(store);
         self.is_edited = self.last_tick.as_ref().is_none_or(|last| last.stamps != stamps);
-        let [bodies, _] = stamps;
+        let [bodies, _, joints] = stamps;
         if self.listed.as_ref() != Some(&bodies) {
             self.index.refresh(store, reader);
-            (self.listed, self.sleepers_gravity) = (Some(bodies), None);
+            (self.listed, self.joints_listed, self.sleepers_gravity) = (Some(bodies), None, None);
+        }
+        if self.joints_listed.as_ref() != Some(&joints) {
+            self.joints.refresh(store, reader);
+            self.joints_listed = Some(joints);
         }
         if self.sleepers_gravity.replace(self.physics.gravity) != Some(self.physics.gravity) {
             self.sleepers.refresh(islands, &self.index, reader);
@@ -136,7 +155,10 @@ impl ActiveSet {
 
     fn read_driven(&mut self, store: &Store, reader: &Reader) -> Result<(), Fault> {
         let driven = self.index.driven.par_iter().with_min_len(BODIES_PER_JOB_MIN);
-        let read = driven.map(|&it| (reader.body(it).driven(), kinematic::outcome(store, it)));
+        let read = driven.map(|&location| {
+            let body = reader.body(location);
+            (body.driven(), kinematic::outcome(store, location, &body))
+        });
         read.unzip_into_vecs(&mut self.driven, &mut self.driven_outcomes);
         match self.driven_outcomes.iter().position(|outcome| !outcome.is_finite()) {
             Some(place) => Err(not_finite("body waking", self.driven[place].object.id)),
@@ -144,19 +166,19 @@ impl ActiveSet {
         }
     }
 
-    fn add_movers(&mut self, find: Option<FindMovers>) {
+    fn add_movers(&mut self, find: Option<FindMovers>, reader: &Reader) {
         let mut movers = Vec::new();
         if let Some(find) = find {
             let reaches =
                 self.objects.iter().map(|it| Proxy::new(it.reach().grown(MARGIN), it.filter));
             let trees = [&Bvh::new(reaches), &self.sleepers.tree];
-            movers.extend(
-                trees
-                    .into_iter()
-                    .filter(|tree| !tree.is_empty())
-                    .flat_map(find)
-                    .map(KinematicObject::from),
-            );
+            movers.extend(trees.into_iter().filter(|tree| !tree.is_empty()).flat_map(find).map(
+                |KinematicMover { id, solid, filter, linear, angular, .. }| KinematicObject {
+                    object: reader.object(&Obstacle { id, solid, filter }),
+                    linear,
+                    angular,
+                },
+            ));
             movers.sort_by_key(|mover| mover.object.id.slot());
             movers.dedup_by_key(|mover| mover.object.id);
         }
@@ -178,4 +200,9 @@ impl ActiveSet {
             self.read_awake(reader);
         }
     }
+}
+
+/// Of the bodies, the statics and the joints.
+fn stamps(store: &Store) -> [Stamp; 3] {
+    [collider_stamp(store, has_bodies), collider_stamp(store, is_static), joint_stamp(store)]
 }

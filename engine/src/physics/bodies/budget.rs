@@ -1,12 +1,14 @@
-//! A bound on work that is shared between threads.
+//! A bound on the neighbours that rigid bodies have in all, which is shared between threads.
 
 use crate::error::Fault;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Steps that any world may take: enough for one body on a million tiles.
-const STEPS_MIN: usize = 1 << 20;
-/// Further steps for each body: twice the neighbours that a cube has in a lattice.
-const STEPS_PER_BODY: usize = 52;
+/// Neighbours that any world may have: enough for one body on a million tiles.
+const NEIGHBOURS_MAX: usize = 1 << 20;
+/// Further ones for each body.
+const NEIGHBOURS_A_BODY: usize = 64;
+/// Tests of a pair that count for as much as one neighbour.
+pub const TESTS_A_NEIGHBOUR: usize = 16;
 
 /// Whether it runs out depends only on the total, and so not on who spends first.
 pub struct Budget {
@@ -16,13 +18,13 @@ pub struct Budget {
 
 impl Budget {
     pub fn for_bodies(bodies: usize) -> Self {
-        Self { limit: STEPS_MIN + STEPS_PER_BODY * bodies, spent: AtomicUsize::new(0) }
+        Self { limit: NEIGHBOURS_MAX + NEIGHBOURS_A_BODY * bodies, spent: AtomicUsize::new(0) }
     }
 
     #[inline]
-    pub fn spend(&self, steps: usize) {
-        if steps > 0 {
-            self.spent.fetch_add(steps, Relaxed);
+    pub fn spend(&self, neighbours: usize) {
+        if neighbours > 0 {
+            self.spent.fetch_add(neighbours, Relaxed);
         }
     }
 
@@ -31,14 +33,16 @@ impl Budget {
         self.spent.load(Relaxed) > self.limit
     }
 
-    /// For contacts that may not be left out. `kind` is that of the bodies.
-    pub fn check(&self, kind: &str) -> Result<(), Fault> {
-        let complaint =
-            || format!("{kind} bodies have over {} static neighbours in all", self.limit);
-        if self.is_exceeded() {
-            Err(Fault::new("body contacts", None, complaint()))
-        } else {
-            Ok(())
+    /// Fails the `stage` of the tick if it is exceeded.
+    pub fn check(&self, stage: &'static str) -> Result<(), Fault> {
+        if !self.is_exceeded() {
+            return Ok(());
         }
+        let complaint = format!(
+            "too many colliders are within 2 cm of rigid bodies or their paths: this world's may have {} such \
+             neighbours; spread them out, make tiny ones larger, or keep them apart with Collider.layer and mask",
+            self.limit
+        );
+        Err(Fault::new(stage, None, complaint))
     }
 }

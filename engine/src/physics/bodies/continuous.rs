@@ -6,8 +6,10 @@
 
 use super::crowd::stop_if;
 use super::immovables::Immovables;
+use super::joints::JointIndex;
 use super::object::CollisionObject;
-use crate::geometry::{Approach, Filter, Separation, Shape, Solid};
+use crate::geometry::{Approach, Separation, Shape, Solid};
+use crate::physics::remainders::FinePosition;
 use glam::Vec3;
 
 /// The core's radius, as a share of the largest sphere that fits in the body. A contact that is
@@ -21,56 +23,54 @@ const CLOSING_SHARE_MIN: f32 = 1e-5;
 /// Bounds the work for a body so fast that its path spans a world of obstacles.
 const OBSTACLES_MAX: usize = 4096;
 
-/// A body's core, on its way through the obstacles that nothing moves.
+/// Takes the cores of bodies through the obstacles that nothing moves.
+#[derive(Clone, Copy)]
 pub struct ContinuousCollision<'a> {
-    core: Solid,
-    filter: Filter,
-    immovables: Immovables<'a>,
+    pub immovables: Immovables<'a>,
+    pub joints: &'a JointIndex,
 }
 
-impl<'a> ContinuousCollision<'a> {
+impl ContinuousCollision<'_> {
     #[inline]
-    pub fn new(body: &CollisionObject, immovables: Immovables<'a>) -> Self {
+    pub fn end_of_path(self, body: &CollisionObject, mut path: Vec3) -> FinePosition {
         let shape = Shape::Sphere { radius: CORE_SHARE * body.solid.shape.inner_radius() };
-        Self { core: Solid { shape, ..body.solid }, filter: body.filter, immovables }
-    }
-
-    #[inline]
-    pub fn end_of_path(mut self, mut path: Vec3) -> Vec3 {
+        // From where the body starts.
+        let mut core = Solid { center: Vec3::ZERO, shape };
         for _ in 0..SLIDES_MAX {
-            let Some((time, normal)) = self.first_hit(path) else { return self.core.center + path };
-            self.core.center += path * time;
+            let Some((time, normal)) = self.first_hit(body, &core, path) else {
+                return body.position().moved(core.center + path);
+            };
+            core.center += path * time;
             path = (path * (1.0 - time)).reject_from_normalized(normal);
         }
-        self.core.center
+        body.position().moved(core.center)
     }
 
     #[inline]
-    fn first_hit(&self, path: Vec3) -> Option<(f32, Vec3)> {
+    fn first_hit(self, body: &CollisionObject, core: &Solid, path: Vec3) -> Option<(f32, Vec3)> {
         let (mut first, mut seen) = (None, 0);
-        let _ =
-            self.immovables.search_fixed(&self.core.bounds().swept(path), self.filter, |other| {
-                let hit = other.filter.pushes(self.filter).then(|| self.hit(path, &other.solid));
-                if let Some(hit) =
-                    hit.flatten().filter(|hit| first.is_none_or(|(time, _)| hit.0 < time))
-                {
-                    first = Some(hit);
-                }
-                seen += 1;
-                stop_if(seen == OBSTACLES_MAX)
-            });
+        let region =
+            Solid { center: body.solid.center + core.center, ..*core }.bounds().swept(path);
+        let _ = self.immovables.search_fixed(&region, body.filter, |other| {
+            let stops =
+                other.filter.pushes(body.filter) && self.joints.let_collide(body.id, other.id);
+            let obstacle = Solid { center: body.offset_to(other), ..other.solid };
+            let hit = stops.then(|| hit(core, path, &obstacle)).flatten();
+            first = hit.filter(|hit| first.is_none_or(|(time, _)| hit.0 < time)).or(first);
+            seen += 1;
+            stop_if(seen == OBSTACLES_MAX)
+        });
         first
     }
+}
 
-    /// The share of `path` after which the core meets the obstacle, and their normal there.
-    fn hit(&self, path: Vec3, obstacle: &Solid) -> Option<(f32, Vec3)> {
-        let radius = self.core.shape.inner_radius();
-        let approach =
-            Approach { gap_aimed: 0.0, gap_enough: 0.1 * radius, steps_max: CAST_STEPS_MAX };
-        let (time, Separation { gap, normal }) = self.core.cast(path, obstacle, approach);
-        let (closing, started_inside) = (path.dot(normal), time == 0.0 && gap <= -radius);
-        let reaches =
-            closing > CLOSING_SHARE_MIN * path.abs().max_element() && gap <= closing * (1.0 - time);
-        (reaches && !started_inside).then_some((time, normal))
-    }
+/// The share of `path` after which the core meets the obstacle, and their normal there.
+fn hit(core: &Solid, path: Vec3, obstacle: &Solid) -> Option<(f32, Vec3)> {
+    let radius = core.shape.inner_radius();
+    let approach = Approach { gap_aimed: 0.0, gap_enough: 0.1 * radius, steps_max: CAST_STEPS_MAX };
+    let (time, Separation { gap, normal }) = core.cast(path, obstacle, approach);
+    let (closing, started_inside) = (path.dot(normal), time == 0.0 && gap <= -radius);
+    let reaches =
+        closing > CLOSING_SHARE_MIN * path.abs().max_element() && gap <= closing * (1.0 - time);
+    (reaches && !started_inside).then_some((time, normal))
 }

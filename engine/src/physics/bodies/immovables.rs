@@ -1,11 +1,11 @@
 //! What pushes dynamic bodies and is never pushed back: statics, fixed and kinematic bodies, and
 //! movers.
 
-use super::crowd::{self, Candidates};
+use super::budget::Budget;
+use super::crowd::Crowd;
 use super::object::{CollisionObject, MotionType};
 use crate::geometry::{Aabb, Filter};
-use crate::physics::movers::KinematicMover;
-use crate::physics::obstacles::{Obstacle, ObstacleSet};
+use crate::physics::obstacles::ObstacleSet;
 use crate::space::{Bvh, Proxy};
 use glam::Vec3;
 use std::ops::ControlFlow;
@@ -22,6 +22,17 @@ pub struct Immovables<'a> {
 }
 
 impl Immovables<'_> {
+    /// Visits all of them, until `visit` breaks.
+    pub fn search(
+        &self,
+        region: &Aabb,
+        filter: Filter,
+        mut visit: impl FnMut(&CollisionObject) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.search_fixed(region, filter, &mut visit)?;
+        [self.parked, self.moving].iter().try_for_each(|set| set.search(region, filter, &mut visit))
+    }
+
     /// Visits those that only an edit can move. None of them is ever left out.
     #[inline]
     pub fn search_fixed(
@@ -41,12 +52,6 @@ pub struct KinematicObject {
     pub object: CollisionObject,
     pub linear: Vec3,
     pub angular: Vec3,
-}
-
-impl From<KinematicMover> for KinematicObject {
-    fn from(KinematicMover { id, solid, filter, linear, angular }: KinematicMover) -> Self {
-        Self { object: CollisionObject::still(&Obstacle { id, solid, filter }), linear, angular }
-    }
 }
 
 #[derive(Default)]
@@ -90,26 +95,19 @@ impl ImmovableSet {
 
     /// Adds those that `body` keeps to `kept`, and returns at least how many it left out.
     #[inline]
-    pub fn choose(&self, body: &CollisionObject, kept: &mut Vec<CollisionObject>) -> u64 {
+    pub fn choose(
+        &self,
+        body: &CollisionObject,
+        budget: &Budget,
+        kept: &mut Vec<CollisionObject>,
+    ) -> u64 {
         if self.objects.is_empty() {
             return 0;
         }
         let mut places = Vec::new();
-        let dropped = crowd::choose(body, &Around(self, body), &mut places);
+        let crowd = Crowd { tree: &self.tree, objects: &self.objects, budget };
+        let dropped = crowd.choose(body, &Proxy::new(body.reach(), body.filter), &mut places);
         kept.extend(places.iter().map(|&place| self.objects[place as usize]));
         dropped
-    }
-}
-
-struct Around<'a>(&'a ImmovableSet, &'a CollisionObject);
-
-impl Candidates for Around<'_> {
-    fn objects(&self) -> &[CollisionObject] {
-        &self.0.objects
-    }
-
-    fn search(&self, visit: impl FnMut(usize) -> ControlFlow<()>) -> ControlFlow<()> {
-        let Self(set, body) = self;
-        set.tree.search_bounded(&Proxy::new(body.reach(), body.filter), visit)
     }
 }

@@ -1,8 +1,10 @@
-//! Which awake bodies fall asleep. Bodies that are linked by contacts form an *island*, and sleep
+//! Which awake bodies fall asleep. Bodies that are linked by contacts or joints form an *island*, and sleep
 //! only together.
 
 use super::body::Body;
 use super::detect::ManifoldPage;
+use super::graph::{ConnectedSets, Edge};
+use super::joints::{JointIndex, Links};
 use super::object::MotionType;
 use super::solver::Solved;
 use crate::geometry::length;
@@ -12,6 +14,11 @@ use crate::time::DT;
 pub const REST_TICKS: u8 = 30;
 /// Metres a second. No point of a body at rest is faster.
 const REST_SPEED: f32 = 0.02;
+/// A body that is speeding up or slowing down is on its way somewhere, however slowly. But a pile
+/// trembles at rest, so this holds only above a speed and an acceleration for each body in its
+/// island, in metres a second and metres a second squared.
+const STILL_SPEED_A_BODY: f32 = 1e-4;
+const STEADY_ACCELERATION_A_BODY: f32 = 1e-4;
 /// The same for a small body, in its own radii a second.
 const REST_RADII: f32 = 1.0;
 /// Metres a second. The same for a body with a `Force`, which may be meant to move it slowly.
@@ -24,7 +31,9 @@ const ADRIFT_SPEED: f32 = 1e-6;
 pub struct Rest {
     /// How many in a row it has been at rest for.
     pub ticks: u8,
-    is_motionless: bool,
+    /// Of its fastest point, in metres a second.
+    speed: f32,
+    acceleration: f32,
 }
 
 impl Rest {
@@ -33,50 +42,69 @@ impl Rest {
         let radius = body.object.solid.shape.outer_radius();
         let speed = (length(solved.linear) + length(solved.angular) * radius)
             .max((length(solved.path) + length(solved.turn) * radius) / DT);
+
         let limit = if body.has_force { FORCED_REST_SPEED } else { REST_SPEED };
+        let change =
+            || length(solved.linear - body.linear) + length(solved.angular - body.angular) * radius;
         let is_resting = speed < limit.min(REST_RADII * radius);
         Self {
             ticks: if is_resting { REST_TICKS.min(ticks().saturating_add(1)) } else { 0 },
-            is_motionless: speed < ADRIFT_SPEED,
+            speed,
+            acceleration: if is_resting { change() * (1.0 / DT) } else { f32::MAX },
         }
     }
 }
 
-/// The places of the bodies of each island that may sleep, by its lowest.
-pub fn ready_to_sleep(rests: &[Rest], pages: &[ManifoldPage]) -> Vec<Vec<u32>> {
-    if rests.iter().all(|rest| rest.ticks < REST_TICKS) {
+/// The places of the bodies of each island that may sleep, by its lowest. A body that is on its way
+/// somewhere starts its rest again.
+pub fn ready_to_sleep(
+    rests: &mut [Rest],
+    pages: &[ManifoldPage],
+    links: &Links,
+    joints: &JointIndex,
+) -> Vec<Vec<u32>> {
+    if rests.iter().all(|rest| rest.ticks == 0) {
         return Vec::new();
     }
-    let mut sets = UnionFind((0..rests.len() as u32).collect());
-    let mut flags: Vec<_> = rests.iter().map(IslandFlags::of).collect();
-    for (edge, manifold) in pages.iter().flat_map(ManifoldPage::with_edges) {
-        match edge.second {
-            MotionType::Dynamic(second) => sets.join(edge.first, second),
-            MotionType::Static => flags[edge.first as usize].is_supported |= manifold.is_pushing(),
-            MotionType::Kinematic(_) => flags[edge.first as usize].is_restless = true,
+    let sets = ConnectedSets::new(
+        rests.len(),
+        pages.iter().flat_map(|page| &page.edges).chain(&links.edges),
+    );
+    let mut flags = vec![IslandFlags::default(); rests.len()];
+    for (body, rest) in rests.iter_mut().enumerate() {
+        let size = sets.size(body) as f32;
+        if rest.speed >= STILL_SPEED_A_BODY * size
+            && rest.acceleration >= STEADY_ACCELERATION_A_BODY * size
+        {
+            rest.ticks = 0;
         }
+        let flags = &mut flags[sets.root(body)];
+        flags.is_restless |= rest.ticks < REST_TICKS;
+        flags.is_drifting |= rest.speed >= ADRIFT_SPEED;
     }
-    for body in 0..rests.len() {
-        let root = sets.root(body as u32) as usize;
-        flags[root] = flags[root].union(flags[body]);
+    for (edge, manifold) in pages.iter().flat_map(ManifoldPage::with_edges) {
+        flags[sets.root(edge.first as usize)].add(edge, || manifold.is_pushing());
+    }
+    for (edge, link) in links.edges.iter().zip(&links.links) {
+        let (flags, joint) =
+            (&mut flags[sets.root(edge.first as usize)], &joints.joints[link.place].joint);
+        flags.add(edge, || links.states[link.place].forces.bear_load());
+        flags.is_restless |= joint.motor_speed != 0.0 && joint.motor_max > 0.0;
     }
 
     let (mut islands, mut island_of) = (Vec::<Vec<u32>>::new(), vec![0; rests.len()]);
-    for body in 0..rests.len() as u32 {
-        let root = sets.root(body);
-        if flags[root as usize].may_sleep() {
-            if root == body {
-                island_of[root as usize] = islands.len();
-                islands.push(Vec::new());
-            }
-            islands[island_of[root as usize]].push(body);
+    for body in (0..rests.len()).filter(|body| flags[sets.root(*body)].may_sleep()) {
+        if sets.root(body) == body {
+            island_of[body] = islands.len();
+            islands.push(Vec::new());
         }
+        islands[island_of[sets.root(body)]].push(body as u32);
     }
     islands
 }
 
 /// Each holds for an island if it does for any of its bodies.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct IslandFlags {
     is_restless: bool,
     is_drifting: bool,
@@ -84,44 +112,16 @@ struct IslandFlags {
 }
 
 impl IslandFlags {
-    fn of(rest: &Rest) -> Self {
-        Self {
-            is_restless: rest.ticks < REST_TICKS,
-            is_drifting: !rest.is_motionless,
-            is_supported: false,
-        }
-    }
-
-    fn union(self, other: Self) -> Self {
-        Self {
-            is_restless: self.is_restless | other.is_restless,
-            is_drifting: self.is_drifting | other.is_drifting,
-            is_supported: self.is_supported | other.is_supported,
+    #[inline]
+    fn add(&mut self, edge: &Edge, bears_load: impl FnOnce() -> bool) {
+        match edge.second {
+            MotionType::Dynamic(_) => {}
+            MotionType::Static => self.is_supported = self.is_supported || bears_load(),
+            MotionType::Kinematic(_) => self.is_restless = true,
         }
     }
 
     fn may_sleep(self) -> bool {
         !self.is_restless && (self.is_supported || !self.is_drifting)
-    }
-}
-
-/// Disjoint sets, as each member's parent. A set's root is its lowest member.
-struct UnionFind(Vec<u32>);
-
-impl UnionFind {
-    #[inline]
-    fn root(&mut self, mut member: u32) -> u32 {
-        while self.0[member as usize] != member {
-            let grandparent = self.0[self.0[member as usize] as usize];
-            self.0[member as usize] = grandparent;
-            member = grandparent;
-        }
-        member
-    }
-
-    #[inline]
-    fn join(&mut self, a: u32, b: u32) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a.max(b) as usize] = a.min(b);
     }
 }

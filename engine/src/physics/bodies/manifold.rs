@@ -1,10 +1,11 @@
 //! The contact between two solids, and what it carries from tick to tick.
 
 use super::object::MotionType;
+use super::turning::turned;
 use crate::entity::EntityId;
 use crate::geometry::{POINTS_MAX, Separation};
 use crate::physics::contacts::{CONTACT_DISTANCE, Contact};
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use std::array::from_fn;
 
 /// The cosine of 25°. A normal that has turned further in one tick belongs to another contact.
@@ -15,34 +16,43 @@ const HELD_SHARE: f32 = 0.1;
 const HELD_ANGLE: f32 = 0.05;
 /// The same on a still immovable, which does not sway: if it turns, it is meant to.
 const HELD_ANGLE_ON_IMMOVABLE: f32 = 1e-3;
+/// Radians in a tick. Held arms do not follow a slower turn.
+const TURN_MIN: f32 = 5e-5;
 
 /// Between a dynamic body, the *first*, and a dynamic body of a higher slot or an immovable.
+///
+/// The solver gathers these from all over, so what it reads comes first, in whole cache lines.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
 pub struct Manifold {
-    /// The bits of the two ids.
-    pub ids: [u64; 2],
     /// From the first to the second.
     pub normal: Vec3,
     /// From the first's centre to the second's.
     pub offset: Vec3,
-    /// Where in the world the contact is reported.
-    pub place: Vec3,
-    /// Metres between the solids at the start of the tick.
-    pub gap: f32,
-    pub friction: f32,
-    pub restitution: f32,
     /// Newtons of friction on the second.
     pub drag: Vec3,
     /// Newton metres of friction on the second.
     pub twist: Vec3,
-    /// None for a sensor, or for boxes that only graze.
+    pub friction: f32,
+    pub restitution: f32,
+    /// Newtons along the normal, without the brief blows.
+    pub load: f32,
+    /// None for a sensor, for boxes that only graze, and at a seam.
     pub point_count: u8,
     /// Kept while it is free, because a pile whose order of solving changes never quite settles.
     pub colour: Option<u8>,
     /// Whether it counts as a contact: it was within a centimetre, or it pushed.
     pub is_touching: bool,
     pub points: [ManifoldPoint; POINTS_MAX],
+    /// The bits of the two ids.
+    pub ids: [u64; 2],
+    /// Where in the world the contact is reported.
+    pub place: Vec3,
+    /// Metres between the solids at the start of the tick.
+    pub gap: f32,
 }
+
+const _: () = assert!(size_of::<Manifold>() == 192);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ManifoldPoint {
@@ -67,13 +77,14 @@ impl Manifold {
     }
 
     /// Starts from the forces of the last tick. Each old point hands its force to the nearest new
-    /// one, which needs no names for features, and keeps the sum when points come and go.
+    /// one, which needs no names for features, and keeps the sum when points come and go. `turn` gives
+    /// the angle that both turn by in a tick, about an axis.
     #[inline]
-    pub fn inherit(&mut self, old: &Self, second: MotionType) {
+    pub fn inherit(&mut self, old: &Self, second: MotionType, turn: impl FnOnce(Vec3) -> f32) {
         if old.ids != self.ids || self.point_count == 0 {
             return;
         }
-        self.colour = old.colour;
+        (self.colour, self.load) = (old.colour, old.load);
         if old.normal.dot(self.normal) < SAME_NORMAL_MIN {
             return;
         }
@@ -86,13 +97,24 @@ impl Manifold {
         let angle = match second {
             MotionType::Dynamic(_) => HELD_ANGLE,
             MotionType::Static => HELD_ANGLE_ON_IMMOVABLE,
-            // A turntable would throw off what it carried by old arms.
+
             MotionType::Kinematic(_) => return,
         };
         if self.has_barely_moved(old, heirs, angle) {
             self.points =
                 from_fn(|it| ManifoldPoint { gap: self.points[heirs[it]].gap, ..old.points[it] });
             (self.normal, self.offset) = (old.normal, old.offset);
+            self.turn_about_normal(turn(self.normal));
+        }
+    }
+
+    /// A turntable would throw off what it carried by old arms.
+    #[inline]
+    fn turn_about_normal(&mut self, angle: f32) {
+        if angle.abs() > TURN_MIN {
+            let turn = turned(Quat::IDENTITY, self.normal * angle);
+            self.offset = turn * self.offset;
+            self.points.iter_mut().for_each(|point| point.arm = turn * point.arm);
         }
     }
 
@@ -146,5 +168,6 @@ impl Manifold {
             && self.points.get(..self.point_count.into()).is_some_and(|it| it.iter().all(is_sound))
             && [self.normal, self.place, self.drag, self.twist].iter().all(|it| it.is_finite())
             && self.gap.is_finite()
+            && (0.0..=f32::MAX).contains(&self.load)
     }
 }

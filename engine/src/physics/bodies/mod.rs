@@ -13,10 +13,13 @@ mod body;
 mod budget;
 mod continuous;
 mod crowd;
+mod deflection;
 mod detect;
+mod graph;
 mod immovables;
 mod index;
 mod islands;
+mod joints;
 mod kinematic;
 mod manifold;
 mod narrow;
@@ -24,23 +27,31 @@ mod object;
 mod outcome;
 mod pairs;
 mod pending_step;
+mod seams;
+mod sensors;
 mod sleep;
 mod solver;
 mod state;
+mod stiffness;
+mod track;
+mod turning;
 
 pub use active_set::FindMovers;
+pub use joints::{JointForces, JointState, JointUpkeep};
 pub use manifold::{Manifold, ManifoldPoint};
 pub use sleep::Island;
-pub use state::{BodyState, KinematicContacts};
+pub use state::BodyState;
 
 use super::contacts::Contact;
-use super::obstacles::Obstacles;
-use crate::components::{Builtin, Physics, RigidBody};
+use super::obstacles::{Obstacles, has_bodies};
+use super::remainders::{Remainder, Remainders};
+use crate::components::{Physics, stored_pose};
 use crate::error::Fault;
 use crate::store::Store;
 use crate::timings::Timings;
 use active_set::ActiveSet;
 use body::Reader;
+use glam::Vec3;
 use pending_step::PendingStep;
 
 #[derive(Default)]
@@ -52,7 +63,7 @@ pub struct Bodies {
 
 impl Bodies {
     pub fn exist(store: &Store) -> bool {
-        store.tables().any(|(_, table)| table.has(RigidBody::ID))
+        store.tables().any(|(_, table)| has_bodies(table))
     }
 
     /// Works out a tick, and changes nothing but caches. `movers` is `None` if there are none.
@@ -60,12 +71,13 @@ impl Bodies {
         &mut self,
         store: &Store,
         obstacles: &mut Obstacles,
+        remainders: &Remainders,
         movers: Option<FindMovers>,
         physics: Physics,
         timings: &mut Timings,
     ) -> Result<(), Fault> {
         let Self { state, active, pending } = self;
-        let reader = Reader::new(store, physics.gravity);
+        let reader = Reader::new(store, physics.gravity, remainders);
         timings.time("body waking", || {
             obstacles.refresh_statics(store);
             active.update(store, &reader, &state.islands, &obstacles.statics, movers, physics)
@@ -75,7 +87,14 @@ impl Bodies {
             let contacts = || kinematic::contacts(store, &reader, &active.index, obstacles);
             pending.kinematic = Some(timings.time("kinematic contacts", contacts)?);
         }
-        pending.compute(state, active, active.immovables(&obstacles.statics), physics, timings)
+        pending.compute(
+            state,
+            active,
+            &reader,
+            active.immovables(&obstacles.statics),
+            physics,
+            timings,
+        )
     }
 
     /// Follows a [`Self::stage`] that succeeded. No body may have changed rows since.
@@ -87,6 +106,28 @@ impl Bodies {
         active.close(store, have_islands_changed);
     }
 
+    /// Where the committed tick has left the bodies that have a remainder.
+    pub fn remainders(&self, store: &Store, before: &Remainders) -> Vec<Remainder> {
+        let Self { active, pending, .. } = self;
+        let driven = active.driven.iter().map(|it| &it.object).zip(&active.driven_outcomes);
+        let moved = active.objects.iter().zip(&pending.outcomes).chain(driven);
+        let moved = moved.filter(|(object, outcome)| {
+            object.remainder != Vec3::ZERO || outcome.position.remainder != Vec3::ZERO
+        });
+        let unmoved = before.all().iter().filter_map(|&(id, position)| {
+            let location = store.locate(id)?;
+            let table = Some(store.table(location.table)).filter(|it| has_bodies(it))?;
+            Some((id, position.placed(stored_pose(table, location.row()).0)))
+        });
+        // Of two for one body, the first stays.
+        let mut kept = Vec::from_iter(
+            moved.map(|(object, outcome)| (object.id, outcome.position)).chain(unmoved),
+        );
+        kept.sort_by_key(|(id, _)| id.slot());
+        kept.dedup_by_key(|(id, _)| *id);
+        kept
+    }
+
     pub fn drop_caches(&mut self) {
         (self.active, self.pending) = Default::default();
     }
@@ -96,7 +137,9 @@ impl Bodies {
     }
 
     pub fn contact_count(&self) -> usize {
-        self.state.touching.iter().sum::<usize>() + self.state.kinematic.contacts.len()
+        self.state.touching.iter().sum::<usize>()
+            + self.state.kinematic.len()
+            + self.state.crossings.len()
     }
 
     /// The most contacts that there are once the staged tick is committed.
@@ -105,7 +148,7 @@ impl Bodies {
     }
 
     pub fn contacts_dropped(&self) -> u64 {
-        self.state.dropped + self.state.kinematic.dropped
+        self.state.dropped
     }
 
     pub fn restored(state: BodyState) -> Self {

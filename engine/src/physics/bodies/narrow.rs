@@ -14,34 +14,59 @@ use crate::physics::contacts::CONTACT_DISTANCE;
 use glam::Vec3;
 use std::array::from_fn;
 
-const CAST_STEPS_MAX: usize = 4;
+const CAST_STEPS_MAX: usize = 8;
+/// Metres. A pair this close has met. Stopping any sooner would tilt the normal of a glancing blow.
+const MET_GAP: f32 = 2e-4;
 
 pub type Pair<'a> = [&'a CollisionObject; 2];
 
-/// Calls `found` with the place and the manifold of each pair that may touch in this tick, in an
-/// order that depends only on `pairs`.
-pub fn collide(pairs: &[Pair], mut found: impl FnMut(usize, &Manifold)) {
-    let mut by_kind: Vec<Vec<u32>> = Vec::new();
-    for (place, [first, second]) in (0..).zip(pairs) {
-        let kind = PairKind::of(&first.solid.shape, &second.solid.shape) as usize;
-        if kind >= by_kind.len() {
-            by_kind.resize_with(kind + 1, || Vec::with_capacity(pairs.len()));
+/// The pairs of a list that may touch in this tick.
+pub struct Meetings {
+    batches: Vec<SpeculativeContacts>,
+    /// For each pair that does, its batch times eight, plus its lane.
+    lanes: Vec<Option<u32>>,
+}
+
+impl Meetings {
+    pub fn of(pairs: &[Pair]) -> Self {
+        let mut by_kind: Vec<Vec<u32>> = Vec::new();
+        for (place, [first, second]) in (0..).zip(pairs) {
+            let kind = PairKind::of(&first.solid.shape, &second.solid.shape) as usize;
+            if kind >= by_kind.len() {
+                by_kind.resize_with(kind + 1, || Vec::with_capacity(pairs.len()));
+            }
+            by_kind[kind].push(place);
         }
-        by_kind[kind].push(place);
+        let mut batches = Vec::with_capacity(pairs.len() / LANES + by_kind.len());
+        let mut lanes = vec![None; pairs.len()];
+        for places in by_kind.iter().flat_map(|places| places.chunks(LANES)) {
+            let batch = from_fn(|lane| pairs[places[lane.min(places.len() - 1)] as usize]);
+            let Some(contacts) = SpeculativeContacts::of(&batch) else { continue };
+            let exists = lanes::to_bits(contacts.exists) & lanes::live_lanes(places.len(), 0);
+            for lane in lanes::set_lanes(exists) {
+                lanes[places[lane] as usize] = Some((batches.len() * LANES + lane) as u32);
+            }
+            batches.push(contacts);
+        }
+        Self { batches, lanes }
     }
-    for places in by_kind.iter().flat_map(|places| places.chunks(LANES)) {
-        let batch = from_fn(|lane| pairs[places[lane.min(places.len() - 1)] as usize]);
-        let Some(contacts) = SpeculativeContacts::of(&batch) else { continue };
-        let exists = lanes::to_bits(contacts.exists) & lanes::live_lanes(places.len(), 0);
-        for lane in lanes::set_lanes(exists) {
-            found(places[lane] as usize, &contacts.manifold(lane, batch[lane]));
-        }
+
+    /// In the list, in ascending order.
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        (0..self.lanes.len()).filter(|place| self.lanes[*place].is_some())
+    }
+
+    /// Of the `pair` at `place` in the list, if it may touch.
+    #[inline(always)]
+    pub fn manifold(&self, place: usize, pair: Pair) -> Option<Manifold> {
+        let lane = self.lanes[place]? as usize;
+        Some(self.batches[lane / LANES].manifold(lane % LANES, pair))
     }
 }
 
-/// Eight pairs, each where it comes within its margin.
+/// Eight pairs, each where it meets, or else where it is found to pass by.
 struct SpeculativeContacts {
-    /// Which ever do.
+    /// Those that come within the margin.
     exists: Lanes,
     /// At the start of the tick.
     start_gap: Lanes,
@@ -55,16 +80,17 @@ impl SpeculativeContacts {
     fn of(pairs: &[Pair; LANES]) -> Option<Self> {
         let shapes =
             PairLanes::gather(&gather::each(pairs, |[a, b]| [&a.solid.shape, &b.solid.shape]));
-        let start = gather::vectors(pairs, |[a, b]| b.solid.center - a.solid.center);
+        let start = gather::vectors(pairs, |[a, b]| a.offset_to(b));
         let path = gather::vectors(pairs, |[a, b]| b.path - a.path);
-        let margin = gather::numbers(pairs, |[a, b]| a.swing + b.swing) + splat(MARGIN);
+        let swing = gather::numbers(pairs, |[a, b]| a.swing + b.swing);
         let approach = Approach {
-            gap_aimed: margin - splat(0.5 * MARGIN),
-            gap_enough: margin,
+            gap_aimed: swing,
+            gap_enough: swing + splat(MET_GAP),
             steps_max: CAST_STEPS_MAX,
         };
         let ImpactLanes { time, separation, start_gap, gap_max } =
             shapes.cast(start, path, approach);
+        let gap_max = gap_max + splat(MARGIN);
         let exists = separation.gap.simd_le(gap_max);
         if exists.none() {
             return None;
@@ -100,7 +126,7 @@ impl SpeculativeContacts {
             ids: [first.id.to_bits(), second.id.to_bits()],
             normal,
             offset,
-            place: second.solid.center + (middle - offset),
+            place: second.solid.center + (second.remainder + middle - offset),
             gap,
             friction: 0.5 * first.friction + 0.5 * second.friction,
             restitution: first.restitution.max(second.restitution),

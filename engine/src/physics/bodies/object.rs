@@ -4,6 +4,7 @@ use crate::components::RigidBody;
 use crate::entity::EntityId;
 use crate::geometry::{Aabb, Filter, Solid, length};
 use crate::physics::obstacles::Obstacle;
+use crate::physics::remainders::FinePosition;
 use crate::time::DT;
 use glam::Vec3;
 
@@ -19,6 +20,8 @@ pub struct CollisionObject {
     pub motion_type: MotionType,
     /// At the start of the tick.
     pub solid: Solid,
+    /// What rounding has taken from the centre of `solid`.
+    pub remainder: Vec3,
     pub filter: Filter,
     /// How far it will move in this tick, if nothing is in its way.
     pub path: Vec3,
@@ -26,6 +29,8 @@ pub struct CollisionObject {
     pub swing: f32,
     pub friction: f32,
     pub restitution: f32,
+    /// Zero unless it is dynamic and awake.
+    pub inverse_mass: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,13 +43,35 @@ pub enum MotionType {
     Kinematic(u32),
 }
 
+impl MotionType {
+    /// Among the awake bodies, if it is one.
+    #[inline]
+    pub fn place(self) -> Option<usize> {
+        match self {
+            Self::Dynamic(place) => Some(place as usize),
+            Self::Static | Self::Kinematic(_) => None,
+        }
+    }
+}
+
 impl CollisionObject {
     /// At rest, with the surface of a default body.
     #[inline]
     pub fn still(&Obstacle { id, solid, filter }: &Obstacle) -> Self {
         let RigidBody { friction, restitution, .. } = RigidBody::default();
         let (motion_type, path, swing) = (MotionType::Static, Vec3::ZERO, 0.0);
-        Self { id, motion_type, solid, filter, path, swing, friction, restitution }
+        Self {
+            id,
+            motion_type,
+            solid,
+            remainder: Vec3::ZERO,
+            filter,
+            path,
+            swing,
+            friction,
+            restitution,
+            inverse_mass: 0.0,
+        }
     }
 
     #[inline]
@@ -53,6 +80,17 @@ impl CollisionObject {
         let swing = (length(angular) * DT).min(1.0) * self.solid.shape.turning_radius();
         let path = shortened(linear.clamp(Vec3::MIN, Vec3::MAX) * DT, PATH_MAX);
         Self { motion_type, path, swing: swing.min(PATH_MAX), ..self }
+    }
+
+    #[inline]
+    pub fn position(&self) -> FinePosition {
+        FinePosition { rounded: self.solid.center, remainder: self.remainder }
+    }
+
+    /// From its centre to the other's.
+    #[inline]
+    pub fn offset_to(&self, other: &Self) -> Vec3 {
+        (other.solid.center - self.solid.center) + (other.remainder - self.remainder)
     }
 
     /// All that it may reach in this tick. Two that need a manifold have reaches that overlap.

@@ -5,9 +5,10 @@
 
 use super::body::{Body, Reader};
 use super::budget::Budget;
-use super::crowd::{MEASURED_MAX, stop_if};
+use super::crowd::stop_if;
 use super::immovables::Immovables;
 use super::index::{self, BodyIndex};
+use super::joints::JointIndex;
 use super::manifold::Manifold;
 use super::narrow::{self, Pair};
 use super::object::{CollisionObject, MARGIN};
@@ -17,11 +18,14 @@ use crate::geometry::Aabb;
 use crate::random::Random;
 use crate::space::{Bvh, Proxy};
 use crate::store::{Location, Store};
+use glam::Vec3;
 use rayon::prelude::*;
 use std::ops::ControlFlow;
 
 /// Bodies in one unit of parallel work.
 const BODIES_PER_JOB: usize = 256;
+/// A body beside more still colliders than this stays awake.
+const WATCHED_MAX: usize = 1024;
 
 /// Bodies that fell asleep together.
 #[derive(Clone, Default)]
@@ -35,11 +39,17 @@ pub struct Island {
 }
 
 impl Island {
-    pub fn is_undisturbed(&self, store: &Store, reader: &Reader, immovables: Immovables) -> bool {
+    pub fn is_undisturbed(
+        &self,
+        store: &Store,
+        reader: &Reader,
+        immovables: Immovables,
+        joints: &JointIndex,
+    ) -> bool {
         let of_member = |&bits: &u64| {
             let location = store.locate(EntityId::from_bits(bits)?)?;
             (reader.kind(location)? == BodyKind::Dynamic).then_some(())?;
-            fingerprint(&reader.body(location), immovables)
+            fingerprint(&reader.body(location), immovables, joints)
         };
         let members = self.members.par_iter().with_min_len(BODIES_PER_JOB);
         members.map(of_member).try_reduce(|| 0, |a, b| Some(a.wrapping_add(b)))
@@ -48,12 +58,16 @@ impl Island {
 }
 
 /// Of all that could move a body at rest. `None` if too much is near it to keep watch on.
-pub fn fingerprint(body: &Body, immovables: Immovables) -> Option<u64> {
+pub fn fingerprint(body: &Body, immovables: Immovables, joints: &JointIndex) -> Option<u64> {
     let (object, region) = (&body.object, watched(&body.object));
     let mut sum = object_fingerprint(object);
     let vectors = [body.linear, body.angular, body.acceleration].map(|it| it.to_array());
     let flags = [body.turns, body.has_impulse].map(f32::from);
     sum = mixed(sum, vectors.as_flattened().iter().chain(&flags).chain([&body.mass]));
+
+    if body.torque != Vec3::ZERO {
+        sum = mixed(sum, &body.torque.to_array());
+    }
 
     let mut seen = 0;
     let mut add = |immovable: &CollisionObject| {
@@ -61,11 +75,11 @@ pub fn fingerprint(body: &Body, immovables: Immovables) -> Option<u64> {
             Random::keyed(&[object.id.to_bits(), object_fingerprint(immovable)]).bits(),
         );
         seen += 1;
-        stop_if(seen == MEASURED_MAX)
+        stop_if(seen == WATCHED_MAX)
     };
     immovables.search_fixed(&region, object.filter, &mut add).continue_value()?;
     immovables.parked.search(&region, object.filter, &mut add).continue_value()?;
-    Some(sum)
+    Some(sum.wrapping_add(joints.fingerprint(object.id)))
 }
 
 fn watched(object: &CollisionObject) -> Aabb {
@@ -135,6 +149,20 @@ impl Sleepers {
         awake.extend(bodies.map(|((_, location), _)| location));
     }
 
+    /// Visits those that meet `wanted`, and whose islands `wakes` does not have.
+    pub fn search(
+        &self,
+        wanted: &Proxy,
+        reader: &Reader,
+        wakes: &[bool],
+        mut visit: impl FnMut(&CollisionObject) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.tree.search_bounded(wanted, |place| match self.sleepers[place] {
+            (_, island) if wakes[island as usize] => ControlFlow::Continue(()),
+            (location, _) => visit(&reader.body(location).object),
+        })
+    }
+
     /// The islands, other than those that `wakes` has, that one of `objects` has a manifold with.
     pub fn touched_by(
         &self,
@@ -173,8 +201,6 @@ impl Sleepers {
             budget.spend(seen);
         }
         let pairs: Vec<Pair> = near.iter().map(|(object, sleeper, _)| [sleeper, *object]).collect();
-        let mut touched = Vec::new();
-        narrow::collide(&pairs, |pair, _| touched.push(near[pair].2));
-        touched
+        narrow::Meetings::of(&pairs).places().map(|pair| near[pair].2).collect()
     }
 }

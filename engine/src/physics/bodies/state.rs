@@ -1,6 +1,7 @@
 //! What rigid bodies keep from tick to tick, beside their components. All of it is saved.
 
 use super::detect::ManifoldPage;
+use super::joints::JointState;
 use super::manifold::Manifold;
 use super::sleep::Island;
 use crate::physics::contacts::Contact;
@@ -10,26 +11,25 @@ pub struct BodyState {
     /// The manifolds of the awake bodies.
     pub pages: Vec<ManifoldPage>,
     pub islands: Vec<Island>,
+    /// By slot, of joints that sleep too.
+    pub joints: Vec<JointState>,
     /// For awake bodies that are at rest: their slots in order, and for how many ticks.
     pub rested: Vec<(u32, u8)>,
-    pub kinematic: KinematicContacts,
+    /// Of kinematic bodies with what is not dynamic.
+    pub kinematic: Vec<Contact>,
+    /// With the sensors that dynamic bodies reached in the course of the last tick.
+    pub crossings: Vec<Contact>,
     /// At least how many contacts of dynamic bodies were left out.
     pub dropped: u64,
     /// How many of the manifolds in `pages` are touching, and how many of those in `islands`.
     pub touching: [usize; 2],
 }
 
-/// Contacts that nothing is solved for.
-#[derive(Clone, Default)]
-pub struct KinematicContacts {
-    pub contacts: Vec<Contact>,
-    pub dropped: u64,
-}
-
 impl BodyState {
     pub fn contacts(&self) -> impl Iterator<Item = Contact> {
         let manifolds = self.awake().chain(self.asleep());
-        manifolds.filter_map(Manifold::contact).chain(self.kinematic.contacts.iter().copied())
+        let others = self.kinematic.iter().chain(&self.crossings);
+        manifolds.filter_map(Manifold::contact).chain(others.copied())
     }
 
     pub fn count_touching(&mut self) {
@@ -50,23 +50,21 @@ impl BodyState {
 
     /// Of its manifolds and contacts, which are nearly all of it.
     pub fn bytes(&self) -> usize {
-        self.manifold_count() * size_of::<Manifold>() + size_of_val(&*self.kinematic.contacts)
+        self.manifold_count() * size_of::<Manifold>()
+            + size_of_val(&*self.kinematic)
+            + size_of_val(&*self.crossings)
+            + size_of_val(&*self.joints)
     }
 
-    /// `None` if no tick could have left this.
-    pub fn restored(
-        awake: Vec<Manifold>,
-        islands: Vec<Island>,
-        rested: Vec<(u32, u8)>,
-        kinematic: KinematicContacts,
-        dropped: u64,
-    ) -> Option<Self> {
-        let pages = vec![ManifoldPage::for_lookup(awake)];
-        let mut state = Self { pages, islands, rested, kinematic, dropped, touching: [0; 2] };
-        state.count_touching();
-        let is_possible = state.awake().chain(state.asleep()).all(Manifold::is_possible)
-            && state.rested.is_sorted_by(|a, b| a.0 < b.0);
-        is_possible.then_some(state)
+    /// Of one that was read from a save. `None` if no tick could have left it.
+    pub fn checked(mut self, awake: Vec<Manifold>) -> Option<Self> {
+        self.pages = vec![ManifoldPage::for_lookup(awake)];
+        self.count_touching();
+        let is_possible = self.awake().chain(self.asleep()).all(Manifold::is_possible)
+            && self.rested.is_sorted_by(|a, b| a.0 < b.0)
+            && self.joints.iter().all(|it| it.forces.is_finite())
+            && self.joints.is_sorted_by(|a, b| a.joint.slot() < b.joint.slot());
+        is_possible.then_some(self)
     }
 
     fn awake(&self) -> impl Iterator<Item = &Manifold> {

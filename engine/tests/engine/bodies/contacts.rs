@@ -65,7 +65,8 @@ fn scatter(count: usize) -> World {
 fn the_contacts_are_those_of_testing_all_against_all() {
     for count in [1, 7, 9, 1003] {
         let mut world = scatter(count);
-        // With nothing pushed, no contact is made in the course of the tick.
+        // With nothing moving, no contact is made in the course of the tick.
+        world.update_all(|it: &mut RigidBody| it.linear_velocity = Vec3::ZERO).unwrap();
         world.update_all(|it: &mut Collider| it.sensor = true).unwrap();
         let describe = |it| {
             let moves = world.component::<RigidBody>(it).is_ok_and(|it| it.kind != BodyKind::Fixed);
@@ -142,7 +143,7 @@ fn crossed_edges_meet_at_one_point() {
 }
 
 fn event_names(world: &mut World, ticks: usize) -> Vec<internal::Name> {
-    world.state_mut().subscribe("", None, 100).unwrap();
+    world.state_mut().subscribe("", None, 1000).unwrap();
     run(world, ticks);
     world
         .state_mut()
@@ -194,4 +195,77 @@ fn a_fast_near_miss_is_a_miss() {
         assert!(event_names(&mut world, 10).is_empty());
         assert_eq!(body(&world, ball).linear_velocity, Vec3::X * 190.0);
     }
+}
+
+#[test]
+fn a_thin_sensor_counts_every_body_that_crosses_it_and_none_that_is_stopped_short() {
+    for (speed, is_walled) in [(30.0, false), (199.0, false), (3.0, false), (199.0, true)] {
+        let mut world = weightless();
+        let sheet = Cuboid { size: Vec3::new(0.05, 9.0, 300.0) };
+        world.create((sheet, Collider { sensor: true, ..Collider::default() })).unwrap();
+        if is_walled {
+            world
+                .create((at(-0.2, 0.0, 0.0), sheet, Collider { layer: 2, ..Collider::default() }))
+                .unwrap();
+        }
+        for place in 0..100 {
+            let start = Vec3::new(-1.0 - 0.0013 * speed * place as f32, 0.0, place as f32);
+            match place % 2 {
+                0 => ball(&mut world, start, 0.1, thrown(Vec3::X * speed)),
+                _ => cuboid(&mut world, start, Vec3::splat(0.1), thrown(Vec3::X * speed)),
+            };
+        }
+        let started = event_names(&mut world, 60).into_iter().filter(|it| *it == "ContactStarted");
+        // With the wall or with the sensor, and never both.
+        assert_eq!(started.count(), 100, "at {speed} m/s");
+    }
+}
+
+#[test]
+fn a_sensor_counts_a_ball_that_is_struck_through_it() {
+    let mut world = weightless();
+    let (sheet, gate) = (
+        Cuboid { size: Vec3::new(0.01, 1.0, 1.0) },
+        Collider { sensor: true, ..Collider::default() },
+    );
+    let gate = world.create((at(0.2, 0.0, 0.0), sheet, gate)).unwrap();
+    let struck = ball(&mut world, Vec3::ZERO, 0.03, elastic(RigidBody::default()));
+    ball(&mut world, Vec3::NEG_X * 0.2, 0.03, elastic(thrown(Vec3::X * 60.0)));
+    run(&mut world, 1);
+    assert!(position(&world, struck).x > 0.5);
+    assert_eq!((contacts_of(&world, gate), contacts_of(&world, struck)), (1, 2));
+    assert_eq!(contacts(&reloaded(&world)), contacts(&world));
+}
+
+#[test]
+fn moving_sensors_on_a_grid_have_all_their_contacts() {
+    let place = |index: usize| Vec3::new((index % 20) as f32, 0.0, (index / 20) as f32) * 1.03;
+    let pairs = (0..400).flat_map(|a| (0..a).map(move |b| place(a).distance(place(b))));
+    let expected = pairs.filter(|distance| *distance <= 10.01).count();
+    for moving in [thrown, kinematic] {
+        let mut world = weightless();
+        let sensor = Collider { sensor: true, ..Collider::default() };
+        let each = |index, _: &mut Random| {
+            (Transform::at(place(index)), Sphere { radius: 5.0 }, sensor, moving(Vec3::Y))
+        };
+        world.create_many(400, each).unwrap();
+        run(&mut world, 2);
+        assert_eq!((contacts(&world).len(), world.contacts_dropped()), (expected, 0));
+    }
+}
+
+#[test]
+fn a_thin_sensor_counts_every_kinematic_body_that_crosses_it() {
+    let mut world = empty();
+    let sheet = Cuboid { size: Vec3::new(0.05, 9.0, 300.0) };
+    world.create((sheet, Collider { sensor: true, ..Collider::default() })).unwrap();
+    for place in 0..100 {
+        let start = Vec3::new(-1.0 - 0.039 * place as f32, 0.0, place as f32);
+        ball(&mut world, start, 0.1, kinematic(Vec3::X * (30 + place) as f32));
+    }
+    let names = event_names(&mut world, 20);
+    assert_eq!(
+        (names.iter().filter(|it| **it == "ContactStarted").count(), names.len()),
+        (100, 200)
+    );
 }

@@ -109,7 +109,7 @@ fn too_many_contacts_with_statics_fail_the_tick() {
     world.create_many(1100, |_, _| (Sphere::default(), Collider::default())).unwrap();
     world.create_many(1100, |_, _| (Sphere::default(), RigidBody::default())).unwrap();
     let before = world.hash();
-    assert!(world.step().unwrap_err().message.contains("static neighbours"));
+    assert!(world.step().unwrap_err().message.contains("such neighbours"));
     assert_eq!(world.hash(), before);
 }
 
@@ -145,16 +145,37 @@ fn a_floor_two_million_metres_wide_holds_a_box_level() {
     assert!(sleeps_through_a_tick(&mut world));
 }
 
-/// The table in `docs/bodies.md`.
 #[test]
-fn slow_motion_is_lost_to_rounding_far_from_the_origin() {
-    for (x, travelled, tolerance) in
-        [(1e3, 1.0, 0.002), (1e4, 1.0, 0.03), (1e5, 1.0, 0.25), (1e6, 0.0, 0.0)]
-    {
-        let mut world = weightless();
-        let ball = add_ball(&mut world, at(x, 0.0, 0.0), thrown(Vec3::X));
-        run(&mut world, 60);
-        assert_close(position(&world, ball).x - x, travelled, tolerance);
+fn slow_motion_is_kept_far_from_the_origin() {
+    for (z, speed) in [(1e3, 1e-3), (1e4, 0.02), (4.6e6, 1.4), (4.6e6, 16.0), (-1e6, 0.1f32)] {
+        for moving in [thrown, kinematic] {
+            let mut world = weightless();
+            let ball = add_ball(&mut world, at(5e5, 0.0, z), moving(Vec3::Z * speed));
+            run(&mut world, 300);
+            let mut world = reloaded(&world);
+            run(&mut world, 300);
+            assert_close(position(&world, ball).z - z, 10.0 * speed, z.abs().next_up() - z.abs());
+        }
+    }
+}
+
+#[test]
+fn crates_collide_and_sleep_at_map_coordinates_as_they_do_at_the_origin() {
+    let [near, far] = [Vec3::ZERO, Vec3::new(5e5, 0.0, 4.6e6)].map(|origin| {
+        let mut world = empty();
+        cuboid(&mut world, origin - Vec3::Y * 0.5, Vec3::new(99.0, 1.0, 99.0), RigidBody::fixed());
+        let crates = [(0.0, 6.0), (2.0, 0.0), (3.5, 0.0)].map(|(z, speed)| {
+            cuboid(&mut world, origin + Vec3::new(0.0, 0.5, z), Vec3::ONE, thrown(Vec3::Z * speed))
+        });
+        run(&mut world, 200);
+        assert!(sleeps_through_a_tick(&mut world));
+        world.update(crates[0], |it: &mut RigidBody| it.linear_velocity.z = 8.0).unwrap();
+        run(&mut world, 10);
+        crates.map(|it| (position(&world, it) - origin, body(&world, it).linear_velocity))
+    });
+    for (near, far) in near.into_iter().zip(far) {
+        assert_near(far.0, near.0, 0.26);
+        assert_near(far.1, near.1, 0.02);
     }
 }
 

@@ -29,8 +29,8 @@ fn a_force_acts_every_tick_and_an_impulse_once() {
     let mut world = weightless();
     let cube =
         add_cube(&mut world, Transform::default(), RigidBody { mass: 4.0, ..RigidBody::default() });
-    world.insert(cube, Force { vector: Vec3::X * 8.0 }).unwrap();
-    world.insert(cube, Impulse { vector: Vec3::Z * 2.0 }).unwrap();
+    world.insert(cube, Force { vector: Vec3::X * 8.0, ..Force::default() }).unwrap();
+    world.insert(cube, Impulse { vector: Vec3::Z * 2.0, ..Impulse::default() }).unwrap();
     run(&mut world, 1);
     assert_eq!(world.component::<Impulse>(cube).unwrap().vector, Vec3::ZERO);
     run(&mut world, 59);
@@ -254,4 +254,73 @@ fn a_body_with_an_aabb_collider_never_turns() {
     run(&mut world, 120);
     assert_near(position(&world, cube), Vec3::new(100.3, 0.5, 0.0), 2e-3);
     assert_eq!(rotation(&world, cube), tilted.rotation);
+}
+
+#[test]
+fn a_ball_rolls_down_the_gentlest_slope_and_back() {
+    for (degrees, radius, speed) in
+        [(0.1, 0.11, 0.0), (0.01, 1.0, 0.0), (0.1, 0.02, -0.05), (0.003, 0.11, 0.005f32)]
+    {
+        let angle = f32::to_radians(degrees);
+        let mut world = slope(angle);
+        let rolling =
+            RigidBody { angular_velocity: Vec3::NEG_Z * speed / radius, ..thrown(Vec3::X * speed) };
+        let ball = ball(&mut world, Vec3::Y * radius, radius, rolling);
+        run(&mut world, 1200);
+        let distance = 20.0 * speed + 200.0 * 5.0 / 7.0 * G * angle.sin();
+        assert_close(position(&world, ball).x, distance, 0.02 * distance);
+    }
+}
+
+#[test]
+fn a_tumbling_body_keeps_its_energy_and_its_angular_momentum() {
+    for size in [
+        Vec3::new(0.1, 0.1, 2.0),
+        Vec3::new(0.05, 0.3, 2.0),
+        Vec3::new(1.0, 2.0, 3.0),
+        Vec3::new(1.0, 0.01, 1.0),
+    ] {
+        for angular_velocity in
+            [Vec3::new(2.0, 0.0, 20.0), Vec3::new(0.3, 0.2, 0.1), Vec3::new(-40.0, 25.0, 60.0)]
+        {
+            let mut world = weightless();
+            let tumbler = cuboid(
+                &mut world,
+                Vec3::ZERO,
+                size,
+                RigidBody { angular_velocity, ..RigidBody::default() },
+            );
+            let inertia = size.length_squared() - size * size;
+            let measure = |world: &World| {
+                let (turn, angular) =
+                    (rotation(world, tumbler), body(world, tumbler).angular_velocity);
+                let momentum = turn * (turn.inverse() * angular * inertia);
+                (momentum, momentum.dot(angular))
+            };
+            let (momentum, energy) = measure(&world);
+            let error = greatest(&mut world, 3600, |it| (measure(it).1 / energy - 1.0).abs());
+            assert!(error < 0.01, "{size} at {angular_velocity}: {error}");
+            assert_near(measure(&world).0, momentum, 0.01 * momentum.length());
+        }
+    }
+}
+
+#[test]
+fn a_torque_and_an_angular_impulse_act_in_the_worlds_frame() {
+    let mut world = weightless();
+    let turned = Transform {
+        rotation: Quat::from_rotation_x(std::f32::consts::FRAC_PI_2),
+        ..Transform::default()
+    };
+    let heavy = RigidBody { mass: 12.0, ..RigidBody::default() };
+    let brick = world.create((turned, Cuboid { size: Vec3::new(1.0, 2.0, 3.0) }, heavy)).unwrap();
+    // The world's y is the brick's z, about which its inertia is 1 + 4.
+    world.insert(brick, Impulse { angular: Vec3::Y * 10.0, ..Impulse::default() }).unwrap();
+    run(&mut world, 2);
+    assert_near(body(&world, brick).angular_velocity, Vec3::Y * 2.0, 1e-4);
+    assert_eq!(world.component::<Impulse>(brick).unwrap(), Impulse::default());
+    world.insert(brick, Force { torque: Vec3::NEG_Y * 15.0, ..Force::default() }).unwrap();
+    run(&mut world, 60);
+    assert_near(body(&world, brick).angular_velocity, Vec3::NEG_Y, 1e-3);
+    assert_eq!(position(&world, brick), Vec3::ZERO);
 }

@@ -1,11 +1,16 @@
 //! Rigid bodies, and the scenes that their tests share.
 
+mod bounces;
 mod contacts;
 mod determinism;
 mod extremes;
+mod joint_edits;
+mod joints;
 mod mechanics;
 mod pushing;
 mod rules;
+
+mod seams;
 mod sleep;
 mod stacks;
 
@@ -83,4 +88,40 @@ fn assert_close(actual: f32, expected: f32, tolerance: f32) {
         (actual - expected).abs() <= tolerance,
         "{actual} is not within {tolerance} of {expected}"
     );
+}
+
+fn ball(world: &mut World, position: Vec3, radius: f32, body: RigidBody) -> EntityId {
+    world.create((Transform::at(position), Sphere { radius }, body)).unwrap()
+}
+
+fn cuboid(world: &mut World, position: Vec3, size: Vec3, body: RigidBody) -> EntityId {
+    world.create((Transform::at(position), Cuboid { size }, body)).unwrap()
+}
+
+fn smooth(body: RigidBody) -> RigidBody {
+    RigidBody { friction: 0.0, ..body }
+}
+
+fn elastic(body: RigidBody) -> RigidBody {
+    RigidBody { restitution: 1.0, ..smooth(body) }
+}
+
+/// The most that `measure` gives after any of so many ticks.
+fn greatest(world: &mut World, ticks: usize, mut measure: impl FnMut(&World) -> f32) -> f32 {
+    let each = (0..ticks).map(|_| {
+        run(world, 1);
+        measure(world)
+    });
+    each.fold(f32::MIN, f32::max)
+}
+
+fn join(world: &mut World, joint: Joint) -> EntityId {
+    world.create((joint,)).unwrap()
+}
+
+/// How far apart a joint's two anchors are.
+fn anchor_gap(world: &World, joint: EntityId) -> f32 {
+    let Joint { a, b, anchor_a, anchor_b, .. } = world.component(joint).unwrap();
+    let anchor = |body, anchor| position(world, body) + rotation(world, body) * anchor;
+    anchor(a, anchor_a).distance(b.map_or(anchor_b, |b| anchor(b, anchor_b)))
 }

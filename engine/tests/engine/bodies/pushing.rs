@@ -77,3 +77,30 @@ fn a_bat_gives_an_elastic_ball_twice_its_speed() {
     run(&mut world, 20);
     assert_near(body(&world, ball).linear_velocity, Vec3::X * 80.0, 0.01);
 }
+
+#[test]
+fn a_crate_stays_where_it_is_on_a_turntable() {
+    for (distance, speed, edge) in [(2.0, 1.0, 1.0), (0.3, 3.0, 0.1), (20.0, 0.3, 1.0)] {
+        for kind in [BodyKind::Kinematic, BodyKind::Dynamic] {
+            let (mut world, floor) = floored();
+            world.insert(floor, smooth(RigidBody::fixed())).unwrap();
+            let rough = RigidBody {
+                friction: 1.0,
+                angular_velocity: Vec3::Y * speed,
+                ..RigidBody::default()
+            };
+            let size = Vec3::new(3.0 * distance, 1.0, 3.0 * distance);
+            let table = cuboid(
+                &mut world,
+                Vec3::Y * 2.0,
+                size,
+                RigidBody { kind, mass: 1e9, gravity_scale: 0.0, ..rough },
+            );
+            let start = Vec3::new(distance, 2.5 + 0.5 * edge, 0.0);
+            let carried = RigidBody { linear_velocity: Vec3::NEG_Z * speed * distance, ..rough };
+            let load = cuboid(&mut world, start, Vec3::splat(edge), carried);
+            run(&mut world, 3600);
+            assert_near(rotation(&world, table).inverse() * position(&world, load), start, 0.05);
+        }
+    }
+}

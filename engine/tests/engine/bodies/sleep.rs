@@ -89,8 +89,12 @@ fn a_change_to_a_sleeper_wakes_its_island() {
             ("no body", |world, it| world.state_mut().remove(it.lower, "RigidBody").map(drop)),
             ("kinematic", |world, it| world.insert(it.lower, kinematic(Vec3::Y))),
             ("velocity", |world, it| world.insert(it.upper, thrown(Vec3::X * 2.0))),
-            ("force", |world, it| world.insert(it.upper, Force { vector: Vec3::Y * 20.0 })),
-            ("impulse", |world, it| world.insert(it.upper, Impulse { vector: Vec3::X * 2.0 })),
+            ("force", |world, it| {
+                world.insert(it.upper, Force { vector: Vec3::Y * 20.0, ..Force::default() })
+            }),
+            ("impulse", |world, it| {
+                world.insert(it.upper, Impulse { vector: Vec3::X * 2.0, ..Impulse::default() })
+            }),
             ("weight", |world, it| {
                 world.update(it.upper, |it: &mut RigidBody| it.gravity_scale = -1.0)
             }),

@@ -131,3 +131,89 @@ fn boxes_of_any_shape_and_attitude_come_to_rest_on_a_face() {
         );
     }
 }
+
+#[test]
+fn a_stack_stands_whatever_its_size_and_masses() {
+    let growing = [1.0, 4.0, 16.0, 64.0, 256.0, 1024.0];
+    let stacks: [(f32, &[f32]); 8] = [
+        (1.0, &[1.0, 1500.0]),
+        (0.02, &[1.0; 10]),
+        (0.005, &[1e-4; 10]),
+        (0.1, &[1.0; 30]),
+        (0.2, &[1.0, 100.0]),
+        (1.0, &[0.1, 1e3]),
+        (1.0, &growing),
+        (1.0, &[500.0, 1.0, 500.0, 1.0, 500.0]),
+    ];
+    for (edge, masses) in stacks {
+        let (mut world, mut random) = (never_sleeping(floored().0), Random::keyed(&[3]));
+        for (level, mass) in masses.iter().enumerate() {
+            let position = point_in(&mut random, 0.02).with_y(0.5 + level as f32) * edge;
+            cuboid(
+                &mut world,
+                position,
+                Vec3::splat(edge),
+                RigidBody { mass: *mass, ..RigidBody::default() },
+            );
+        }
+        let moved = farthest_moved_in(&mut world, 600) / (edge * masses.len() as f32);
+        assert!(moved.max_element() < 0.03, "{edge} m and {masses:?} kg moved by {moved}");
+    }
+}
+
+#[test]
+fn a_light_cube_stops_a_heavy_one_that_is_dropped_on_it() {
+    for (mass, edge) in [(3.0, 1.0), (100.0, 0.1), (1500.0, 1.0), (1e4, 1.0)] {
+        let (mut world, _) = floored();
+        let (size, heavy) = (Vec3::splat(edge), RigidBody { mass, ..RigidBody::default() });
+        let light = cuboid(&mut world, Vec3::Y * 0.5 * edge, size, RigidBody::default());
+        let heavy = cuboid(&mut world, Vec3::new(0.1, 1.5, 0.0) * edge + Vec3::Y, size, heavy);
+        let rebound = greatest(&mut world, 600, |it| body(it, heavy).linear_velocity.y);
+        // To 2% of the height that it fell from.
+        assert!(rebound * rebound < 0.02 * 2.0 * G, "{mass} kg rose at {rebound} m/s");
+        assert_near(position(&world, light) / edge, Vec3::Y * 0.5, 0.03);
+        assert_near(position(&world, heavy) / edge, Vec3::new(0.1, 1.5, 0.0), 0.06);
+        assert!(sleeps_through_a_tick(&mut world), "{mass} kg");
+    }
+}
+
+#[test]
+fn an_island_that_takes_more_substeps_changes_nothing_for_the_rest() {
+    let (mut plain, mut world) = (scenario("pile", 100), scenario("pile", 100));
+    for (y, body) in [
+        (0.0, RigidBody::fixed()),
+        (1.0, RigidBody::default()),
+        (2.0, RigidBody { mass: 1500.0, ..RigidBody::default() }),
+    ] {
+        add_cube(&mut world, at(50.0, y, 0.0), body);
+    }
+    run(&mut world, 120);
+    run(&mut plain, 120);
+    assert!(plain.entities().all(|it| position(&plain, it) == position(&world, it)));
+}
+
+#[test]
+fn grains_far_smaller_than_the_margin_pile_up_without_merging() {
+    let (mut world, radius) = (floored().0, 0.002);
+    for side in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z] {
+        cuboid(&mut world, side * (0.5 + 7.0 * radius), 2.0 - side.abs(), RigidBody::fixed());
+    }
+    let each = |place: usize, random: &mut Random| {
+        let cell = Vec3::new(
+            (place % 5) as f32 - 2.0,
+            (place / 25) as f32 + 0.5,
+            (place / 5 % 5) as f32 - 2.0,
+        );
+        (
+            Transform::at((cell * 2.6 + point_in(random, 0.25)) * radius),
+            Sphere { radius },
+            RigidBody::default(),
+        )
+    };
+    let grains = world.create_many(200, each).unwrap();
+    run(&mut world, 40);
+    let places = Vec::from_iter(grains.iter().map(|it| position(&world, *it)));
+    for (index, place) in places.iter().enumerate() {
+        assert!(places[..index].iter().all(|it| it.distance(*place) > 1.9 * radius));
+    }
+}

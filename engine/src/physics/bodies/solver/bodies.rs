@@ -1,16 +1,17 @@
-//! The bodies as the solver has them. Each has an index: the awake dynamic bodies in their order,
-//! then one for all that is still, then the moving immovables.
+//! The bodies of a group as the solver has them. Each has an index: the dynamic bodies in their
+//! order, then one for all that is still, then the moving immovables.
 //!
-//! A body's velocity is one row of eight numbers: linear velocity, *spin*, inverse mass and a zero.
-//! Spin is the angular velocity in the body's own frame, times its radii of gyration. In those
-//! terms a body answers an impulse on all six axes by its inverse mass alone, so that no contact
-//! stores or multiplies an inertia tensor.
+//! A body's velocity is one row of eight numbers: linear velocity, spin, inverse mass and a zero.
+//! In terms of [spin](Body::frame) a body answers an impulse on all six axes by its inverse mass
+//! alone, so that no contact stores or multiplies an inertia tensor.
 
+use super::partition::Partition;
 use crate::lanes::{Lanes, splat};
 use crate::physics::bodies::body::Body;
 use crate::physics::bodies::immovables::KinematicObject;
 use crate::physics::bodies::object::MotionType;
-use glam::{Mat3, Vec3};
+use crate::physics::bodies::turning::{tumbled, turned};
+use glam::{Mat3, Quat, Vec3};
 use rayon::prelude::*;
 
 /// A pass over fewer bodies than this is not worth sharing.
@@ -24,7 +25,14 @@ pub struct SolverBodies {
     pub shifts: Vec<Lanes>,
     /// From spin to angular velocity in the world's frame.
     pub frames: Vec<Mat3>,
+    /// Empty unless there are joints, which follow their bodies' turns exactly. An immovable's starts
+    /// as no rotation.
+    pub rotations: Vec<Quat>,
+    /// One for each rotation.
+    turnings: Vec<Turning>,
     drives: Vec<Drive>,
+    /// The velocities before some change that is not to be repeated.
+    before: Vec<Lanes>,
 }
 
 /// What a substep does to a velocity, contacts apart.
@@ -36,25 +44,51 @@ struct Drive {
     free: Lanes,
 }
 
+/// How a body's rotation follows its spin.
+#[derive(Clone, Copy)]
+enum Turning {
+    /// It has no joint, so it is turned once, after the tick.
+    Later,
+    Steady,
+    /// Its frame follows its inertia, and its spin keeps to the axes that it started the tick with.
+    Tumbling {
+        gyration: Vec3,
+        start: Quat,
+    },
+}
+
 /// What a tick does to a body.
 #[derive(Clone, Copy)]
 pub struct Solved {
     pub path: Vec3,
     /// An axis times an angle.
     pub turn: Vec3,
+    /// Where a body with joints ends.
+    pub rotation: Option<Quat>,
     pub linear: Vec3,
     pub angular: Vec3,
 }
 
 impl SolverBodies {
-    pub fn fill(&mut self, bodies: &[Body], immovables: &[KinematicObject], substep: f32) {
-        self.dynamic_len = bodies.len();
-        let bodies = || bodies.par_iter().with_min_len(BODIES_PER_JOB_MIN / 4);
-        bodies().map(frame).collect_into_vec(&mut self.frames);
+    /// `members` are places among `awake`.
+    pub fn fill(
+        &mut self,
+        awake: &[Body],
+        members: &[u32],
+        immovables: &[KinematicObject],
+        substep: f32,
+    ) {
+        self.dynamic_len = members.len();
+        let bodies = || {
+            members.par_iter().with_min_len(BODIES_PER_JOB_MIN / 4).map(|it| &awake[*it as usize])
+        };
+        bodies().map(Body::frame).collect_into_vec(&mut self.frames);
         let rows = bodies().map(|body| {
-            let velocity = row(body.linear, spin(body), 1.0 / body.mass);
+            let velocity = row(body.linear, body.spin_of(body.angular), 1.0 / body.mass);
             let kept = |damping: f32| Vec3::splat(1.0 / (1.0 + substep * damping));
-            let gain = row(body.acceleration * substep, Vec3::ZERO, 0.0);
+            let twist =
+                if body.has_force { body.spin_by(body.torque * substep) } else { Vec3::ZERO };
+            let gain = row(body.acceleration * substep, twist, 0.0);
             let kept = row(kept(body.linear_damping), kept(body.angular_damping), 1.0);
             (velocity, Drive { gain, kept, free: velocity })
         });
@@ -64,12 +98,25 @@ impl SolverBodies {
         self.frames.resize(self.velocities.len(), Mat3::IDENTITY);
         self.shifts.clear();
         self.shifts.resize(self.velocities.len(), Lanes::ZERO);
+        self.rotations.clear();
+        self.turnings.clear();
+    }
+
+    /// Keeps the rotation of a body with a joint up to date. An immovable has no `body`.
+    pub fn follow(&mut self, index: u32, body: Option<&Body>) {
+        self.rotations.resize(self.velocities.len(), Quat::IDENTITY);
+        self.turnings.resize(self.velocities.len(), Turning::Later);
+        self.rotations[index as usize] = body.map_or(Quat::IDENTITY, |it| it.rotation);
+        self.turnings[index as usize] = match body.filter(|it| it.turns && !it.is_isotropic()) {
+            Some(body) => Turning::Tumbling { gyration: body.gyration, start: body.rotation },
+            None => Turning::Steady,
+        };
     }
 
     #[inline]
-    pub fn of(&self, motion_type: MotionType) -> u32 {
+    pub fn index_of(&self, motion_type: MotionType, partition: &Partition) -> u32 {
         match motion_type {
-            MotionType::Dynamic(place) => place,
+            MotionType::Dynamic(place) => partition.places[place as usize].1,
             MotionType::Static => self.dynamic_len as u32,
             MotionType::Kinematic(place) => self.dynamic_len as u32 + 1 + place,
         }
@@ -95,6 +142,38 @@ impl SolverBodies {
         );
     }
 
+    /// Which bodies `warm_start` leaves alone.
+    pub fn find_flying(&mut self, warm_start: impl FnOnce(&mut [Lanes])) -> Vec<bool> {
+        self.before.clone_from(&self.velocities);
+        warm_start(&mut self.before);
+        self.before.iter().zip(&self.velocities).map(|(a, b)| a == b).collect()
+    }
+
+    /// Which bodies nothing held in the last substep.
+    pub fn flying(&self) -> Vec<bool> {
+        self.velocities.iter().zip(&self.drives).map(|(it, drive)| *it == drive.free).collect()
+    }
+
+    /// Adds so many substeps' worth of gravity and forces to the velocities of the `chosen`.
+    pub fn add_gains(&mut self, chosen: Vec<bool>, substeps: f32) {
+        let bodies = self.velocities.iter_mut().zip(&mut self.drives).zip(chosen);
+        for ((velocity, drive), _) in bodies.filter(|(_, is_chosen)| *is_chosen) {
+            *velocity += drive.gain * splat(substeps);
+            drive.free = *velocity;
+        }
+    }
+
+    /// Makes a change to the velocities and the shifts that the next warm start will not repeat.
+    pub fn change_once(&mut self, change: impl FnOnce([&mut [Lanes]; 2])) {
+        self.before.clone_from(&self.velocities);
+        change([&mut self.velocities, &mut self.shifts]);
+        for (drive, (after, before)) in
+            self.drives.iter_mut().zip(self.velocities.iter().zip(&self.before))
+        {
+            drive.free += *after - *before;
+        }
+    }
+
     pub fn advance(&mut self, substep: f32) {
         let jobs = self.shifts.par_chunks_mut(BODIES_PER_JOB_MIN);
         jobs.zip(self.velocities.par_chunks(BODIES_PER_JOB_MIN)).for_each(
@@ -107,32 +186,58 @@ impl SolverBodies {
         );
     }
 
+    /// Whether the frame of a body changes from substep to substep.
+    pub fn tumbles(&self, index: u32) -> bool {
+        matches!(self.turnings[index as usize], Turning::Tumbling { .. })
+    }
+
+    /// Turns the bodies that are followed.
+    pub fn turn(&mut self, substep: f32) {
+        let Self { rotations, turnings, velocities, frames, drives, dynamic_len, .. } = self;
+        let turn = |rotation: &mut Quat, velocity: &Lanes, frame: &Mat3| {
+            *rotation = turned(*rotation, *frame * parts(*velocity)[1] * substep);
+        };
+        let Some((dynamic, immovable)) = rotations.split_at_mut_checked(*dynamic_len) else {
+            return;
+        };
+        for (index, rotation) in (*dynamic_len..).zip(immovable) {
+            turn(rotation, &velocities[index], &frames[index]);
+        }
+        let bodies = (dynamic, &*turnings, velocities, frames, drives).into_par_iter();
+        bodies.with_min_len(BODIES_PER_JOB_MIN / 4).for_each(
+            |(rotation, turning, velocity, frame, drive)| match *turning {
+                Turning::Later => {}
+                Turning::Steady => turn(rotation, velocity, frame),
+                Turning::Tumbling { gyration, start } => {
+                    let spin = parts(*velocity)[1];
+                    let (end, own) = tumbled(*rotation, *frame * spin, gyration, substep);
+                    let since = start.inverse() * end;
+                    *rotation = end;
+                    *frame = Mat3::from_quat(end)
+                        * Mat3::from_diagonal(1.0 / gyration)
+                        * Mat3::from_quat(since.inverse());
+                    let change = row(Vec3::ZERO, since * (own * gyration) - spin, 0.0);
+                    *velocity += change;
+                    drive.free += change;
+                }
+            },
+        );
+    }
+
     #[inline]
     pub fn solved(&self, index: usize, body: &Body) -> Solved {
         let ([linear, new_spin], [path, turn]) =
             (parts(self.velocities[index]), parts(self.shifts[index]));
         let frame = self.frames[index];
-        // As a difference, so that rounding never alters a spin that nothing acts on.
-        let angular = body.angular + frame * (new_spin - spin(body));
-        Solved { path, turn: frame * turn, linear, angular }
+        let (rotation, angular) = match self.turnings.get(index) {
+            // As a difference, so that rounding never alters a spin that nothing acts on.
+            None | Some(Turning::Later) => {
+                (None, body.angular + frame * (new_spin - body.spin_of(body.angular)))
+            }
+            Some(_) => (Some(self.rotations[index]), frame * new_spin),
+        };
+        Solved { path, turn: frame * turn, rotation, linear, angular }
     }
-}
-
-#[inline]
-fn frame(body: &Body) -> Mat3 {
-    let unturned = Mat3::from_diagonal(1.0 / body.gyration);
-    match (body.turns, body.is_isotropic()) {
-        (false, _) => Mat3::ZERO,
-        (true, true) => unturned,
-        (true, false) => Mat3::from_quat(body.rotation) * unturned,
-    }
-}
-
-#[inline]
-fn spin(body: &Body) -> Vec3 {
-    let own =
-        if body.is_isotropic() { body.angular } else { body.rotation.inverse() * body.angular };
-    own * body.gyration
 }
 
 #[inline]

@@ -3,10 +3,13 @@
 use super::input::BatchInput;
 use super::velocities::{AngularJacobian, VelocityPairs};
 use crate::lanes::{Lanes, MinMax, Vec3Lanes, clamp, gather, inverse_or_zero, sign, splat};
+use crate::time::DT;
 use glam::Vec3;
 
 /// Radians a second. Slower turning has no axis to speak of.
 const TURNING_MIN: f32 = 1e-9;
+/// Metres. A contact this near to straight under both centres travels over neither body.
+const CENTRED_MAX: f32 = 1e-3;
 
 pub struct Friction {
     coefficient: Lanes,
@@ -26,14 +29,15 @@ impl Friction {
     #[inline(always)]
     pub fn new(input: &BatchInput, arms: [Vec3Lanes; 2], substep: Lanes) -> Self {
         let BatchInput { manifolds, pair, normal, .. } = input;
-        let tangents = tangents(*normal);
-        let drag_jacobians = [input.jacobian(arms, tangents[0]), input.jacobian(arms, tangents[1])];
+        let (tangents, arms) = (tangents(*normal), at_mid_tick(input, arms));
+        let drag_jacobians =
+            [input.frames.jacobian(arms, tangents[0]), input.frames.jacobian(arms, tangents[1])];
         let response =
             |i: usize, j: usize| pair.turning_response(&drag_jacobians[i], &drag_jacobians[j]);
         let greatest = response(0, 0).greater(response(1, 1)) + response(0, 1).abs();
         let twist = gather::vectors(manifolds, |it| it.twist) * substep;
         let twist_axis = twist_axis(input, twist);
-        let twist_jacobian = input.twist_jacobian(twist_axis);
+        let twist_jacobian = input.frames.twist_jacobian(twist_axis);
         let drag = gather::vectors(manifolds, |it| it.drag) * substep;
         Self {
             coefficient: gather::numbers(manifolds, |it| it.friction),
@@ -74,6 +78,14 @@ impl Friction {
         self.drag = drag;
     }
 
+    /// The same for an impact, whose impulses are its own and are not kept.
+    #[inline(always)]
+    pub fn strike(&mut self, pair: &mut VelocityPairs, load: Lanes, leverage: Lanes) {
+        let kept = (std::mem::take(&mut self.drag), std::mem::take(&mut self.twist));
+        self.solve(pair, load, leverage);
+        (self.drag, self.twist) = kept;
+    }
+
     /// One lane's drag and twist.
     #[inline(always)]
     pub fn impulses(&self, lane: usize) -> (Vec3, Vec3) {
@@ -89,6 +101,18 @@ impl Friction {
     }
 }
 
+/// The arms as they will be half a tick on. With those of its start, a turntable would carry a
+/// body along the tangent, and so outwards. The contact travels over the body that it is further
+/// off centre on.
+#[inline(always)]
+fn at_mid_tick(input: &BatchInput, [first, second]: [Vec3Lanes; 2]) -> [Vec3Lanes; 2] {
+    let flat = |vector: Vec3Lanes| vector - input.normal * vector.dot(input.normal);
+    let weights = [flat(first).length_squared(), flat(second).length_squared()];
+    let whole = weights[0] + weights[1] + splat(CENTRED_MAX * CENTRED_MAX);
+    let travel = flat(input.pair.linear()) * (splat(0.5 * DT) / whole);
+    [first + travel * weights[0], second - travel * weights[1]]
+}
+
 /// The normal. But where two dynamic bodies meet at one point, it is the axis about which one
 /// turns on the other, so that rolling is resisted too: else a box rocks on a ball for ever.
 #[inline(always)]
@@ -97,9 +121,9 @@ fn twist_axis(input: &BatchInput, last_twist: Vec3Lanes) -> Vec3Lanes {
     if rolls.none() {
         return input.normal;
     }
-    let jacobian = input.twist_jacobian(input.normal);
-    let axis =
-        last_twist * input.pair.turning_response(&jacobian, &jacobian) - input.relative_turning();
+    let jacobian = input.frames.twist_jacobian(input.normal);
+    let [first, second] = input.frames.angular_velocities(&input.pair);
+    let axis = last_twist * input.pair.turning_response(&jacobian, &jacobian) - (second - first);
     let length = axis.length_squared().sqrt();
     let rolls = rolls & length.simd_gt(splat(TURNING_MIN));
     Vec3Lanes::select(rolls, axis * (splat(1.0) / length), input.normal)

@@ -1,15 +1,20 @@
 //! Soft substeps: contacts are found once a tick, and solved several times as the bodies move.
 //!
-//! Each substep accelerates the bodies, *pushes* (one iteration of the contacts as springs), moves
-//! the bodies, and *relaxes* (one iteration without the springs, and with friction). Bounces come
-//! last. Within a tick a contact's normal and arms stand still, and its gap follows the bodies to
-//! first order.
+//! Each substep bounces what is about to strike, accelerates the bodies, *pushes* (one iteration of
+//! the joints and the contacts as springs), moves the bodies, and *relaxes* (one iteration without the springs,
+//! and with friction). Within a tick a contact's normal and arms stand still, and its gap follows
+//! the bodies to first order.
 
 mod bodies;
 mod chunk;
 mod colouring;
+mod frames;
 mod friction;
+mod group;
+mod impact;
 mod input;
+mod joints;
+mod partition;
 mod prepare;
 mod schedule;
 mod softness;
@@ -17,90 +22,69 @@ mod velocities;
 
 pub use bodies::Solved;
 
+use super::active_set::ActiveSet;
 use super::body::Body;
 use super::detect::ManifoldPage;
-use super::immovables::KinematicObject;
-use crate::components::Physics;
-use crate::lanes::Lanes;
-use crate::time::DT;
-use bodies::SolverBodies;
-use chunk::Chunk;
-use colouring::Colouring;
+use super::joints::{JointIndex, Links};
+use group::{Group, Source};
+use partition::Partition;
 use rayon::prelude::*;
-use schedule::{Schedule, Velocities};
-use softness::Softness;
-
-/// An impact bounces if it is faster than a fall of this many ticks, so that bouncing ends.
-const BOUNCE_TICKS_MIN: f32 = 2.0;
-/// Metres a second. The same, where there is little gravity.
-const BOUNCE_SPEED_MIN: f32 = 0.01;
 
 /// Holds nothing from tick to tick but its memory.
 #[derive(Default)]
 pub struct Solver {
-    bodies: SolverBodies,
-    colouring: Colouring,
-    schedule: Schedule<Chunk>,
+    partition: Partition,
+    /// For each number of doublings that some body has.
+    groups: Vec<Option<Group>>,
 }
 
 impl Solver {
     pub fn prepare(
         &mut self,
-        bodies: &[Body],
-        immovables: &[KinematicObject],
+        active: &ActiveSet,
         pages: &mut [ManifoldPage],
-        physics: Physics,
+        links: &mut Links,
+        substeps: u32,
     ) {
-        let Self { bodies: solver_bodies, colouring, schedule } = self;
-        let substep = substep(physics);
-        rayon::join(
-            || colouring.assign(pages, bodies.len()),
-            || solver_bodies.fill(bodies, immovables, substep),
-        );
-        schedule.rebuild(&colouring.colours, bodies.len(), |place, chunk, indices| {
-            let _span = crate::spans::work("batches");
-            let addresses = &colouring.order[colouring.chunks[place].clone()];
-            chunk.prepare(indices, addresses, pages, solver_bodies, substep);
-        });
-    }
-
-    pub fn solve(&mut self, physics: Physics) {
-        if self.schedule.is_parallel() {
-            // From inside the pool, each of the hundred forks to come costs no sleep and no wake.
-            rayon::scope(|_| self.take_substeps(physics));
+        let (bodies, immovables, joints) = (&active.bodies, &active.driven, &active.joints);
+        let Self { partition, groups } = self;
+        let doublings = pages
+            .iter()
+            .map(|it| it.doublings_max)
+            .chain(links.edges.iter().map(|it| it.doublings));
+        if doublings.max() > Some(0) {
+            let lists = pages.iter_mut().map(|page| &mut page.edges).chain([&mut links.edges]);
+            partition.assign(
+                bodies.len(),
+                &mut Vec::from_iter(lists.map(Vec::as_mut_slice)),
+                substeps,
+            );
         } else {
-            self.take_substeps(physics);
+            partition.assign_one(bodies.len());
+        }
+        groups.resize_with(partition.members.len(), || None);
+        let source = Source { bodies, immovables, joints, partition, substeps };
+        for (doublings, (group, members)) in (0..).zip(groups.iter_mut().zip(&partition.members)) {
+            if members.is_empty() {
+                *group = None;
+            } else {
+                group.get_or_insert_default().prepare(source, doublings, pages, links);
+            }
         }
     }
 
-    fn take_substeps(&mut self, physics: Physics) {
-        let substep = substep(physics);
-        let softness = Softness::both(substep);
-        for index in 0..physics.substeps {
-            self.bodies.accelerate();
-            if index == 0 {
-                self.each_colour(|chunk, velocities, _| chunk.warm_start(velocities));
-            }
-            self.each_colour(|chunk, velocities, _| chunk.push(velocities, substep, &softness));
-            self.bodies.advance(substep);
-            self.each_colour(|chunk, velocities, shifts| chunk.relax(velocities, substep, shifts));
-        }
-        if self.schedule.chunks().any(|chunk| !chunk.bounces.is_empty()) {
-            let speed_min =
-                (physics.gravity.length() * BOUNCE_TICKS_MIN * DT).max(BOUNCE_SPEED_MIN);
-            self.each_colour(|chunk, velocities, _| chunk.bounce(velocities, speed_min));
-        }
+    pub fn solve(&mut self) {
+        self.groups.iter_mut().flatten().for_each(Group::solve);
     }
 
     /// Leaves in each manifold what the next tick starts from. Returns how many are touching.
-    pub fn report(&self, pages: &mut [ManifoldPage], physics: Physics) -> usize {
-        let substep = substep(physics);
+    pub fn report(&self, pages: &mut [ManifoldPage]) -> usize {
         let touching = pages.par_iter_mut().map(|ManifoldPage { edges, manifolds, .. }| {
-            for (edge, manifold) in
-                edges.iter().zip(&mut *manifolds).filter(|it| it.0.point_count > 0)
+            for (edge, manifold) in edges.iter().zip(&mut *manifolds).filter(|it| it.0.is_solved())
             {
-                let chunk = self.schedule.chunk(edge.in_chunks.list as usize);
-                chunk.report(edge.in_chunks.index as usize, substep, manifold);
+                let group = self.group(edge.doublings);
+                let chunk = group.contacts.chunk(edge.in_chunks.list as usize);
+                chunk.report(edge.in_chunks.index as usize, group.substep(), manifold);
                 manifold.colour = edge.colour;
             }
             manifolds.iter().filter(|manifold| manifold.is_touching).count()
@@ -108,17 +92,24 @@ impl Solver {
         touching.sum()
     }
 
+    /// Leaves in `links` what the next tick starts from.
+    pub fn report_joints(&self, links: &mut Links, index: &JointIndex, substeps: u32) {
+        for (link, edge) in links.links.iter().zip(&links.edges) {
+            let chunk = self.group(edge.doublings).joints.chunk(edge.in_chunks.list as usize);
+            let (load, demand) =
+                (chunk.load(edge.in_chunks.index as usize), &index.joints[link.place].demand);
+            links.states[link.place].update(&load.forces, demand.doublings(&load, substeps));
+        }
+    }
+
     #[inline]
     pub fn solved(&self, place: usize, body: &Body) -> Solved {
-        self.bodies.solved(place, body)
+        let (doublings, index) = self.partition.places[place];
+        self.group(doublings).bodies.solved(index as usize, body)
     }
 
-    fn each_colour(&mut self, work: impl Fn(&mut Chunk, Velocities, &[Lanes]) + Sync) {
-        let SolverBodies { velocities, shifts, .. } = &mut self.bodies;
-        self.schedule.run(velocities, |chunk, velocities| work(chunk, velocities, shifts));
+    #[inline]
+    fn group(&self, doublings: u8) -> &Group {
+        self.groups[usize::from(doublings)].as_ref().expect("a body has this many")
     }
-}
-
-fn substep(physics: Physics) -> f32 {
-    DT / physics.substeps as f32
 }

@@ -5,20 +5,41 @@ use super::chunk::{Batch, Bounce, Chunk, Point, RelaxPoint};
 use super::friction::Friction;
 use super::input::BatchInput;
 use super::schedule::BodyIndices;
+use super::softness::Softness;
 use super::velocities::VelocityPairs;
 use crate::geometry::POINTS_MAX;
-use crate::lanes::{LANES, Lanes, MinMax, Vec3Lanes, gather, inverse_or_zero, splat};
+use crate::lanes::{self, LANES, Lanes, MinMax, Vec3Lanes, gather, inverse_or_zero, splat};
 use crate::memory;
-use crate::physics::bodies::detect::{Address, ManifoldPage};
+use crate::physics::bodies::detect::ManifoldPage;
+use crate::physics::bodies::graph::Address;
 use crate::physics::bodies::manifold::Manifold;
 use crate::physics::bodies::object::MotionType;
-use std::array::from_fn;
+
+use crate::time::DT;
 
 /// The radius of a real contact's spot, as a share of the smaller body's. Without one, a ball
 /// would spin on the floor for ever.
 const SPOT_SHARE: f32 = 0.02;
 /// Metres. Points this much farther apart than the closest bear no load, and so no friction.
 const BEARING_GAP: f32 = 0.005;
+/// An impact bounces if it is faster than a fall along its normal for this many ticks, so that
+/// bouncing ends.
+const BOUNCE_TICKS_MIN: f32 = 0.5;
+/// The same for a contact that bears a load, and a fall in any direction, so that a stack is still.
+const LOADED_BOUNCE_TICKS_MIN: f32 = 2.0;
+/// Metres a second. The same, where there is little gravity.
+const BOUNCE_SPEED_MIN: f32 = 0.01;
+/// Metres a second. A slower impact without restitution is always left to the springs.
+const INELASTIC_SPEED_MIN: f32 = 0.25;
+
+/// How a group takes its tick.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// In seconds.
+    pub substep: f32,
+    /// Those without restitution too.
+    pub resolves_all_impacts: bool,
+}
 
 /// One point of each of eight manifolds.
 #[derive(Clone, Copy, Default)]
@@ -37,7 +58,8 @@ impl Chunk {
         addresses: &[Address],
         pages: &[ManifoldPage],
         bodies: &SolverBodies,
-        substep: f32,
+        index_of: impl Fn(MotionType) -> u32,
+        Pace { substep, resolves_all_impacts }: Pace,
     ) {
         let Self { batches, frictions, points, relax_points, bounces } = self;
         let len = addresses.len().div_ceil(LANES);
@@ -50,36 +72,38 @@ impl Chunk {
         empty_with_room(relax_points, len);
         bounces.clear();
 
-        // Copied in a loop that does nothing else, so that their cache misses overlap.
-        let (mut edges, mut manifolds) =
-            (Vec::with_capacity(len * LANES), Vec::with_capacity(len * LANES));
+        // Asked for in a loop that does nothing else, so that their cache misses overlap.
+        let (spare, mut edges, mut manifolds) =
+            (Manifold::default(), Vec::with_capacity(len * LANES), Vec::with_capacity(len * LANES));
         for address in addresses {
             let (page, index) = (&pages[address.list as usize], address.index as usize);
-            edges.push((page.edges[index].first, page.edges[index].second));
-            manifolds.push(page.manifolds[index]);
+            lanes::prefetch(std::slice::from_ref(&page.manifolds[index].normal), 0);
+            lanes::prefetch(std::slice::from_ref(&page.manifolds[index].points), 0);
+            edges.push([MotionType::Dynamic(page.edges[index].first), page.edges[index].second]);
+            manifolds.push(&page.manifolds[index]);
         }
-        edges.resize(len * LANES, (bodies.of(MotionType::Static), MotionType::Static));
-        manifolds.resize(len * LANES, Manifold::default());
+        edges.resize(len * LANES, [MotionType::Static; 2]);
+        manifolds.resize(len * LANES, &spare);
         for (edges, manifolds) in edges.as_chunks().0.iter().zip(manifolds.as_chunks().0) {
-            indices
-                .push([gather::each(edges, |it| it.0), gather::each(edges, |it| bodies.of(it.1))]);
-            self.add_batch(manifolds, &indices[indices.len() - 1], bodies, substep);
+            indices.push([
+                gather::each(edges, |it| index_of(it[0])),
+                gather::each(edges, |it| index_of(it[1])),
+            ]);
+            let indices = &indices[indices.len() - 1];
+            let input = BatchInput::new(manifolds, indices, bodies);
+            self.add_batch(&input, substep);
+            if resolves_all_impacts || manifolds.iter().any(|it| it.restitution > 0.0) {
+                self.add_bounce(&input, indices, bodies, Pace { substep, resolves_all_impacts });
+            }
         }
     }
 
     #[inline(always)]
-    fn add_batch(
-        &mut self,
-        manifolds: &[Manifold; LANES],
-        indices: &BodyIndices,
-        bodies: &SolverBodies,
-        substep: f32,
-    ) {
-        let input = BatchInput::new(manifolds, indices, bodies);
-        let BatchInput { pair, normal, .. } = input;
+    fn add_batch(&mut self, input: &BatchInput, substep: f32) {
+        let BatchInput { manifolds, pair, normal, .. } = *input;
         let count = manifolds.iter().fold(0, |most, it| it.point_count.max(most)).into();
         let mut places = [PointLanes::default(); POINTS_MAX];
-        (0..count).for_each(|index| places[index] = PointLanes::gather(&input, index));
+        (0..count).for_each(|index| places[index] = PointLanes::gather(input, index));
         let places = &places[..count];
 
         let offset = gather::vectors(manifolds, |it| it.offset);
@@ -89,7 +113,7 @@ impl Chunk {
         let spot = first_arm.length_squared().lesser(second_arm.length_squared()).sqrt();
         let first = self.points.len();
         for place in places {
-            let jacobian = input.jacobian(arms(place), normal);
+            let jacobian = input.frames.jacobian(arms(place), normal);
             let response = pair.linear_response() + pair.turning_response(&jacobian, &jacobian);
             let mass = inverse_or_zero(response) & place.exists;
             let impulse = (place.force * splat(substep)) & place.exists;
@@ -102,11 +126,13 @@ impl Chunk {
                 has_pushed: Lanes::ZERO,
             });
         }
-        self.frictions.push(Friction::new(&input, [first_arm, second_arm], splat(substep)));
-        self.batches.push(Batch { normal, points: first..self.points.len() });
-        if manifolds.iter().any(|it| it.restitution > 0.0) {
-            self.add_bounce(&input, indices, bodies, substep);
-        }
+        self.frictions.push(Friction::new(input, [first_arm, second_arm], splat(substep)));
+        self.batches.push(Batch {
+            normal,
+            points: first..self.points.len(),
+            softness: Softness::of_contacts(pair.inverse_masses(), substep),
+            bounce_speed: splat(f32::NEG_INFINITY),
+        });
     }
 
     fn add_bounce(
@@ -114,19 +140,30 @@ impl Chunk {
         input: &BatchInput,
         indices: &BodyIndices,
         bodies: &SolverBodies,
-        substep: f32,
+        Pace { substep, resolves_all_impacts }: Pace,
     ) {
-        let batch = self.batches.len() - 1;
-        let Batch { normal, points } = &self.batches[batch];
-        let (points, parting) = (&self.points[points.clone()], input.pair.linear().dot(*normal));
-        let closing = |point: &Point| -(parting + input.pair.turning(&point.jacobian));
-        let gain = VelocityPairs::gather(indices, |body| bodies.gain(body)).linear().dot(*normal);
+        let (place, restitution) =
+            (self.batches.len() - 1, gather::numbers(input.manifolds, |it| it.restitution));
+        let gains = VelocityPairs::gather(indices, |body| bodies.gain(body));
+        let ([first, second], batch) = (gains.linears(), &mut self.batches[place]);
+        let along = first.dot(batch.normal).abs().greater(second.dot(batch.normal).abs());
+        let whole = first.length_squared().greater(second.length_squared()).sqrt();
+        let load =
+            self.points[batch.points.clone()].iter().fold(Lanes::ZERO, |sum, it| sum + it.impulse);
+        let fall = load
+            .simd_gt(Lanes::ZERO)
+            .select(whole * splat(LOADED_BOUNCE_TICKS_MIN), along * splat(BOUNCE_TICKS_MIN));
+        let speed = (fall * splat(DT / substep)).greater(splat(BOUNCE_SPEED_MIN));
+        let inelastic = speed.greater(splat(if resolves_all_impacts {
+            INELASTIC_SPEED_MIN
+        } else {
+            f32::INFINITY
+        }));
+        batch.bounce_speed = -restitution.simd_gt(Lanes::ZERO).select(speed, inelastic);
         self.bounces.push(Bounce {
-            batch,
-            restitution: gather::numbers(input.manifolds, |it| it.restitution),
-            closing: from_fn(|index| points.get(index).map_or(Lanes::ZERO, closing)),
-            acceleration: -gain / splat(substep),
-            has_bounced: 0,
+            batch: place,
+            restitution,
+            gain: gains.linear().dot(batch.normal),
         });
     }
 }

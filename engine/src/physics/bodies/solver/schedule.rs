@@ -27,9 +27,9 @@ pub struct Schedule<C> {
     owners: Vec<u32>,
 }
 
-/// The velocities of the bodies that one chunk names. It cannot leave its thread.
+/// The velocities, or the shifts, of the bodies that one chunk names. It cannot leave its thread.
 #[derive(Clone, Copy)]
-pub struct Velocities<'a> {
+pub struct ChunkRows<'a> {
     rows: &'a Rows,
     batches: &'a [BodyIndices],
     on_one_thread: std::marker::PhantomData<*mut ()>,
@@ -42,7 +42,7 @@ struct Rows {
     dynamic_len: usize,
 }
 
-// SAFETY: only `Velocities` reach the rows, and those that exist at once share no row to write.
+// SAFETY: only `ChunkRows` reach the rows, and those that exist at once share no row to write.
 unsafe impl Sync for Rows {}
 
 impl<C: Default + Send> Schedule<C> {
@@ -62,7 +62,7 @@ impl<C: Default + Send> Schedule<C> {
         self.owners.clear();
         self.owners.resize(dynamic_len, u32::MAX);
         colours.iter().filter(|it| is_parallel(it)).for_each(|it| self.assert_disjoint(it));
-        self.colours.extend_from_slice(colours);
+        self.colours.extend(colours.iter().filter(|it| !it.is_empty()).cloned());
     }
 
     fn assert_disjoint(&mut self, colour: &Range<usize>) {
@@ -88,12 +88,19 @@ impl<C: Default + Send> Schedule<C> {
         &self.chunks[place].0
     }
 
-    /// Runs `work` on every chunk, one colour after another.
-    pub fn run(&mut self, rows: &mut [Lanes], work: impl Fn(&mut C, Velocities) + Sync) {
-        let (len, start) = (rows.len(), rows.as_mut_ptr());
-        let rows = &Rows { start, len, dynamic_len: self.dynamic_len.min(len) };
+    /// Runs `work` on every chunk, one colour after another, with its rows of each of `lists`.
+    pub fn run<const N: usize>(
+        &mut self,
+        lists: [&mut [Lanes]; N],
+        work: impl Fn(&mut C, [ChunkRows; N]) + Sync,
+    ) {
+        let lists = lists.map(|rows| {
+            let (len, start) = (rows.len(), rows.as_mut_ptr());
+            Rows { start, len, dynamic_len: self.dynamic_len.min(len) }
+        });
         let work = |(chunk, batches): &mut (C, Vec<BodyIndices>)| {
-            work(chunk, Velocities { rows, batches, on_one_thread: Default::default() });
+            let of_chunk = |rows| ChunkRows { rows, batches, on_one_thread: Default::default() };
+            work(chunk, lists.each_ref().map(of_chunk));
         };
         for colour in &self.colours {
             let chunks = &mut self.chunks[colour.clone()];
@@ -109,12 +116,7 @@ fn is_parallel(colour: &Range<usize>) -> bool {
     colour.len() >= 2 * CHUNKS_PER_JOB_MIN
 }
 
-impl<'a> Velocities<'a> {
-    #[inline(always)]
-    pub fn bodies(self, batch: usize) -> &'a BodyIndices {
-        &self.batches[batch]
-    }
-
+impl ChunkRows<'_> {
     /// The rows of a batch's first bodies, or of its second.
     #[inline(always)]
     pub fn read(self, batch: usize, side: usize) -> [Lanes; LANES] {
@@ -150,7 +152,7 @@ mod tests {
         schedule.rebuild(std::slice::from_ref(&(0..4)), 4, |place, (), batches| {
             *batches = vec![[[bodies[place]; LANES], [4; LANES]]];
         });
-        schedule.run(&mut rows, |(), velocities| {
+        schedule.run([&mut rows], |(), [velocities]| {
             for side in 0..2 {
                 velocities.write(0, side, velocities.read(0, side).map(|it| it + Lanes::ONE));
             }

@@ -1,6 +1,6 @@
 //! The two bodies of each of eight contacts, and how an impulse moves them.
 
-use super::schedule::{BodyIndices, Velocities};
+use super::schedule::{BodyIndices, ChunkRows};
 use crate::lanes::{LANES, Lanes, Vec3Lanes, gather};
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub struct AngularJacobian {
 
 impl VelocityPairs {
     #[inline(always)]
-    pub fn load(velocities: Velocities, batch: usize) -> Self {
+    pub fn load(velocities: ChunkRows, batch: usize) -> Self {
         Self {
             first: VelocityLanes::new(velocities.read(batch, 0)),
             second: VelocityLanes::new(velocities.read(batch, 1)),
@@ -34,7 +34,7 @@ impl VelocityPairs {
     }
 
     #[inline(always)]
-    pub fn store(self, velocities: Velocities, batch: usize) {
+    pub fn store(self, velocities: ChunkRows, batch: usize) {
         velocities.write(batch, 0, self.first.rows());
         velocities.write(batch, 1, self.second.rows());
     }
@@ -46,6 +46,25 @@ impl VelocityPairs {
             first: VelocityLanes::new(gather::each(first, |body| row(*body))),
             second: VelocityLanes::new(gather::each(second, |body| row(*body))),
         }
+    }
+
+    /// Of shifts: takes back the first `seconds` of a change of velocity, which had yet to happen.
+    #[inline(always)]
+    pub fn delay(&mut self, before: &Self, after: &Self, seconds: Lanes) {
+        let sides = [
+            (&mut self.first, before.first, after.first),
+            (&mut self.second, before.second, after.second),
+        ];
+        for (shift, before, after) in sides {
+            shift.linear -= (after.linear - before.linear) * seconds;
+            shift.spin -= (after.spin - before.spin) * seconds;
+        }
+    }
+
+    /// Of the two centres.
+    #[inline(always)]
+    pub fn linears(&self) -> [Vec3Lanes; 2] {
+        [self.first.linear, self.second.linear]
     }
 
     /// Of the second's centre, relative to the first's.
@@ -76,6 +95,11 @@ impl VelocityPairs {
     pub fn turning_response(&self, cause: &AngularJacobian, effect: &AngularJacobian) -> Lanes {
         self.first.inverse_mass * cause.first.dot(effect.first)
             + self.second.inverse_mass * cause.second.dot(effect.second)
+    }
+
+    #[inline(always)]
+    pub fn inverse_masses(&self) -> [Lanes; 2] {
+        [self.first.inverse_mass, self.second.inverse_mass]
     }
 
     #[inline(always)]

@@ -1,0 +1,130 @@
+//! Bounces. Before each substep, the contacts that will strike in it do so, at the moment when they
+//! meet, one after another until none is left.
+//!
+//! Each is an impact of just two bodies, by Poisson's law. So it keeps exactly the energy that its
+//! restitution says, in any order, and a blow passes down a row of balls as it does in a cradle.
+
+use super::chunk::{Bounce, Chunk, Point, measure_gaps, sweep};
+use super::schedule::ChunkRows;
+use super::velocities::VelocityPairs;
+use crate::geometry::POINTS_MAX;
+use crate::lanes::{Lanes, MinMax, Vec3Lanes, splat};
+
+/// Sweeps over the points that strike together. A box that lands flat then leaves flat.
+const SWEEPS: usize = 8;
+/// Metres. Points this near to the surface strike together with the first.
+const TOGETHER_GAP: f32 = 5e-4;
+
+/// When and where eight manifolds strike.
+struct Impacts {
+    /// Seconds into the substep. Zero for a manifold that does not strike.
+    time: Lanes,
+    /// For each point, whether it takes part.
+    strikes: [Lanes; POINTS_MAX],
+    /// What the parting speed has gained by then.
+    gain: Lanes,
+}
+
+impl Chunk {
+    /// Says whether anything struck.
+    pub fn bounce(&mut self, [velocities, shifts]: [ChunkRows; 2], substep: f32) -> bool {
+        let mut has_struck = false;
+        for bounce in &self.bounces {
+            let (place, batch) = (bounce.batch, &self.batches[bounce.batch]);
+            let points = &mut self.points[batch.points.clone()];
+            let relax_points = &mut self.relax_points[batch.points.clone()];
+            let before = VelocityPairs::load(velocities, place);
+            let (mut speeds, mut slowest) = ([Lanes::ZERO; POINTS_MAX], Lanes::ZERO);
+            for (speed, point) in speeds.iter_mut().zip(&*points) {
+                *speed = before.linear().dot(batch.normal) + before.turning(&point.jacobian);
+                slowest = slowest.lesser(*speed);
+            }
+            if (slowest - bounce.gain.abs() * splat(1.5)).simd_lt(batch.bounce_speed).none() {
+                continue;
+            }
+            let mut shifted = VelocityPairs::load(shifts, place);
+            measure_gaps(&shifted, batch.normal, points, relax_points);
+            let Some(impacts) = bounce.impacts(points, speeds, batch.bounce_speed, substep) else {
+                continue;
+            };
+
+            let mut pair = before;
+            let impulses = impacts.resolve(&mut pair, batch.normal, points, bounce.restitution);
+            let (mut load, mut leverage) = (Lanes::ZERO, Lanes::ZERO);
+            for (impulse, relax) in impulses.into_iter().zip(&mut *relax_points) {
+                relax.has_pushed |= impulse.simd_gt(Lanes::ZERO);
+                load += impulse;
+                leverage += impulse * relax.radius;
+            }
+            self.frictions[place].strike(&mut pair, load, leverage);
+            shifted.delay(&before, &pair, impacts.time);
+            measure_gaps(&shifted, batch.normal, points, relax_points);
+            pair.store(velocities, place);
+            shifted.store(shifts, place);
+            has_struck = true;
+        }
+        has_struck
+    }
+}
+
+impl Bounce {
+    #[inline(always)]
+    fn impacts(
+        &self,
+        points: &[Point],
+        speeds: [Lanes; POINTS_MAX],
+        bounce_speed: Lanes,
+        substep: f32,
+    ) -> Option<Impacts> {
+        // A velocity is that of the middle of the substep that it was last moved by.
+        let gain_by = |time: Lanes| self.gain * (time * splat(1.0 / substep) + splat(0.5));
+        let is_fast = |point: &Point, speed: Lanes, time| {
+            (speed + gain_by(time)).simd_lt(bounce_speed) & point.mass.simd_gt(Lanes::ZERO)
+        };
+        let mut first = splat(f32::MAX);
+        for (point, speed) in points.iter().zip(speeds) {
+            let closing = -(speed + self.gain);
+            let time = point.gap.greater(Lanes::ZERO) / closing;
+            let strikes = closing.simd_gt(Lanes::ZERO) & is_fast(point, speed, time);
+            first = strikes.select(first.lesser(time), first);
+        }
+        let happens = first.simd_lt(splat(substep));
+        let (time, mut strikes) = (first & happens, [Lanes::ZERO; POINTS_MAX]);
+        for (index, point) in points.iter().enumerate() {
+            let gap = point.gap + (speeds[index] + self.gain) * time;
+            strikes[index] =
+                happens & gap.simd_le(splat(TOGETHER_GAP)) & is_fast(point, speeds[index], time);
+        }
+        happens.any().then(|| Impacts { time, strikes, gain: gain_by(time) })
+    }
+}
+
+impl Impacts {
+    /// Stops the points, and gives them a share of that impulse again. Returns the whole of each.
+    #[inline(always)]
+    fn resolve(
+        &self,
+        pair: &mut VelocityPairs,
+        normal: Vec3Lanes,
+        points: &mut [Point],
+        restitution: Lanes,
+    ) -> [Lanes; POINTS_MAX] {
+        let mut impulses = [Lanes::ZERO; POINTS_MAX];
+        // The impulses that the points bear loads with are set aside meanwhile.
+        let mut exchange = |points: &mut [Point]| {
+            points
+                .iter_mut()
+                .zip(&mut impulses)
+                .for_each(|(point, it)| std::mem::swap(&mut point.impulse, it));
+        };
+        exchange(points);
+        for _ in 0..if points.len() == 1 { 1 } else { SWEEPS } {
+            sweep(pair, normal, points, |index, point, speed| {
+                (point.impulse - point.mass * (speed + self.gain)) & self.strikes[index]
+            });
+        }
+        sweep(pair, normal, points, |_, point, _| point.impulse * (Lanes::ONE + restitution));
+        exchange(points);
+        impulses
+    }
+}
