@@ -10,40 +10,55 @@ use crate::memory;
 use crate::physics::union_find::UnionFind;
 use rayon::prelude::*;
 
-/// Shorter chains come and go by chance, a few in each tick among a million movers.
-const CHAIN_MOVERS_MIN: usize = 8;
+/// Shorter chains of strained links come and go by chance, a few in each tick among a million movers.
+const PRESSED_CHAIN_MOVERS_MIN: u32 = 8;
 
-/// The strained links, and all others of the groups in which strain is passed on. Those take a look
-/// at every contact, which a world of brief collisions is spared.
+/// The strained links that share a mover, and every link of the groups that are pressed. Finding
+/// those takes a look at every contact, which a world of brief collisions is spared.
 pub fn links(predictions: Predictions, output: &[WorkerOutput]) -> Vec<LinkedPair> {
     let lists = output.iter().map(|it| &it.strained_links[..]);
-    memory::or_fail_tick(memory::claim(lists.clone().map(size_of_val).sum()));
-    let mut links = Vec::from_iter(lists.flatten().copied());
-    if !links.is_empty() {
-        let pressed = pressed_movers(&links, predictions);
-        if !pressed.is_empty() {
-            add_groups(&pressed, predictions, output, &mut links);
-        }
+    memory::or_fail_tick(memory::claim(3 * lists.clone().map(size_of_val).sum::<usize>()));
+    let strained = Vec::from_iter(lists.flatten().copied());
+    if strained.is_empty() {
+        return strained;
+    }
+    let chains = chain_lengths(&strained);
+    let pressed = strained.par_iter().zip(&chains).with_min_len(ITEMS_PER_JOB_MIN).filter(
+        |((pair, _), length)| {
+            **length >= PRESSED_CHAIN_MOVERS_MIN
+                || pair.iter().any(|it| is_stopped_or_fast(&predictions.of(*it)))
+        },
+    );
+    let pressed: Vec<MoverNumber> = pressed.map(|(([first, _], _), _)| *first).collect();
+    let in_groups =
+        if pressed.is_empty() { Vec::new() } else { groups(&pressed, predictions, output) };
+    let is_pressed = |[first, _]: [MoverNumber; 2]| in_groups.get(first.0 as usize) == Some(&true);
+
+    let kept = strained
+        .into_iter()
+        .zip(chains)
+        .filter(|((pair, _), length)| *length > 2 || is_pressed(*pair));
+    let mut links = Vec::from_iter(kept.map(|(link, _)| link));
+    for output in output.iter().filter(|_| !pressed.is_empty()) {
+        let count = output.links.len() + output.touches.len();
+        memory::or_fail_tick(memory::claim(count * size_of::<LinkedPair>()));
+        links.extend(output.links.iter().filter(|(pair, _)| is_pressed(*pair)));
+        let touches = output.touches.par_iter().with_min_len(8 * ITEMS_PER_JOB_MIN);
+        let touches = touches.filter(|it| is_pressed(it.numbers()));
+        links.par_extend(touches.map(|it| (it.numbers(), link_of(it, predictions))));
     }
     links
 }
 
-/// The movers of the `strained` links that are in a long chain of those, or are stopped, or fast.
-fn pressed_movers(strained: &[LinkedPair], predictions: Predictions) -> Vec<MoverNumber> {
-    memory::or_fail_tick(memory::claim(size_of_val(strained)));
-    let set = MoverSet::of(strained);
-    let (movers, links) = (&set.0, strained.par_iter().with_min_len(ITEMS_PER_JOB_MIN));
-    let pairs = links.map(|(pair, _)| pair.map(|it| set.place(it)));
-    let (mut chains, mut lengths) = (UnionFind::new(movers.len()), vec![0; movers.len()]);
-    pairs.collect::<Vec<_>>().into_iter().for_each(|[a, b]| chains.join(a, b));
-    let roots = Vec::from_iter((0..movers.len() as u32).map(|it| chains.root(it) as usize));
-    roots.iter().for_each(|root| lengths[*root] += 1);
-
-    let is_pressed = |number, root: usize| {
-        lengths[root] >= CHAIN_MOVERS_MIN || is_stopped_or_fast(&predictions.of(number))
-    };
-    let movers = movers.par_iter().zip(roots).with_min_len(ITEMS_PER_JOB_MIN);
-    movers.filter(|(number, root)| is_pressed(**number, *root)).map(|(number, _)| *number).collect()
+/// For each link, how many movers these links join it to.
+fn chain_lengths(links: &[LinkedPair]) -> Vec<u32> {
+    let movers = MoverSet::of(links);
+    let pairs = links.par_iter().with_min_len(ITEMS_PER_JOB_MIN);
+    let pairs: Vec<[u32; 2]> = pairs.map(|(pair, _)| pair.map(|it| movers.place(it))).collect();
+    let (mut chains, mut lengths) = (UnionFind::new(movers.0.len()), vec![0; movers.0.len()]);
+    pairs.iter().for_each(|[a, b]| chains.join(*a, *b));
+    (0..movers.0.len() as u32).for_each(|mover| lengths[chains.root(mover) as usize] += 1);
+    pairs.iter().map(|[first, _]| lengths[chains.root(*first) as usize]).collect()
 }
 
 fn is_stopped_or_fast(Predicted { course, arrival, .. }: &Predicted) -> bool {
@@ -54,30 +69,20 @@ fn is_stopped_or_fast(Predicted { course, arrival, .. }: &Predicted) -> bool {
         || course.is_fast(length(course.moving.path))
 }
 
-/// Adds the other links of the groups that the `pressed` movers are in to the strained `links`.
-fn add_groups(
-    pressed: &[MoverNumber],
-    predictions: Predictions,
-    output: &[WorkerOutput],
-    links: &mut Vec<LinkedPair>,
-) {
+/// By number, whether any links join a mover to one of those that are `pressed`.
+fn groups(pressed: &[MoverNumber], predictions: Predictions, output: &[WorkerOutput]) -> Vec<bool> {
     let numbers = predictions.index.numbers();
     memory::or_fail_tick(memory::claim(numbers * (size_of::<u32>() + size_of::<bool>())));
     let (mut groups, mut is_pressed) = (UnionFind::new(numbers), vec![false; numbers]);
-    let touches = || output.iter().flat_map(|it| &it.touches);
-    let others = || output.iter().flat_map(|it| &it.links);
-    let linked = output.iter().flat_map(|it| it.links.iter().chain(&it.strained_links));
-    let pairs = touches().map(SphereContact::numbers).chain(linked.map(|(pair, _)| *pair));
-    pairs.for_each(|[a, b]| groups.join(a.0, b.0));
+    let touches = output.iter().flat_map(|it| &it.touches).map(SphereContact::numbers);
+    let others = output.iter().flat_map(|it| it.links.iter().chain(&it.strained_links));
+    let pairs = touches.chain(others.map(|(pair, _)| *pair));
+    pairs.clone().for_each(|[a, b]| groups.join(a.0, b.0));
     pressed.iter().for_each(|it| is_pressed[groups.root(it.0) as usize] = true);
-
-    let mut is_wanted = |[a, _]: [MoverNumber; 2]| is_pressed[groups.root(a.0) as usize];
-    for link in others().filter(|(pair, _)| is_wanted(*pair)) {
-        memory::push_or_fail_tick(links, *link);
+    for mover in pairs.flatten() {
+        is_pressed[mover.0 as usize] = is_pressed[groups.root(mover.0) as usize];
     }
-    for touch in touches().filter(|it| is_wanted(it.numbers())) {
-        memory::push_or_fail_tick(links, (touch.numbers(), link_of(touch, predictions)));
-    }
+    is_pressed
 }
 
 fn link_of(&SphereContact(mut spheres): &SphereContact, predictions: Predictions) -> Link {
