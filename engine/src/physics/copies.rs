@@ -18,8 +18,8 @@ impl Tiling {
         Self { wrap: bounds.into(), min: bounds.map_or(Vec3::ZERO, |it| it.min) }
     }
 
-    /// The shifts of those copies of an obstacle that may overlap `region`, which is round something
-    /// whose centre stays within `centers`.
+    /// The shifts of those copies of an obstacle that may overlap `region`, which is round
+    /// something whose centre stays within `centers`.
     pub fn copies(
         &self,
         obstacle: Aabb,

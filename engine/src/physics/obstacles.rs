@@ -270,7 +270,8 @@ fn motions(store: &Store, bodies: &[Obstacle]) -> Vec<MovingSolid> {
     motions.filter(|all| all.iter().any(|it| it.travel() > 0.0)).unwrap_or_default()
 }
 
-/// Whether a table's colliders have neither a `Motion` nor a `RigidBody`. [`Drives`] may yet move them.
+/// Whether a table's colliders have neither a `Motion` nor a `RigidBody`. [`Drives`] may yet move
+/// them.
 pub fn is_static(table: &Table) -> bool {
     table.components().has_any(COLLIDING) && !table.has(Motion::ID) && !has_bodies(table)
 }

@@ -4,8 +4,8 @@ use crate::support::*;
 use throng::internal::{Boid, Spinner};
 use throng::*;
 
-/// A swarm with something on every path: statics, boxes, a giant, a heap, bullets, boids, a paddle, and
-/// a file that pushes on a wall.
+/// A swarm with something on every path: statics, boxes, a giant, a heap, bullets, boids, a paddle,
+/// and a file that pushes on a wall.
 fn motley() -> World {
     let mut world = scenario("swarm", 6000);
     let motion = Motion {

@@ -283,3 +283,20 @@ fn a_mover_comes_to_rest_where_it_touches_every_wall_of_a_corner() {
         }
     }
 }
+
+#[test]
+fn a_mover_comes_to_rest_between_a_wall_and_the_bounds() {
+    for (degrees, speed) in [20.0, 60.0].into_iter().flat_map(|it| [(it, 2.0), (it, 50.0)]) {
+        let (mut world, min) = (empty(), Vec3::new(-9.0, 0.0, -9.0));
+        world
+            .insert_resource(Bounds { min, max: Vec3::splat(9.0), mode: BoundsMode::Clamp })
+            .unwrap();
+        let lean = f32::to_radians(degrees);
+        let rotation = Quat::from_rotation_z(-lean);
+        let wall = slab(&mut world, rotation * Vec3::Y * 0.05, Vec3::new(20.0, 0.1, 20.0));
+        world.update(wall, |it: &mut Transform| it.rotation = rotation).unwrap();
+        let entity = mover(&mut world, 0, 1.0, Vec3::X * -3.0, steered(Vec3::X * speed));
+        run(&mut world, 120);
+        assert_near(position(&world, entity), Vec3::X * (-0.5 / lean.sin()), 1e-4);
+    }
+}

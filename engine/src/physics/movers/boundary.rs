@@ -36,6 +36,16 @@ impl Boundary {
         Vec3::select(offset.cmplt(low), low, Vec3::select(offset.cmpgt(high), high, offset))
     }
 
+    /// The outward normal of a wall that `offset` from `origin` is beyond, and how far beyond. Flat
+    /// axes do not count, since a floor may lie along one.
+    pub fn wall_passed(&self, origin: Vec3, offset: Vec3) -> Option<(Vec3, f32)> {
+        let beyond = offset - self.within_walls(origin, offset);
+        let beyond = Vec3::select(self.walls[0].cmplt(self.walls[1]), beyond, Vec3::ZERO);
+        let axis = beyond.abs().max_position();
+        (beyond[axis] != 0.0)
+            .then(|| (Vec3::AXES[axis] * beyond[axis].signum(), beyond[axis].abs()))
+    }
+
     #[inline]
     pub fn hold(&self, position: FinePosition) -> FinePosition {
         self.bounds.map_or(position, |bounds| position.placed(bounds.hold(position.rounded)))

@@ -168,6 +168,7 @@ impl Commit<'_> {
                 colliders.filter(row),
                 TESTS_MAX,
             ),
+            boundary: &self.boundary,
             solid: colliders.solid(row, start.remainder, rotation),
             velocity,
         };

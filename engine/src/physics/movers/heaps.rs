@@ -1,4 +1,5 @@
-//! Scatters movers that were put in one place, in such numbers that their contacts exceed the budget.
+//! Scatters movers that were put in one place, in such numbers that their contacts exceed the
+//! budget.
 //!
 //! They would have spread within a few ticks, by contacts that no world could hold. So they are
 //! given at once about the room that those would have made.
@@ -21,8 +22,8 @@ const FILL: f32 = 0.5;
 /// The bits of its edge, and its place.
 type HeapCell = (u32, [i32; 3]);
 
-/// Moves the `entries` of those that start the tick in a heap, and returns them. `room` is 0 on flat
-/// axes and 1 on the others.
+/// Moves the `entries` of those that start the tick in a heap, and returns them. `room` is 0 on
+/// flat axes and 1 on the others.
 pub fn scatter(predictions: Predictions, room: Vec3, entries: &mut [Entry]) -> Vec<Revision> {
     let bytes_each = size_of::<(Option<HeapCell>, &Entry)>() + 2 * size_of::<Revision>();
     memory::or_fail_tick(memory::claim(entries.len() * bytes_each));

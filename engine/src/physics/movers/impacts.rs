@@ -1,9 +1,9 @@
 //! Pairs of movers in which one is too fast for the end of the tick to show whether they met.
 //!
-//! Their paths are swept, and impacts are taken in the order of time. At each, the fast ones give up
-//! as much of their way towards the other as would take them deeper than slow ones can go. What is
-//! left is an ordinary contact, which shares out their velocities. Nobody is given any speed here,
-//! so nobody leaves the sphere round its path that the broad phase searched.
+//! Their paths are swept, and impacts are taken in the order of time. At each, the fast ones give
+//! up as much of their way towards the other as would take them deeper than slow ones can go. What
+//! is left is an ordinary contact, which shares out their velocities. Nobody is given any speed
+//! here, so nobody leaves the sphere round its path that the broad phase searched.
 
 use super::course::Arrival;
 use super::graph::{Graph, ITEMS_PER_JOB_MIN};

@@ -54,7 +54,8 @@ pub struct MoverBlock {
     pub rotations: Vec<QuatLanes>,
 }
 
-/// A mover whose tick the laws alone do not decide: something was in its way, or it has a remainder.
+/// A mover whose tick the laws alone do not decide: something was in its way, or it has a
+/// remainder.
 #[derive(Clone, Copy)]
 pub struct Stop {
     pub row: usize,

@@ -10,7 +10,8 @@ use crate::memory;
 use crate::physics::union_find::UnionFind;
 use rayon::prelude::*;
 
-/// Shorter chains of strained links come and go by chance, a few in each tick among a million movers.
+/// Shorter chains of strained links come and go by chance, a few in each tick among a million
+/// movers.
 const PRESSED_CHAIN_MOVERS_MIN: u32 = 8;
 
 /// The strained links that share a mover, and every link of the groups that are pressed. Finding

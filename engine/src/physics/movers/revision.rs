@@ -49,7 +49,8 @@ impl Predictions<'_> {
         Predicted { number, course, arrival }
     }
 
-    /// Where another path and velocity would take a mover. Its contacts with obstacles go to `contacts`.
+    /// Where another path and velocity would take a mover. Its contacts with obstacles go to
+    /// `contacts`.
     pub fn rerouted(
         &self,
         mover: &Predicted,

@@ -1,8 +1,9 @@
 //! One mover against the obstacles round it: it stops at them, and slides along them.
 //!
-//! All positions here are offsets from the mover's own, so they are as fine at map coordinates as at
-//! the origin, and run on across a wrapping edge.
+//! All positions here are offsets from the mover's own, so they are as fine at map coordinates as
+//! at the origin, and run on across a wrapping edge.
 
+use super::boundary::Boundary;
 use super::planes::{self, Planes};
 use crate::geometry::{Approach, MovingSolid, Separation, Solid};
 use crate::physics::surroundings::{Nearby, Surroundings};
@@ -22,6 +23,7 @@ const ESCAPES_MAX: usize = 8;
 
 pub struct SlidingMover<'a> {
     pub surroundings: Surroundings<'a>,
+    pub boundary: &'a Boundary,
     pub solid: Solid,
     /// In the world's frame.
     pub velocity: Vec3,
@@ -31,8 +33,8 @@ pub struct SlidingMover<'a> {
 type Hit = (f32, Separation);
 
 impl SlidingMover<'_> {
-    /// Moves to `aim`, or as near as the obstacles that are `wanted` allow. Each straight leg of the
-    /// way is given to `on_leg`.
+    /// Moves to `aim`, or as near as the obstacles that are `wanted` allow. Each straight leg of
+    /// the way is given to `on_leg`.
     pub fn slide_to(
         &mut self,
         aim: Vec3,
@@ -58,13 +60,10 @@ impl SlidingMover<'_> {
             let gone = self.solid.center - start;
             let was_embedded = gap < 0.0 && gap + normal.dot(gone) < -EMBEDDED_SLOPS * self.slop();
             planes.add(normal, normal.dot(gone) + if was_embedded { 0.0 } else { gap.min(0.0) });
-            let (Some(on_surface), Some(nearest)) =
-                (planes.nearest(gone), planes.nearest(aim - start))
-            else {
-                break;
-            };
+            let Some(on_surface) = planes.nearest(gone) else { break };
             self.solid.center = start + on_surface;
-            target = start + nearest;
+            let Some(nearest) = self.nearest_target(&mut planes, start, aim) else { break };
+            target = nearest;
         }
         self.velocity = planes.along(self.velocity);
     }
@@ -100,6 +99,21 @@ impl SlidingMover<'_> {
     /// An overlap this small is rounding.
     pub fn depth_ignored(&self) -> f32 {
         0.01 * self.slop()
+    }
+
+    /// The nearest place to `aim` that `planes`, which are measured from `start`, allow. Walls of
+    /// the bounds that this would slide past are added to them.
+    fn nearest_target(&self, planes: &mut Planes, start: Vec3, aim: Vec3) -> Option<Vec3> {
+        let mut path = planes.nearest(aim - start)?;
+        for _ in Vec3::AXES {
+            let passed = self.boundary.wall_passed(self.surroundings.origin, start + path);
+            let Some((normal, beyond)) = passed.filter(|it| it.1 > self.depth_ignored()) else {
+                break;
+            };
+            planes.add(normal, (normal.dot(path) - beyond).max(0.0));
+            path = planes.nearest(aim - start)?;
+        }
+        Some(start + path)
     }
 
     /// Of two at once, it is the deeper.

@@ -41,8 +41,12 @@ impl Terrain<'_> {
     pub fn travel(&self, course: &Course, contacts: Option<&mut Vec<Contact>>) -> Arrival {
         let (origin, tests) = (course.start.rounded, self.budget.tests_left());
         let surroundings = Surroundings::new(self.obstacles, origin, course.filter, tests);
-        let mover =
-            SlidingMover { surroundings, solid: course.moving.end, velocity: course.velocity };
+        let mover = SlidingMover {
+            surroundings,
+            boundary: &self.boundary,
+            solid: course.moving.end,
+            velocity: course.velocity,
+        };
         let mut journey = Journey { course, mover, legs: SmallVec::new() };
         let mut arrival = self.unobstructed(course);
         if !course.is_idle {
