@@ -10,6 +10,8 @@ use std::ops::RangeInclusive;
 
 /// Metres or radians.
 const COORDINATES: RangeInclusive<f64> = -1e7..=1e7;
+/// Radians. Wider limits are most likely meant as degrees.
+const SPAN_MAX: f32 = 4.0 * TAU;
 const AMOUNTS: RangeInclusive<f64> = 0.0..=f32::MAX as f64;
 
 /// Ties a rigid body to another, or to the world. It goes on an entity of its own, which is
@@ -99,8 +101,8 @@ impl Joint {
             ),
             (least <= greatest, "limits has the greater first"),
             (
-                !turns || greatest - least <= TAU,
-                "limits span more than a whole turn; they are in radians",
+                !turns || greatest - least <= SPAN_MAX,
+                "limits span more than four turns; they are in radians",
             ),
             (!is_distance || least >= 0.0, "limits of a distance cannot be negative"),
             (

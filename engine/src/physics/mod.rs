@@ -253,7 +253,7 @@ impl PhysicsPipeline {
     }
 
     pub fn contacts_dropped(&self) -> u64 {
-        self.mover_contacts.dropped().saturating_add(self.bodies.contacts_dropped())
+        self.body_state().dropped
     }
 }
 

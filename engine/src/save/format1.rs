@@ -90,9 +90,7 @@ pub fn migrate(header: &[u8]) -> postcard::Result<(Header, PhysicsRecords)> {
             .map(|&(slot, ticks)| RestingRecord { slot, ticks: ticks.into() })
             .collect(),
         dropped: vec![DroppedRecord {
-            movers: old.mover_contacts_dropped as f64,
-            dynamic,
-            kinematic,
+            contacts: old.mover_contacts_dropped as f64 + dynamic + kinematic,
         }],
         ..PhysicsRecords::default()
     };

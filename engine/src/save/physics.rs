@@ -56,11 +56,7 @@ impl PhysicsRecords {
                 .collect(),
             remainders: remainders.collect(),
             joints: bodies.joints.iter().map(JointRecord::of).collect(),
-            dropped: vec![DroppedRecord {
-                movers: movers.dropped() as f64,
-                dynamic: bodies.dropped as f64,
-                kinematic: 0.0,
-            }],
+            dropped: vec![DroppedRecord { contacts: bodies.dropped as f64 }],
         }
     }
 
@@ -101,17 +97,14 @@ impl PhysicsRecords {
                 .map(ContactRecord::restore)
                 .collect::<Option<_>>()
         };
-        let DroppedRecord { movers, dynamic, kinematic } =
-            self.dropped.first().copied().unwrap_or_default();
-        let [movers, dynamic, dropped] =
-            [movers, dynamic, kinematic].map(|it| it.min(COUNT_MAX) as u64);
+        let dropped = self.dropped.first().map_or(0, |it| it.contacts.min(COUNT_MAX) as u64);
         let kinematic = contacts(ContactSource::Kinematic)?;
         let remainders = self
             .remainders
             .iter()
             .map(|it| (it.entity, FinePosition::new(it.position, it.remainder)));
         Some(PhysicsPipeline::restored(
-            MoverContacts::restored(contacts(ContactSource::Movers)?, movers),
+            MoverContacts::restored(contacts(ContactSource::Movers)?),
             contacts(ContactSource::Statics)?,
             Remainders::restored(remainders.collect()),
             BodyState {
@@ -120,7 +113,7 @@ impl PhysicsRecords {
                 joints: self.joints.iter().map(JointRecord::restore).collect::<Option<_>>()?,
                 kinematic,
                 crossings: contacts(ContactSource::Sensors)?,
-                dropped: dynamic + dropped,
+                dropped,
                 ..BodyState::default()
             }
             .checked(awake)?,
@@ -141,24 +134,39 @@ impl ContactRecord {
 }
 
 impl JointRecord {
-    fn of(&JointState { joint, forces, doublings, ticks_left }: &JointState) -> Self {
-        let JointForces { force, torque, coordinate, swing } = forces;
+    fn of(&JointState { joint, forces, angle, doublings, ticks_left }: &JointState) -> Self {
+        let JointForces { force, torque, spring, motor, limits, swing } = forces;
         Self {
             entity: joint,
             force,
             torque,
-            coordinate,
+            spring,
+            motor,
+            limits,
             swing,
+            angle,
             doublings: doublings.into(),
             ticks_left: ticks_left.into(),
         }
     }
 
     fn restore(&self) -> Option<JointState> {
-        let Self { entity, force, torque, coordinate, swing, doublings, ticks_left } = *self;
+        let Self {
+            entity,
+            force,
+            torque,
+            spring,
+            motor,
+            limits,
+            swing,
+            angle,
+            doublings,
+            ticks_left,
+        } = *self;
         Some(JointState {
             joint: entity,
-            forces: JointForces { force, torque, coordinate, swing },
+            angle,
+            forces: JointForces { force, torque, spring, motor, limits, swing },
             doublings: doublings.try_into().ok()?,
             ticks_left: ticks_left.try_into().ok()?,
         })

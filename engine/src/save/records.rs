@@ -124,8 +124,11 @@ pub struct JointRecord {
     pub entity: EntityId,
     pub force: Vec3,
     pub torque: Vec3,
-    pub coordinate: [f32; 4],
+    pub spring: f32,
+    pub motor: f32,
+    pub limits: [f32; 2],
     pub swing: f32,
+    pub angle: f32,
     pub doublings: u32,
     pub ticks_left: u32,
 }
@@ -134,9 +137,7 @@ pub struct JointRecord {
 #[derive(Clone, Copy, Default, Reflect)]
 #[throng(name = "Dropped")]
 pub struct DroppedRecord {
-    pub movers: f64,
-    pub dynamic: f64,
-    pub kinematic: f64,
+    pub contacts: f64,
 }
 
 /// A record holds whatever bits a file had. They are checked when it is restored.

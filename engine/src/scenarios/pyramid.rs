@@ -21,7 +21,7 @@ fn populate(world: &mut World, base: usize) -> Result<()> {
     world.create((Transform::at(Vec3::NEG_Y * 0.5), Cuboid { size }, RigidBody::fixed()))?;
     world.create_many(boxes, |place, _| {
         // Counted from the top, the first n rows hold n(n + 1)/2 boxes.
-        let from_top = boxes - 1 - place;
+        let from_top = boxes.saturating_sub(1 + place);
         let depth = ((8 * from_top + 1).isqrt() - 1) / 2;
         let column = from_top - depth * (depth + 1) / 2;
         let position =

@@ -34,7 +34,7 @@ pub struct Performance {
     systems: Vec<Timing>,
     /// How many the last tick had.
     contacts: usize,
-    /// Above zero if the last tick left contacts out, because some collider touched too many.
+    /// Above zero if the last tick left contacts out, because rigid bodies were heaped inside each other.
     contacts_dropped: u64,
     /// As `perf.hud` left it.
     hud: bool,

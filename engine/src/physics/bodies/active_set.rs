@@ -47,9 +47,9 @@ pub struct ActiveSet {
     moving: ImmovableSet,
     parked: ImmovableSet,
     sleepers: Sleepers,
-    /// What the index was made from, and what the joints were besides.
+    /// What the index was made from, and the joints and the gravity that their index was made with.
     listed: Option<Stamp>,
-    joints_listed: Option<Stamp>,
+    joints_listed: Option<(Stamp, Vec3)>,
     /// The gravity that `sleepers` was made with, if it still fits the index and the islands.
     sleepers_gravity: Option<Vec3>,
     /// The world as the last tick left it, in which every island was undisturbed.
@@ -134,6 +134,7 @@ impl ActiveSet {
             self.index.refresh(store, reader);
             (self.listed, self.joints_listed, self.sleepers_gravity) = (Some(bodies), None, None);
         }
+        let joints = (joints, self.physics.gravity);
         if self.joints_listed.as_ref() != Some(&joints) {
             self.joints.refresh(store, reader);
             self.joints_listed = Some(joints);

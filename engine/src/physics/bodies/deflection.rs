@@ -150,8 +150,8 @@ impl Tracks<'_> {
             waits.append(&mut found.waits);
             self.sensed.append(&mut found.sensed);
         }
-        // A body with joints cannot wait alone.
-        waits.retain(|(place, _)| self.solved(*place).rotation.is_none());
+
+        waits.retain(|(place, _)| !self.solved(*place).has_joints());
         waits.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         waits.dedup_by_key(|(place, _)| *place);
         let changed = waits.into_iter().filter_map(|(place, time)| {

@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::budget::Budget;
-use super::graph::{Address, Edge};
+use super::graph::Edge;
 use super::immovables::Immovables;
 use super::joints::JointIndex;
 use super::manifold::Manifold;
@@ -68,6 +68,7 @@ impl NarrowPhase<'_> {
     fn fill_page(&self, page: &mut ManifoldPage, bodies: Range<usize>, budget: &Budget) -> u64 {
         let _span = crate::spans::work("manifolds");
         let (mut immovables, mut ends, mut dropped) = (Vec::new(), Vec::new(), 0);
+        let mut may_have_seams = false;
         page.near_fixed = 0;
         for (bit, object) in self.objects[bodies.clone()].iter().enumerate() {
             if budget.is_exceeded() {
@@ -77,6 +78,7 @@ impl NarrowPhase<'_> {
             for set in [self.immovables.parked, self.immovables.moving] {
                 dropped += set.choose(object, budget, &mut immovables);
             }
+            may_have_seams |= immovables.len() > ends.last().unwrap_or(&0) + 1;
             ends.push(immovables.len());
         }
         let mut pairs = self.sorted_pairs(bodies.clone(), &immovables, &ends);
@@ -90,11 +92,7 @@ impl NarrowPhase<'_> {
             let manifold = places.next().and_then(|place| meetings.manifold(place, *pair));
             manifold.map(|it| page.manifolds.push(it)).is_some()
         });
-        if ends
-            .iter()
-            .scan(0, |start, end| Some(end - std::mem::replace(start, *end)))
-            .any(|count| count > 1)
-        {
+        if may_have_seams {
             seams::hide_covered(&pairs, &mut page.manifolds);
         }
         self.add_edges(page, &pairs);
@@ -129,7 +127,7 @@ impl NarrowPhase<'_> {
                 class: manifold.point_count,
                 doublings,
                 colour: manifold.colour,
-                in_chunks: Address::default(),
+                ..Edge::UNSOLVED
             });
         }
     }

@@ -10,14 +10,24 @@ pub struct Edge {
     pub second: MotionType,
     /// Edges of one class are the same work for the solver. It leaves out those of class 0.
     pub class: u8,
-    /// How often `Physics.substeps` must be doubled for it.
+    /// How often `Physics.substeps` must be doubled for it, and how often if its island is small.
     pub doublings: u8,
+    pub doublings_wished: u8,
     pub colour: Option<u8>,
     /// Where the solver has it.
     pub in_chunks: Address,
 }
 
 impl Edge {
+    pub const UNSOLVED: Self = Self {
+        first: 0,
+        second: MotionType::Static,
+        class: 0,
+        doublings: 0,
+        doublings_wished: 0,
+        colour: None,
+        in_chunks: Address { list: 0, index: 0 },
+    };
     #[inline]
     pub fn is_solved(&self) -> bool {
         self.class > 0

@@ -85,10 +85,10 @@ pub fn ready_to_sleep(
     for (edge, manifold) in pages.iter().flat_map(ManifoldPage::with_edges) {
         flags[sets.root(edge.first as usize)].add(edge, || manifold.is_pushing());
     }
-    for (edge, link) in links.edges.iter().zip(&links.links) {
+    for (place, edge) in links.edges.iter().enumerate().filter(|(_, edge)| edge.is_solved()) {
         let (flags, joint) =
-            (&mut flags[sets.root(edge.first as usize)], &joints.joints[link.place].joint);
-        flags.add(edge, || links.states[link.place].forces.bear_load());
+            (&mut flags[sets.root(edge.first as usize)], &joints.joints[place].joint);
+        flags.add(edge, || links.states[place].forces.bear_load());
         flags.is_restless |= joint.motor_speed != 0.0 && joint.motor_max > 0.0;
     }
 

@@ -19,7 +19,7 @@ use std::ops::ControlFlow;
 
 pub fn outcome(store: &Store, location: Location, body: &Body) -> Outcome {
     let [linear, angular] = index::velocities(store, location);
-    let (path, rotation) = coasted((Vec3::ZERO, body.rotation), linear, angular);
+    let (path, rotation) = coasted((Vec3::ZERO, body.rotation), linear, body.angular);
     Outcome { position: body.object.position().moved(path), rotation, linear, angular }
 }
 

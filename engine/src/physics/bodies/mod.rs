@@ -147,10 +147,6 @@ impl Bodies {
         self.contact_count() + self.pending.contact_count()
     }
 
-    pub fn contacts_dropped(&self) -> u64 {
-        self.state.dropped
-    }
-
     pub fn restored(state: BodyState) -> Self {
         Self { state, ..Self::default() }
     }

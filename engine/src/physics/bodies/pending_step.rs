@@ -152,7 +152,8 @@ impl PendingStep {
             let solved = self.solver.solved(place, body);
             let rest = Rest::after(|| state.ticks_rested(body.object.id.slot()), body, &solved);
             let is_deflected = is_deflected(&body.object, &solved);
-            if is_deflected {
+            // A body with joints cannot wait alone.
+            if is_deflected && !solved.has_joints() {
                 deflected.lock().push(place);
             }
             let needs_guard = is_deflected || ManifoldPage::is_near_fixed(&self.pages, place);

@@ -79,7 +79,11 @@ pub fn fingerprint(body: &Body, immovables: Immovables, joints: &JointIndex) -> 
     };
     immovables.search_fixed(&region, object.filter, &mut add).continue_value()?;
     immovables.parked.search(&region, object.filter, &mut add).continue_value()?;
-    Some(sum.wrapping_add(joints.fingerprint(object.id)))
+    Some(match joints.fingerprint(object.id) {
+        0 => sum,
+        // A joint feels a turn that the shape may not show.
+        print => mixed(sum.wrapping_add(print), &body.rotation.to_array()),
+    })
 }
 
 fn watched(object: &CollisionObject) -> Aabb {

@@ -62,7 +62,7 @@ impl BodyState {
         self.count_touching();
         let is_possible = self.awake().chain(self.asleep()).all(Manifold::is_possible)
             && self.rested.is_sorted_by(|a, b| a.0 < b.0)
-            && self.joints.iter().all(|it| it.forces.is_finite())
+            && self.joints.iter().all(JointState::is_possible)
             && self.joints.is_sorted_by(|a, b| a.joint.slot() < b.joint.slot());
         is_possible.then_some(self)
     }

@@ -29,7 +29,7 @@ const GRAVITY_MAX: f32 = 10.0;
 const LASTING_RATE: f32 = 1.0 / 16.0;
 /// A contact is uneven if one body is more than so many times as heavy as the other.
 pub const UNEVEN_MASS_RATIO: f32 = 30.0;
-const DOUBLINGS_MAX: u8 = 9;
+pub const DOUBLINGS_MAX: u8 = 9;
 
 #[derive(Clone, Copy)]
 pub struct Spring {

@@ -11,13 +11,14 @@ const TUMBLE_STEPS_MAX: f32 = 32.0;
 const ENERGY_GAIN_MAX: f32 = 1.01;
 
 /// By `turn`, an axis in the world's frame times an angle.
-#[inline]
+#[inline(always)]
 pub fn turned(rotation: Quat, turn: Vec3) -> Quat {
     if turn == Vec3::ZERO {
         return rotation;
     }
     let turned = exp(turn) * rotation;
-    turned * (1.0 / turned.length_squared().sqrt())
+    // One step of Newton's towards unit length, which is all that rounding needs.
+    turned * (1.5 - 0.5 * turned.length_squared())
 }
 
 /// The rotation of a body with unequal radii of gyration after `seconds`, and its angular velocity
@@ -56,13 +57,18 @@ pub fn tumbled(rotation: Quat, angular: Vec3, gyration: Vec3, seconds: f32) -> (
     (turned(rotation * own_turn, rotation * start * (steady_rate * seconds)), momentum / inertia)
 }
 
-#[inline]
+#[inline(always)]
 fn exp(turn: Vec3) -> Quat {
     let squared = 0.25 * turn.length_squared();
     if squared > SERIES_ANGLE_MAX * SERIES_ANGLE_MAX {
-        return DQuat::from_scaled_axis(turn.as_dvec3()).as_quat();
+        return large_exp(turn);
     }
     let series = |[a, b, c]: [f32; 3]| 1.0 - squared * (a - squared * (b - squared * c));
     let sinc = series([1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0]);
     Quat::from_vec4((turn * (0.5 * sinc)).extend(series([0.5, 1.0 / 24.0, 1.0 / 720.0])))
+}
+
+#[cold]
+fn large_exp(turn: Vec3) -> Quat {
+    DQuat::from_scaled_axis(turn.as_dvec3()).as_quat()
 }

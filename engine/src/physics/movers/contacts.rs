@@ -17,8 +17,7 @@ pub struct MoverContacts {
     /// Both in no order, as each worker found them.
     contacts: Vec<Vec<Contact>>,
     touches: Vec<Vec<SphereContact>>,
-    /// What a save of an earlier release says that its last tick left out.
-    dropped: u64,
+
     wrap: Wrap,
     /// For each block of that tick's index. Edits may have moved the rows since.
     ids: Vec<BlockIds>,
@@ -33,8 +32,8 @@ struct BlockIds {
 }
 
 impl MoverContacts {
-    pub fn restored(contacts: Vec<Contact>, dropped: u64) -> Self {
-        Self { contacts: vec![contacts], dropped, ..Self::default() }
+    pub fn restored(contacts: Vec<Contact>) -> Self {
+        Self { contacts: vec![contacts], ..Self::default() }
     }
 
     /// Takes what a tick found, and gives the workers the old buffers in exchange.
@@ -53,7 +52,7 @@ impl MoverContacts {
             std::mem::swap(contacts, &mut found.contacts);
             std::mem::swap(touches, &mut found.touches);
         }
-        (self.dropped, self.wrap) = (0, wrap);
+        self.wrap = wrap;
         self.ids.resize_with(mover_index.blocks.len(), BlockIds::default);
         let blocks = self.ids.par_iter_mut().zip(&mover_index.blocks).with_min_len(64);
         blocks.for_each(|(ids, block)| ids.refresh(store, block));
@@ -61,10 +60,6 @@ impl MoverContacts {
 
     pub fn len(&self) -> usize {
         self.contacts.iter().map(Vec::len).chain(self.touches.iter().map(Vec::len)).sum()
-    }
-
-    pub fn dropped(&self) -> u64 {
-        self.dropped
     }
 
     /// In no order.

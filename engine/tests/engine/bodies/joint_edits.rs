@@ -56,6 +56,58 @@ fn whatever_changes_a_joint_wakes_all_that_it_holds() {
 }
 
 #[test]
+fn turning_a_sleeping_wheel_wakes_its_spring() {
+    let mut world = weightless();
+    let wheel = add_ball(&mut world, Transform::default(), RigidBody::default());
+    join(&mut world, Joint { stiffness: 10.0, damping: 2.0, ..Joint::new(Hinge, wheel, None) });
+    run(&mut world, 40);
+    assert!(sleeps_through_a_tick(&mut world));
+    world
+        .teleport(wheel, Transform { rotation: Quat::from_rotation_y(1.0), ..Transform::default() })
+        .unwrap();
+    run(&mut world, 120);
+    assert_near(rotation(&world, wheel).to_scaled_axis(), Vec3::ZERO, 1e-3);
+}
+
+#[test]
+fn any_valid_joint_steps_or_faults_and_leaves_a_world_that_can_be_saved() {
+    for seed in 0..60 {
+        let (mut world, mut random) = (empty(), Random::keyed(&[seed]));
+        let mut power = |low, high| 10f32.powf(random.uniform(low..high));
+        let bodies = [(); 2].map(|()| {
+            let body = RigidBody { mass: power(-11.0, 17.0), ..thrown(Vec3::X * power(-9.0, 9.0)) };
+            cuboid(
+                &mut world,
+                Vec3::Y * power(-3.0, 2.0),
+                Vec3::new(power(-3.9, 6.9), 1.0, power(-3.9, 6.9)),
+                body,
+            )
+        });
+        for kind in [Ball, Hinge, Slider, Distance] {
+            let joint = Joint {
+                anchor_a: Vec3::X * power(-30.0, 6.9),
+                axis: Vec3::new(power(-44.0, 38.0), power(-44.0, 38.0), 0.0),
+                limits: [0.0, power(-30.0, 1.0)],
+                stiffness: power(-30.0, 38.0),
+                damping: power(-30.0, 38.0),
+                motor_speed: power(-30.0, 38.0),
+                motor_max: power(-30.0, 38.0),
+                ..Joint::new(kind, bodies[0], Some(bodies[1]))
+            };
+            join(&mut world, joint);
+        }
+        for _ in 0..3 {
+            let before = world.hash();
+            if let Err(fault) = world.step() {
+                assert!(fault.message.contains("no longer finite"), "{seed}: {fault}");
+                assert_eq!(world.hash(), before);
+            }
+            assert_eq!(reloaded(&world).hash(), world.hash());
+        }
+    }
+}
+
+#[test]
 fn a_joint_goes_with_its_body_unless_the_tick_fails() {
     let (mut world, scene) = hanging();
     world.despawn(scene.lower);

@@ -2,7 +2,7 @@
 
 use super::*;
 use JointKind::{Ball, Distance, Hinge, Slider, Weld};
-use std::f32::consts::{FRAC_PI_2, TAU};
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 /// The mean time between the moments when `measure` rises through zero.
 fn period(world: &mut World, ticks: usize, measure: impl Fn(&World) -> f32) -> f32 {
@@ -306,4 +306,84 @@ fn a_kinematic_body_carries_what_is_welded_to_it() {
     join(&mut world, Joint { anchor_a: Vec3::X * 3.0, ..Joint::new(Weld, crane, Some(load)) });
     run(&mut world, 120);
     assert_near(position(&world, load), Vec3::new(3.0 * 2f32.cos(), 2.0, -3.0 * 2f32.sin()), 0.03);
+}
+
+#[test]
+fn limits_and_springs_count_whole_turns() {
+    let driven = Joint { motor_speed: 9.0, motor_max: 5.0, ..Joint::default() };
+    for (joint, angle) in [
+        (Joint { limits: [-PI, PI], ..driven }, PI),
+        (Joint { limits: [0.0, TAU], ..driven }, TAU),
+        (Joint { limits: [-1.0, 11.0], ..driven }, 11.0),
+        (Joint { stiffness: 10.0, damping: 2.0, target: -8.0, ..Joint::default() }, -8.0),
+    ] {
+        let (mut world, mut turned) = (weightless(), 0.0);
+        let wheel = add_ball(&mut world, Transform::default(), RigidBody::default());
+        join(&mut world, Joint { kind: Hinge, a: wheel, ..joint });
+        for _ in 0..200 {
+            let before = rotation(&world, wheel);
+            run(&mut world, 1);
+            turned += (rotation(&world, wheel) * before.inverse()).to_scaled_axis().y;
+            world = reloaded(&world);
+        }
+        assert_close(turned, angle, 0.02);
+    }
+}
+
+#[test]
+fn welded_balls_bounce_as_one_body_does() {
+    for (restitution, mass) in [(0.8, 1.0), (1.0, 1.0), (0.5, 30.0)] {
+        let (mut world, _) = floored();
+        let lower = add_ball(
+            &mut world,
+            at(0.0, 2.5, 0.0),
+            RigidBody { restitution, ..RigidBody::default() },
+        );
+        let upper =
+            add_ball(&mut world, at(0.0, 3.5, 0.0), RigidBody { mass, ..RigidBody::default() });
+        join(&mut world, Joint { anchor_a: Vec3::Y, ..Joint::new(Weld, lower, Some(upper)) });
+        run(&mut world, 42);
+        let height = greatest(&mut world, 50, |it| position(it, lower).y - 0.5);
+        assert_close(height, 2.0 * restitution * restitution, 0.04);
+    }
+}
+
+#[test]
+fn a_cradle_on_strings_passes_its_swing_on() {
+    let mut world = empty();
+    let balls = [0.0, 1.0, 2.0, 3.0, 4.0].map(|place| {
+        let (hook, speed) = (Vec3::X * 0.101 * place, if place == 0.0 { 1.0 } else { 0.0 });
+        let ball = ball(&mut world, hook - Vec3::Y, 0.05, elastic(thrown(Vec3::X * speed)));
+        join(&mut world, Joint { anchor_b: hook, ..Joint::new(Distance, ball, None) });
+        ball
+    });
+    assert_close(greatest(&mut world, 40, |it| position(it, balls[4]).y + 1.0), 0.5 / G, 0.001);
+}
+
+#[test]
+fn a_closed_linkage_of_hinges_runs_true() {
+    let mut world = empty();
+    let cranks = [0.0, 2.0].map(|x| {
+        cuboid(&mut world, Vec3::new(x, -0.5, 0.0), Vec3::new(0.1, 1.0, 0.1), RigidBody::default())
+    });
+    let bar = cuboid(
+        &mut world,
+        Vec3::new(1.0, -1.0, 0.0),
+        Vec3::new(2.0, 0.1, 0.1),
+        thrown(Vec3::X * 3.0),
+    );
+    let hinge = |a, b, anchor_a, anchor_b| Joint {
+        anchor_a,
+        anchor_b,
+        axis: Vec3::Z,
+        ..Joint::new(Hinge, a, b)
+    };
+    for (crank, x) in cranks.into_iter().zip([0.0, 2.0]) {
+        join(&mut world, hinge(crank, None, Vec3::Y * 0.5, Vec3::X * x));
+        join(&mut world, hinge(crank, Some(bar), Vec3::Y * -0.5, Vec3::X * (x - 1.0)));
+    }
+    let height = |it: &World| position(it, bar).y + 1.0;
+    let first = greatest(&mut world, 120, height);
+    assert!(greatest(&mut world, 1200, |it| rotation(it, bar).to_scaled_axis().length()) < 0.005);
+    assert_close(greatest(&mut world, 120, height) / first, 1.0, 0.02);
 }

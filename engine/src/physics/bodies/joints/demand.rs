@@ -31,6 +31,8 @@ pub struct JointDemand {
 #[derive(Clone, Copy)]
 pub struct JointLoad {
     pub forces: JointForces,
+    /// Its coordinate, if that is an angle that something acts on.
+    pub angle: f32,
     /// How fast those forces alone would part the ends, in metres and radians a second squared. The
     /// joint gives by that over the square of its frequency.
     pub linear: f32,
@@ -76,11 +78,19 @@ impl JointDemand {
         Spring::JOINT.doublings(substeps, self.expected.max(self.for_spring))
     }
 
+    /// What it cannot do without, however large its island.
+    #[inline]
+    pub fn doublings_to_stay_calm(&self, forces: &JointForces, substeps: u32) -> u8 {
+        Spring::JOINT
+            .doublings(substeps, (length(forces.force) * self.for_force).max(self.for_spring))
+    }
+
     #[inline]
     pub fn doublings(&self, load: &JointLoad, substeps: u32) -> u8 {
         let give = (load.linear * self.for_linear).max(load.angular * (1.0 / GIVE_SHARE));
-        let taut = length(load.forces.force) * self.for_force;
-        Spring::JOINT.doublings(substeps, give.max(taut).max(self.for_spring))
+        Spring::JOINT
+            .doublings(substeps, give)
+            .max(self.doublings_to_stay_calm(&load.forces, substeps))
     }
 }
 

@@ -27,10 +27,9 @@ pub struct IndexedJoint {
     pub joint: Joint,
     /// `None` for the world.
     pub ends: [Option<(EntityId, Location)>; 2],
-    /// In each body's own frame, one whose x is the axis. They line up at [`Self::middle`].
+    /// In each body's own frame, one whose x is the axis. They line up at an angle of zero.
     pub frames: [Quat; 2],
-    /// Angles are measured from this, so that they wrap as far from the limits as they can.
-    pub middle: f32,
+
     pub demand: JointDemand,
 }
 
@@ -51,16 +50,9 @@ impl JointIndex {
                 bodies.iter().zip(dynamic).filter(|(_, it)| it.is_none()).flat_map(|(it, _)| it);
             let print =
                 fingerprint(record_of(&joint, &texts).as_ref(), immovable.map(|(body, _)| body));
-            let (frames, middle) = frames(&joint);
+            let frames = frames(&joint);
             (
-                IndexedJoint {
-                    id,
-                    joint,
-                    ends,
-                    frames,
-                    middle,
-                    demand: JointDemand::new(&joint, dynamic),
-                },
+                IndexedJoint { id, joint, ends, frames, demand: JointDemand::new(&joint, dynamic) },
                 print,
             )
         });
@@ -112,16 +104,9 @@ fn pair_key(a: EntityId, b: EntityId) -> u64 {
     u64::from(a.slot().min(b.slot())) << 32 | u64::from(a.slot().max(b.slot()))
 }
 
-fn frames(joint: &Joint) -> ([Quat; 2], f32) {
-    let middle = match joint.limits {
-        _ if !joint.kind.turns() => 0.0,
-        [least, greatest] if joint.has_limits() => 0.5 * (least + greatest),
-        _ => joint.target,
-    };
+fn frames(joint: &Joint) -> [Quat; 2] {
     let second = DQuat::from_rotation_arc(DVec3::X, joint.axis.as_dvec3().normalize());
-    let first =
-        joint.reference.as_dquat().normalize() * second * DQuat::from_rotation_x(middle.into());
-    ([first.as_quat(), second.as_quat()], middle)
+    [joint.reference.as_dquat().normalize() * second, second].map(DQuat::as_quat)
 }
 
 fn fingerprint<'a>(record: &[u32], immovables: impl Iterator<Item = &'a Body>) -> u64 {

@@ -12,6 +12,6 @@ mod upkeep;
 
 pub use demand::{JointLoad, SPRING_ANGLE_MAX};
 pub use index::{IndexedJoint, JointIndex, joint_stamp};
-pub use links::{Link, Links, Lock, Moving};
+pub use links::{JointInput, Links, Lock, Moving};
 pub use state::{JointForces, JointState};
 pub use upkeep::JointUpkeep;

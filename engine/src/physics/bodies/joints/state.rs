@@ -1,6 +1,7 @@
 //! What a joint carries from tick to tick.
 
 use crate::entity::EntityId;
+use crate::physics::bodies::stiffness::DOUBLINGS_MAX;
 use glam::Vec3;
 
 /// A joint keeps its substeps for this long after it last needed them. If they came and went with
@@ -11,6 +12,8 @@ const KEPT_TICKS: u8 = 120;
 pub struct JointState {
     pub joint: EntityId,
     pub forces: JointForces,
+    /// Radians, with the whole turns that the rotations do not show.
+    pub angle: f32,
     /// How often the substeps are doubled for it, and for how many more ticks at least.
     pub doublings: u8,
     pub ticks_left: u8,
@@ -22,15 +25,17 @@ pub struct JointForces {
     /// In the world's frame, along the axes that it locks.
     pub force: Vec3,
     pub torque: Vec3,
-    /// Along its coordinate: of the spring, the motor, and the lower and the upper limit.
-    pub coordinate: [f32; 4],
+    /// Along its coordinate.
+    pub spring: f32,
+    pub motor: f32,
+    pub limits: [f32; 2],
     /// Of the limit to its swing.
     pub swing: f32,
 }
 
 impl JointState {
-    pub fn new(joint: EntityId, doublings: u8) -> Self {
-        Self { joint, forces: JointForces::default(), doublings, ticks_left: KEPT_TICKS }
+    pub fn new(joint: EntityId, angle: f32, doublings: u8) -> Self {
+        Self { joint, angle, forces: JointForces::default(), doublings, ticks_left: KEPT_TICKS }
     }
 
     /// Of `joint`, in a list by slot. It is most likely at `place`.
@@ -42,11 +47,17 @@ impl JointState {
         list.get(place).filter(is_it).or_else(search).filter(is_it)
     }
 
-    /// After a tick that ended with `forces`, which needed so many `doublings`.
+    /// Whether a tick could have left this.
+    pub fn is_possible(&self) -> bool {
+        self.forces.is_finite() && self.angle.is_finite() && self.doublings <= DOUBLINGS_MAX
+    }
+
+    /// After a tick that ended with `forces` at `angle`, which needed so many `doublings`.
     #[inline]
-    pub fn update(&mut self, forces: &JointForces, doublings: u8) {
-        // Forces that a float cannot hold are forgotten, or no save could hold them either.
+    pub fn update(&mut self, forces: &JointForces, angle: f32, doublings: u8) {
+        // What a float cannot hold is forgotten, or no save could hold it either.
         self.forces = if forces.is_finite() { *forces } else { JointForces::default() };
+        self.angle = if angle.is_finite() { angle } else { 0.0 };
         (self.doublings, self.ticks_left) = match self.ticks_left {
             _ if doublings >= self.doublings => (doublings, KEPT_TICKS),
             0 => (self.doublings - 1, KEPT_TICKS),
@@ -58,11 +69,12 @@ impl JointState {
 impl JointForces {
     #[inline]
     pub fn is_finite(&self) -> bool {
-        let others = self.coordinate.iter().chain([&self.swing]);
+        let others = self.limits.iter().chain([&self.spring, &self.motor, &self.swing]);
         self.force.is_finite() && self.torque.is_finite() && others.copied().all(f32::is_finite)
     }
 
     pub fn bear_load(&self) -> bool {
-        self.force != Vec3::ZERO || self.coordinate != [0.0; 4]
+        self.force != Vec3::ZERO
+            || [self.spring, self.motor, self.limits[0], self.limits[1]] != [0.0; 4]
     }
 }

@@ -28,7 +28,7 @@ pub struct SolverBodies {
     /// Empty unless there are joints, which follow their bodies' turns exactly. An immovable's starts
     /// as no rotation.
     pub rotations: Vec<Quat>,
-    /// One for each rotation.
+    /// One for each rotation of a dynamic body.
     turnings: Vec<Turning>,
     drives: Vec<Drive>,
     /// The velocities before some change that is not to be repeated.
@@ -69,6 +69,12 @@ pub struct Solved {
     pub angular: Vec3,
 }
 
+impl Solved {
+    pub fn has_joints(&self) -> bool {
+        self.rotation.is_some()
+    }
+}
+
 impl SolverBodies {
     /// `members` are places among `awake`.
     pub fn fill(
@@ -98,19 +104,23 @@ impl SolverBodies {
         self.frames.resize(self.velocities.len(), Mat3::IDENTITY);
         self.shifts.clear();
         self.shifts.resize(self.velocities.len(), Lanes::ZERO);
-        self.rotations.clear();
-        self.turnings.clear();
     }
 
-    /// Keeps the rotation of a body with a joint up to date. An immovable has no `body`.
-    pub fn follow(&mut self, index: u32, body: Option<&Body>) {
-        self.rotations.resize(self.velocities.len(), Quat::IDENTITY);
-        self.turnings.resize(self.velocities.len(), Turning::Later);
-        self.rotations[index as usize] = body.map_or(Quat::IDENTITY, |it| it.rotation);
-        self.turnings[index as usize] = match body.filter(|it| it.turns && !it.is_isotropic()) {
-            Some(body) => Turning::Tumbling { gyration: body.gyration, start: body.rotation },
-            None => Turning::Steady,
-        };
+    /// Keeps the rotations of the `members` that have joints up to date from now on.
+    pub fn follow(&mut self, awake: &[Body], members: &[u32], is_jointed: &[bool]) {
+        let (members, len) =
+            if is_jointed.is_empty() { (&[][..], 0) } else { (members, self.velocities.len()) };
+        let all = members.par_iter().with_min_len(BODIES_PER_JOB_MIN).map(|&place| {
+            let body = &awake[place as usize];
+            let turning = match is_jointed[place as usize] {
+                false => Turning::Later,
+                true if !body.turns || body.is_isotropic() => Turning::Steady,
+                true => Turning::Tumbling { gyration: body.gyration, start: body.rotation },
+            };
+            (body.rotation, turning)
+        });
+        all.unzip_into_vecs(&mut self.rotations, &mut self.turnings);
+        self.rotations.resize(len, Quat::IDENTITY);
     }
 
     #[inline]
@@ -154,12 +164,14 @@ impl SolverBodies {
         self.velocities.iter().zip(&self.drives).map(|(it, drive)| *it == drive.free).collect()
     }
 
-    /// Adds so many substeps' worth of gravity and forces to the velocities of the `chosen`.
+    /// Adds so many substeps' worth of gravity and forces to the velocities of the `chosen` that have
+    /// no joints.
     pub fn add_gains(&mut self, chosen: Vec<bool>, substeps: f32) {
-        let bodies = self.velocities.iter_mut().zip(&mut self.drives).zip(chosen);
-        for ((velocity, drive), _) in bodies.filter(|(_, is_chosen)| *is_chosen) {
-            *velocity += drive.gain * splat(substeps);
-            drive.free = *velocity;
+        for (index, is_chosen) in chosen.into_iter().enumerate().take(self.dynamic_len) {
+            if is_chosen && !self.is_followed(index as u32) {
+                self.velocities[index] += self.drives[index].gain * splat(substeps);
+                self.drives[index].free = self.velocities[index];
+            }
         }
     }
 
@@ -186,28 +198,32 @@ impl SolverBodies {
         );
     }
 
+    /// Whether it is a dynamic body with a joint.
+    #[inline]
+    pub fn is_followed(&self, index: u32) -> bool {
+        self.turnings.get(index as usize).is_some_and(|it| !matches!(it, Turning::Later))
+    }
+
     /// Whether the frame of a body changes from substep to substep.
     pub fn tumbles(&self, index: u32) -> bool {
-        matches!(self.turnings[index as usize], Turning::Tumbling { .. })
+        matches!(self.turnings.get(index as usize), Some(Turning::Tumbling { .. }))
     }
 
     /// Turns the bodies that are followed.
     pub fn turn(&mut self, substep: f32) {
         let Self { rotations, turnings, velocities, frames, drives, dynamic_len, .. } = self;
-        let turn = |rotation: &mut Quat, velocity: &Lanes, frame: &Mat3| {
-            *rotation = turned(*rotation, *frame * parts(*velocity)[1] * substep);
-        };
         let Some((dynamic, immovable)) = rotations.split_at_mut_checked(*dynamic_len) else {
             return;
         };
+        let turn = |velocity: &Lanes, frame: &Mat3| *frame * parts(*velocity)[1] * substep;
         for (index, rotation) in (*dynamic_len..).zip(immovable) {
-            turn(rotation, &velocities[index], &frames[index]);
+            *rotation = turned(*rotation, turn(&velocities[index], &frames[index]));
         }
         let bodies = (dynamic, &*turnings, velocities, frames, drives).into_par_iter();
         bodies.with_min_len(BODIES_PER_JOB_MIN / 4).for_each(
             |(rotation, turning, velocity, frame, drive)| match *turning {
                 Turning::Later => {}
-                Turning::Steady => turn(rotation, velocity, frame),
+                Turning::Steady => *rotation = turned(*rotation, turn(velocity, frame)),
                 Turning::Tumbling { gyration, start } => {
                     let spin = parts(*velocity)[1];
                     let (end, own) = tumbled(*rotation, *frame * spin, gyration, substep);
@@ -229,12 +245,11 @@ impl SolverBodies {
         let ([linear, new_spin], [path, turn]) =
             (parts(self.velocities[index]), parts(self.shifts[index]));
         let frame = self.frames[index];
-        let (rotation, angular) = match self.turnings.get(index) {
+        let (rotation, angular) = if self.is_followed(index as u32) {
+            (Some(self.rotations[index]), frame * new_spin)
+        } else {
             // As a difference, so that rounding never alters a spin that nothing acts on.
-            None | Some(Turning::Later) => {
-                (None, body.angular + frame * (new_spin - body.spin_of(body.angular)))
-            }
-            Some(_) => (Some(self.rotations[index]), frame * new_spin),
+            (None, body.angular + frame * (new_spin - body.spin_of(body.angular)))
         };
         Solved { path, turn: frame * turn, rotation, linear, angular }
     }

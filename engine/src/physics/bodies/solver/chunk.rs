@@ -6,6 +6,7 @@ use super::friction::Friction;
 use super::schedule::ChunkRows;
 use super::softness::Softness;
 use super::velocities::{AngularJacobian, VelocityPairs};
+use crate::geometry::POINTS_MAX;
 use crate::lanes::{LANES, Lanes, MinMax, Vec3Lanes, splat};
 use crate::physics::bodies::manifold::Manifold;
 use crate::physics::bodies::stiffness::lasting;
@@ -57,6 +58,11 @@ pub struct Bounce {
     pub restitution: Lanes,
     /// What gravity and forces add to the parting speed in a substep.
     pub gain: Lanes,
+    /// The lanes in which either body has a joint.
+    pub has_joints: Lanes,
+    /// The points of those that have just bounced, and the speeds that joints must leave them.
+    pub has_bounced: [Lanes; POINTS_MAX],
+    pub speeds: [Lanes; POINTS_MAX],
 }
 
 impl Chunk {

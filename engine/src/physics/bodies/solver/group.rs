@@ -6,25 +6,16 @@ use super::colouring::Colouring;
 use super::joints::JointChunk;
 use super::partition::Partition;
 use super::prepare::Pace;
+use super::rounds::Rounds;
 use super::schedule::Schedule;
 use super::softness::Softness;
-use crate::lanes::Lanes;
+
 use crate::physics::bodies::body::Body;
 use crate::physics::bodies::detect::ManifoldPage;
 use crate::physics::bodies::immovables::KinematicObject;
 use crate::physics::bodies::joints::{JointIndex, Links};
 use crate::physics::bodies::stiffness::Spring;
 use crate::time::DT;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// Beyond one for each substep, a tick may take this many rounds of impacts. A blow passes at least
-/// one body on in each.
-const ROUNDS_MAX: usize = 16;
-/// The same if some contact has restitution, whose energy an impact that is left over would lose.
-const ELASTIC_ROUNDS_MAX: usize = 256;
-/// A small group may take more, until it has looked at this many batches. A light body takes a few
-/// rounds for each time that the one it stops is heavier.
-const BATCH_ROUNDS_MAX: usize = 1 << 14;
 
 #[derive(Default)]
 pub struct Group {
@@ -63,6 +54,7 @@ impl Group {
             || colouring.assign(&mut edges, doublings, source.bodies.len()),
             || bodies.fill(source.bodies, members, source.immovables, substep),
         );
+        bodies.follow(source.bodies, members, &links.is_jointed);
         let index_of = |it| bodies.index_of(it, source.partition);
         contacts.rebuild(&colouring.colours, members.len(), |place, chunk, indices| {
             let _span = crate::spans::work("batches");
@@ -88,13 +80,6 @@ impl Group {
             return;
         }
         colouring.assign(&mut [&mut links.edges], doublings, source.bodies.len());
-        for end in colouring.order.iter().flat_map(|it| links.links[it.index as usize].ends) {
-            bodies.follow(
-                bodies.index_of(end, source.partition),
-                end.place().map(|it| &source.bodies[it]),
-            );
-        }
-
         let index_of = |it| bodies.index_of(it, source.partition);
         joints.rebuild(&colouring.colours, len, |place, chunk, indices| {
             let _span = crate::spans::work("batches");
@@ -124,8 +109,10 @@ impl Group {
             return self.take_substeps();
         }
         let lag = 0.5 * ((1 << self.doublings) - 1) as f32;
-        let Self { bodies, contacts, joints, .. } = self;
-        let flying = bodies.find_flying(|velocities| warm_start(contacts, joints, velocities));
+        let Self { bodies, contacts, .. } = self;
+        let flying = bodies.find_flying(|velocities| {
+            contacts.run([velocities], |chunk, [rows]| chunk.warm_start(rows))
+        });
         bodies.add_gains(flying, lag);
         self.take_substeps();
         self.bodies.add_gains(self.bodies.flying(), -lag);
@@ -133,18 +120,18 @@ impl Group {
 
     fn take_substeps(&mut self) {
         let substep = self.substep();
-
         let joint_softness = Softness::new(Spring::JOINT, substep);
-        let mut rounds_left = self.impact_rounds();
+        let Self { bodies, contacts, joints, .. } = self;
+        let mut rounds = Rounds::new(contacts, joints);
         for index in 0..self.substeps {
-            if let Some(rounds_left) = &mut rounds_left {
-                self.resolve_impacts(rounds_left);
+            if let Some(rounds) = &mut rounds {
+                bodies.change_once(|lists| rounds.resolve(contacts, joints, lists, substep));
             }
-            let Self { bodies, contacts, joints, .. } = self;
             bodies.accelerate();
             let velocities = &mut bodies.velocities;
             if index == 0 {
-                warm_start(contacts, joints, velocities);
+                joints.run([velocities], |chunk, [rows]| chunk.warm_start(rows));
+                contacts.run([velocities], |chunk, [rows]| chunk.warm_start(rows));
             }
             joints.run([velocities], |chunk, [rows]| {
                 chunk.push(rows, index == 0, substep, &joint_softness)
@@ -161,40 +148,4 @@ impl Group {
         self.joints
             .run([&mut self.bodies.velocities], |chunk, [rows]| chunk.note_loads(rows, substep));
     }
-
-    /// `None` if it has no impacts to resolve.
-    fn impact_rounds(&self) -> Option<usize> {
-        let bounces = || self.contacts.chunks().flat_map(|chunk| &chunk.bounces);
-        let is_elastic = bounces().any(|it| it.restitution.simd_gt(Lanes::ZERO).any());
-        let for_any_size = if is_elastic { ELASTIC_ROUNDS_MAX } else { ROUNDS_MAX };
-        Some(BATCH_ROUNDS_MAX.checked_div(bounces().count())?.max(for_any_size))
-    }
-
-    fn resolve_impacts(&mut self, rounds_left: &mut usize) {
-        let substep = self.substep();
-        self.bodies.change_once(|[velocities, shifts]| {
-            loop {
-                let has_struck = AtomicBool::new(false);
-                self.contacts.run([velocities, shifts], |chunk, rows| {
-                    if chunk.bounce(rows, substep) {
-                        has_struck.store(true, Relaxed);
-                    }
-                });
-                match rounds_left.checked_sub(1).filter(|_| has_struck.into_inner()) {
-                    Some(fewer) => *rounds_left = fewer,
-                    None => break,
-                }
-            }
-        });
-    }
-}
-
-/// Applies the impulses that the last tick ended with.
-fn warm_start(
-    contacts: &mut Schedule<Chunk>,
-    joints: &mut Schedule<JointChunk>,
-    velocities: &mut [Lanes],
-) {
-    joints.run([velocities], |chunk, [rows]| chunk.warm_start(rows));
-    contacts.run([velocities], |chunk, [rows]| chunk.warm_start(rows));
 }

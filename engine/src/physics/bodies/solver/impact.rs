@@ -14,6 +14,8 @@ use crate::lanes::{Lanes, MinMax, Vec3Lanes, splat};
 const SWEEPS: usize = 8;
 /// Metres. Points this near to the surface strike together with the first.
 const TOGETHER_GAP: f32 = 5e-4;
+/// Metres a second. Joints that take less than this from a rebound have passed it on.
+const SETTLED_SPEED: f32 = 1e-3;
 
 /// When and where eight manifolds strike.
 struct Impacts {
@@ -29,7 +31,7 @@ impl Chunk {
     /// Says whether anything struck.
     pub fn bounce(&mut self, [velocities, shifts]: [ChunkRows; 2], substep: f32) -> bool {
         let mut has_struck = false;
-        for bounce in &self.bounces {
+        for bounce in &mut self.bounces {
             let (place, batch) = (bounce.batch, &self.batches[bounce.batch]);
             let points = &mut self.points[batch.points.clone()];
             let relax_points = &mut self.relax_points[batch.points.clone()];
@@ -50,6 +52,8 @@ impl Chunk {
 
             let mut pair = before;
             let impulses = impacts.resolve(&mut pair, batch.normal, points, bounce.restitution);
+            let is_held = bounce.has_joints & bounce.restitution.simd_gt(Lanes::ZERO);
+            bounce.has_bounced = impacts.strikes.map(|strikes| strikes & is_held);
             let (mut load, mut leverage) = (Lanes::ZERO, Lanes::ZERO);
             for (impulse, relax) in impulses.into_iter().zip(&mut *relax_points) {
                 relax.has_pushed |= impulse.simd_gt(Lanes::ZERO);
@@ -65,9 +69,53 @@ impl Chunk {
         }
         has_struck
     }
+
+    /// Notes how fast the points of bodies with joints leave their bounces. Says whether any do.
+    pub fn note_rebounds(&mut self, velocities: ChunkRows) -> bool {
+        let mut has_any = false;
+        for bounce in self.bounces.iter_mut().filter(|it| it.has_rebounds()) {
+            let (batch, pair) =
+                (&self.batches[bounce.batch], VelocityPairs::load(velocities, bounce.batch));
+            for (speed, point) in bounce.speeds.iter_mut().zip(&self.points[batch.points.clone()]) {
+                *speed = pair.linear().dot(batch.normal) + pair.turning(&point.jacobian);
+            }
+            has_any = true;
+        }
+        has_any
+    }
+
+    /// Gives them back what joints have taken of those speeds. Says whether that was much.
+    pub fn restore_rebounds(&mut self, velocities: ChunkRows) -> bool {
+        let mut was_much = false;
+        for bounce in self.bounces.iter().filter(|it| it.has_rebounds()) {
+            let batch = &self.batches[bounce.batch];
+            let (mut pair, points) = (
+                VelocityPairs::load(velocities, bounce.batch),
+                &mut self.points[batch.points.clone()],
+            );
+            let impulses = with_own_impulses(points, |points| {
+                sweep(&mut pair, batch.normal, points, |index, point, speed| {
+                    (point.mass * (bounce.speeds[index] - speed)) & bounce.has_bounced[index]
+                });
+            });
+            pair.store(velocities, bounce.batch);
+            was_much |= points
+                .iter()
+                .zip(impulses)
+                .any(|(point, it)| it.simd_gt(point.mass * splat(SETTLED_SPEED)).any());
+        }
+        was_much
+    }
+
+    pub fn forget_rebounds(&mut self) {
+        self.bounces.iter_mut().for_each(|it| it.has_bounced = Default::default());
+    }
 }
 
 impl Bounce {
+    fn has_rebounds(&self) -> bool {
+        self.has_bounced.iter().any(|it| it.any())
+    }
     #[inline(always)]
     fn impacts(
         &self,
@@ -95,6 +143,8 @@ impl Bounce {
             strikes[index] =
                 happens & gap.simd_le(splat(TOGETHER_GAP)) & is_fast(point, speeds[index], time);
         }
+        // Bodies with joints bounce as the substep begins, or those that are not struck would run ahead.
+        let time = time & !self.has_joints;
         happens.any().then(|| Impacts { time, strikes, gain: gain_by(time) })
     }
 }
@@ -109,22 +159,29 @@ impl Impacts {
         points: &mut [Point],
         restitution: Lanes,
     ) -> [Lanes; POINTS_MAX] {
-        let mut impulses = [Lanes::ZERO; POINTS_MAX];
-        // The impulses that the points bear loads with are set aside meanwhile.
-        let mut exchange = |points: &mut [Point]| {
-            points
-                .iter_mut()
-                .zip(&mut impulses)
-                .for_each(|(point, it)| std::mem::swap(&mut point.impulse, it));
-        };
-        exchange(points);
-        for _ in 0..if points.len() == 1 { 1 } else { SWEEPS } {
-            sweep(pair, normal, points, |index, point, speed| {
-                (point.impulse - point.mass * (speed + self.gain)) & self.strikes[index]
-            });
-        }
-        sweep(pair, normal, points, |_, point, _| point.impulse * (Lanes::ONE + restitution));
-        exchange(points);
-        impulses
+        with_own_impulses(points, |points| {
+            for _ in 0..if points.len() == 1 { 1 } else { SWEEPS } {
+                sweep(pair, normal, points, |index, point, speed| {
+                    (point.impulse - point.mass * (speed + self.gain)) & self.strikes[index]
+                });
+            }
+            sweep(pair, normal, points, |_, point, _| point.impulse * (Lanes::ONE + restitution));
+        })
     }
+}
+
+/// Sets aside the impulses that the points bear loads with during `work`, and returns its own.
+#[inline(always)]
+fn with_own_impulses(points: &mut [Point], work: impl FnOnce(&mut [Point])) -> [Lanes; POINTS_MAX] {
+    let mut impulses = [Lanes::ZERO; POINTS_MAX];
+    let mut exchange = |points: &mut [Point]| {
+        points
+            .iter_mut()
+            .zip(&mut impulses)
+            .for_each(|(point, it)| std::mem::swap(&mut point.impulse, it));
+    };
+    exchange(points);
+    work(points);
+    exchange(points);
+    impulses
 }

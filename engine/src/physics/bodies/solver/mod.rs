@@ -16,6 +16,7 @@ mod input;
 mod joints;
 mod partition;
 mod prepare;
+mod rounds;
 mod schedule;
 mod softness;
 mod velocities;
@@ -51,7 +52,7 @@ impl Solver {
         let doublings = pages
             .iter()
             .map(|it| it.doublings_max)
-            .chain(links.edges.iter().map(|it| it.doublings));
+            .chain(links.edges.iter().map(|it| it.doublings.max(it.doublings_wished)));
         if doublings.max() > Some(0) {
             let lists = pages.iter_mut().map(|page| &mut page.edges).chain([&mut links.edges]);
             partition.assign(
@@ -94,12 +95,13 @@ impl Solver {
 
     /// Leaves in `links` what the next tick starts from.
     pub fn report_joints(&self, links: &mut Links, index: &JointIndex, substeps: u32) {
-        for (link, edge) in links.links.iter().zip(&links.edges) {
+        let all =
+            (&mut links.states, &links.edges, &index.joints).into_par_iter().with_min_len(1024);
+        all.filter(|(_, edge, _)| edge.is_solved()).for_each(|(state, edge, joint)| {
             let chunk = self.group(edge.doublings).joints.chunk(edge.in_chunks.list as usize);
-            let (load, demand) =
-                (chunk.load(edge.in_chunks.index as usize), &index.joints[link.place].demand);
-            links.states[link.place].update(&load.forces, demand.doublings(&load, substeps));
-        }
+            let load = chunk.load(edge.in_chunks.index as usize);
+            state.update(&load.forces, load.angle, joint.demand.doublings(&load, substeps));
+        });
     }
 
     #[inline]

@@ -11,6 +11,8 @@ const SUBSTEPS_MAX: u32 = 64;
 const SMALL_SUBSTEPS_MAX: u32 = 512;
 /// while its bodies take no more than this between them.
 const BODY_SUBSTEPS_MAX: u32 = 1 << 16;
+/// To stiffen its joints, any island may take this many.
+const WISHED_SUBSTEPS_MAX: u32 = 8;
 
 #[derive(Default)]
 pub struct Partition {
@@ -46,12 +48,15 @@ impl Partition {
     fn spread_over_islands(&mut self, edges: &mut [&mut [Edge]], substeps: u32) {
         let solved = || edges.iter().flat_map(|list| list.iter()).filter(|edge| edge.is_solved());
         let islands = ConnectedSets::new(self.places.len(), solved());
-        for edge in solved().filter(|edge| edge.doublings > 0) {
+        for edge in solved().filter(|edge| edge.doublings.max(edge.doublings_wished) > 0) {
             let body = edge.first as usize;
+            let affordable = (BODY_SUBSTEPS_MAX / islands.size(body)).min(SMALL_SUBSTEPS_MAX);
             let allowed =
-                (BODY_SUBSTEPS_MAX / islands.size(body)).clamp(SUBSTEPS_MAX, SMALL_SUBSTEPS_MAX);
+                |for_any_size: u32| (affordable.max(for_any_size) / substeps).max(1).ilog2() as u8;
             let (most, _) = &mut self.places[islands.root(body)];
-            *most = edge.doublings.min((allowed / substeps).ilog2() as u8).max(*most);
+            *most = (*most)
+                .max(edge.doublings.min(allowed(SUBSTEPS_MAX)))
+                .max(edge.doublings_wished.min(allowed(WISHED_SUBSTEPS_MAX)));
         }
         for body in 0..self.places.len() {
             self.places[body] = self.places[islands.root(body)];

@@ -160,10 +160,16 @@ impl Chunk {
             f32::INFINITY
         }));
         batch.bounce_speed = -restitution.simd_gt(Lanes::ZERO).select(speed, inelastic);
+        let is_followed = |lane: usize| indices.iter().any(|side| bodies.is_followed(side[lane]));
+        let has_joints =
+            (0..LANES).fold(0, |bits, lane| bits | u8::from(is_followed(lane)) << lane);
         self.bounces.push(Bounce {
             batch: place,
             restitution,
             gain: gains.linear().dot(batch.normal),
+            has_joints: lanes::from_bits(has_joints),
+            has_bounced: Default::default(),
+            speeds: Default::default(),
         });
     }
 }

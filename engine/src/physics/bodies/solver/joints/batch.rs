@@ -1,93 +1,103 @@
 //! Eight joints of one class. Unlike a contact's, their rows are made again after every substep.
 
 use super::block::{Block, Row, Wrench};
-use super::controls::Controls;
-use super::pose::{Pose, locked_axes};
-use crate::components::JointKind;
+use super::controls::{Controls, Pass};
+use super::pose::{Axis, Pose, locked_axis};
+
 use crate::lanes::{Axes, LANES, Lanes, MinMax, QuatLanes, Vec3Lanes, clamp, gather, splat};
-use crate::physics::bodies::joints::{IndexedJoint, JointForces, JointLoad, Link, Lock};
+use crate::physics::bodies::joints::{JointForces, JointInput, JointLoad, Lock};
 use crate::physics::bodies::solver::bodies::SolverBodies;
 use crate::physics::bodies::solver::frames::Frames;
 use crate::physics::bodies::solver::schedule::BodyIndices;
 use crate::physics::bodies::solver::softness::{PUSH_SPEED_MAX, Softness};
 use crate::physics::bodies::solver::velocities::VelocityPairs;
-use glam::{Mat3, Quat, Vec3};
+use glam::{Mat3, Quat};
 
-/// All that is known of one joint in this tick.
-pub type JointInput<'a> = (&'a Link, &'a IndexedJoint, &'a JointForces);
-
-pub struct JointBatch {
+pub struct JointBatch<const LOCKED: usize> {
     lock: Lock,
     indices: BodyIndices,
     frames: Frames,
     has_tumblers: bool,
     offset: Vec3Lanes,
-    /// What each linear row is right at: a rod's length, and zero for the rest.
+
     length: Lanes,
     /// Before the bodies' rotations.
     anchors: [Vec3Lanes; 2],
     attitudes: [QuatLanes; 2],
     basis: Axes,
-    block: Block,
-    /// One for each free row: the coordinate, and then a ball joint's swing.
+    block: Block<LOCKED>,
+    /// One for each free row.
     controls: Vec<Controls>,
     /// What its impulses do now, less what they did along the rows that a warm start repeats.
     correction: Wrench,
 }
 
-impl JointBatch {
-    pub fn new(
-        joints: &[JointInput; LANES],
-        indices: BodyIndices,
-        bodies: &SolverBodies,
-        substep: f32,
-    ) -> Self {
-        let (lock, controls) = (Lock::of(&joints[0].1.joint), controls(joints, substep));
-        let anchor = |(link, it, _): &JointInput, end: usize| {
-            it.ends[end].map_or(Vec3::ZERO, |_| {
-                link.turns[end] * [it.joint.anchor_b, it.joint.anchor_a][end]
-            })
-        };
-        let attitude = |(link, it, _): &JointInput, end: usize| link.turns[end] * it.frames[end];
-        let mut batch = Self {
-            lock,
-            indices,
-            frames: Frames::gather(&indices, &bodies.frames),
-            has_tumblers: indices.as_flattened().iter().any(|it| bodies.tumbles(*it)),
-            offset: gather::vectors(joints, |(link, ..)| link.offset),
-            length: gather::numbers(joints, |(_, it, _)| it.joint.length),
-            anchors: [0, 1].map(|end| gather::vectors(joints, |it| anchor(it, end))),
-            attitudes: [0, 1].map(|end| gather::rotations(joints, |it| attitude(it, end))),
-            basis: Axes(Default::default()),
-            block: Block::new(locked_axes(lock).iter().map(|it| it.len()).sum(), controls.len()),
-            controls,
-            correction: Wrench::default(),
-        };
-        let pair = VelocityPairs::gather(&indices, |body| bodies.velocities[body as usize]);
-        let force = gather::vectors(joints, |(.., it)| it.force * substep);
-        let torque = gather::vectors(joints, |(.., it)| it.torque * substep);
-        batch.make_rows(&pair, Vec3Lanes::default(), &bodies.rotations, [force, torque], substep);
-        batch.correction = batch.block.sum();
-        batch
-    }
+/// The passes of the solver over a batch with any number of locked rows.
+pub trait Passes: Send + Sync {
+    /// Applies the impulses that the last tick ended with.
+    fn warm_start(&self, pair: &mut VelocityPairs);
 
-    /// Brings the impulses that the bodies have had in this substep up to date.
-    #[inline(always)]
-    pub fn warm_start(&self, pair: &mut VelocityPairs) {
+    /// All but the first substep have had their warm start along the rows of the one before.
+    fn push(&mut self, pair: &mut VelocityPairs, is_first: bool, substep: f32, softness: &Softness);
+
+    /// After the centres have `parted` by so much since the tick began, and the bodies have turned
+    /// to these rotations and frames.
+    fn relax(
+        &mut self,
+        pair: &mut VelocityPairs,
+        parted: Vec3Lanes,
+        turned: (&[Quat], &[Mat3]),
+        substep: f32,
+    );
+
+    /// Passes an impact on from one body to the other. Its impulses are not kept.
+    fn transmit(&mut self, pair: &mut VelocityPairs);
+
+    /// What each lane ended the tick with.
+    fn loads(&self, pair: &VelocityPairs, substep: f32) -> [JointLoad; LANES];
+}
+
+/// The most that a batch takes.
+pub const BATCH_BYTES: usize = size_of::<(JointBatch<6>, [JointLoad; LANES])>();
+
+pub fn batch(
+    joints: &[JointInput; LANES],
+    indices: BodyIndices,
+    bodies: &SolverBodies,
+    substep: f32,
+) -> Box<dyn Passes> {
+    let make = match Lock::of(&joints[0].indexed.joint) {
+        Lock::Tether => JointBatch::<0>::boxed,
+        Lock::Rod => JointBatch::<1>::boxed,
+        Lock::Ball => JointBatch::<3>::boxed,
+        Lock::Hinge | Lock::Slider => JointBatch::<5>::boxed,
+        Lock::Weld => JointBatch::<6>::boxed,
+    };
+    make(joints, indices, bodies, substep)
+}
+
+impl<const LOCKED: usize> Passes for JointBatch<LOCKED> {
+    fn warm_start(&self, pair: &mut VelocityPairs) {
         self.correction.apply(pair, Lanes::ONE);
     }
 
-    #[inline(always)]
-    pub fn push(&mut self, pair: &mut VelocityPairs, substep: f32, softness: &Softness) {
+    fn push(
+        &mut self,
+        pair: &mut VelocityPairs,
+        is_first: bool,
+        substep: f32,
+        softness: &Softness,
+    ) {
+        if !is_first {
+            self.correction.apply(pair, Lanes::ONE);
+        }
         let bias =
             |row: &Row| clamp(row.position * softness.push_rate, splat(PUSH_SPEED_MAX)) + row.drift;
-        self.block.solve(pair, bias, softness.firmness);
-        self.solve_controls(pair, substep, Some(softness));
+        self.block.push(pair, bias, softness.firmness);
+        self.solve_controls(pair, substep, Pass::Push(softness));
     }
 
-    /// After the centres have `parted` by so much since the tick began.
-    #[inline(always)]
-    pub fn relax(
+    fn relax(
         &mut self,
         pair: &mut VelocityPairs,
         parted: Vec3Lanes,
@@ -100,41 +110,98 @@ impl JointBatch {
         let before = self.block.sum();
         self.make_rows(pair, parted, rotations, self.locked_impulses(), substep);
         self.correction = self.block.sum().plus(&before, -Lanes::ONE);
-        self.block.solve(pair, |_| Lanes::ZERO, Lanes::ONE);
-        self.solve_controls(pair, substep, None);
+        self.block.relax(pair);
+        self.solve_controls(pair, substep, Pass::Relax);
     }
 
-    /// What each lane ended the tick with.
-    pub fn loads(&self, pair: &VelocityPairs, substep: f32) -> [JointLoad; LANES] {
+    fn transmit(&mut self, pair: &mut VelocityPairs) {
+        let kept = self.block.locked.each_ref().map(|row| row.impulse);
+        self.block.relax(pair);
+        self.block.locked.iter_mut().zip(kept).for_each(|(row, impulse)| row.impulse = impulse);
+    }
+
+    fn loads(&self, pair: &VelocityPairs, substep: f32) -> [JointLoad; LANES] {
         let [force, torque] = self.locked_impulses();
-        let [linear, angular] = self.strains(pair);
+        let ([linear, angular], none) = (self.strains(pair), Controls::default());
+        // A wheel that is later given limits should not have to unwind.
+        let coordinate = self.controls.first().filter(|_| self.lock.turns());
+        let angles =
+            coordinate.map_or(Lanes::ZERO, |it| self.block.free[0].0.position & it.counts_turns());
         std::array::from_fn(|lane| {
             let rate = |it: &Lanes| it.as_array()[lane] / substep;
-            let of_row = |row: usize| {
-                self.controls.get(row).map_or([0.0; 4], |it| it.impulses.each_ref().map(rate))
-            };
+            let (coordinate, swing) =
+                (self.controls.first().unwrap_or(&none), self.controls.get(1).unwrap_or(&none));
             let forces = JointForces {
                 force: force.lane(lane) / substep,
                 torque: torque.lane(lane) / substep,
-                coordinate: of_row(0),
-                swing: of_row(1)[3],
+                spring: rate(&coordinate.spring),
+                motor: rate(&coordinate.motor),
+                limits: coordinate.stops.each_ref().map(rate),
+                swing: rate(&swing.stops[1]),
             };
-            JointLoad { forces, linear: rate(&linear), angular: rate(&angular) }
+            JointLoad {
+                forces,
+                angle: angles.as_array()[lane],
+                linear: rate(&linear),
+                angular: rate(&angular),
+            }
         })
+    }
+}
+
+impl<const LOCKED: usize> JointBatch<LOCKED> {
+    fn boxed(
+        joints: &[JointInput; LANES],
+        indices: BodyIndices,
+        bodies: &SolverBodies,
+        substep: f32,
+    ) -> Box<dyn Passes> {
+        let (links, controls) = (gather::each(joints, |it| it.link), Controls::of(joints, substep));
+        let mut batch = Box::new(Self {
+            lock: Lock::of(&joints[0].indexed.joint),
+            indices,
+            frames: Frames::gather(&indices, &bodies.frames),
+            has_tumblers: indices.as_flattened().iter().any(|it| bodies.tumbles(*it)),
+            offset: gather::vectors(&links, |it| it.offset),
+            length: gather::numbers(&links, |it| it.length),
+            anchors: [
+                gather::vectors(&links, |it| it.anchors[0]),
+                gather::vectors(&links, |it| it.anchors[1]),
+            ],
+            attitudes: [
+                gather::rotations(&links, |it| it.frames[0]),
+                gather::rotations(&links, |it| it.frames[1]),
+            ],
+            basis: Axes(Default::default()),
+            block: Block::new(controls.len()),
+            controls,
+            correction: Wrench::default(),
+        });
+        if let Some((coordinate, _)) = batch.block.free.first_mut() {
+            coordinate.position = gather::numbers(joints, |it| it.state.angle);
+        }
+        let pair = VelocityPairs::gather(&indices, |body| bodies.velocities[body as usize]);
+        let force = gather::vectors(joints, |it| it.state.forces.force) * splat(substep);
+        let torque = gather::vectors(joints, |it| it.state.forces.torque) * splat(substep);
+        batch.make_rows(&pair, Vec3Lanes::default(), &bodies.rotations, [force, torque], substep);
+        batch.correction = batch.block.sum();
+        batch
     }
 
     /// The greatest linear and angular speed that its impulses give along a locked row or a limit.
     fn strains(&self, pair: &VelocityPairs) -> [Lanes; 2] {
-        let (sum, [along, _]) = (self.block.sum(), locked_axes(self.lock));
-        let (locked, free) = self.block.rows.split_at(self.block.locked);
+        let sum = self.block.sum();
+
         let mut strains = [Lanes::ZERO; 2];
-        for (place, row) in locked.iter().enumerate() {
-            let strain = &mut strains[usize::from(place >= along.len())];
+        for (place, row) in self.block.locked.iter().enumerate() {
+            let strain = &mut strains
+                [usize::from(matches!(locked_axis(self.lock, LOCKED, place), Axis::About(_)))];
             *strain = strain.greater(row.motion.response(&sum, pair).abs());
         }
-        for (row, Controls { impulses: [.., lower, upper], .. }) in free.iter().zip(&self.controls)
+        for ((row, _), Controls { stops: [lower, upper], .. }) in
+            self.block.free.iter().zip(&self.controls)
         {
-            let strain = &mut strains[usize::from(matches!(self.lock, Lock::Ball | Lock::Hinge))];
+            let strain = &mut strains[usize::from(self.lock.turns())];
             *strain = strain.greater((*lower + *upper) * row.response);
         }
         strains
@@ -154,21 +221,33 @@ impl JointBatch {
             gather::rotations(&self.indices[1], |body| rotations[*body as usize]),
         ];
         let arms = [first.rotate(self.anchors[0]), second.rotate(self.anchors[1])];
-        let attitudes = [first * self.attitudes[0], second * self.attitudes[1]];
+        // A ball that is free to turn any way may as well have its rows along the world's axes.
+        let attitudes = match LOCKED == 3 && self.controls.is_empty() {
+            true => [QuatLanes::splat(Quat::IDENTITY); 2],
+            false => [first * self.attitudes[0], second * self.attitudes[1]],
+        };
         let pose = Pose::new(self.lock, &self.frames, self.offset + parted, arms, attitudes)
             .moving(pair, substep);
-        let ([along, about], mut rows) = (locked_axes(self.lock), self.block.rows.iter_mut());
-        for (axis, row) in along.zip(&mut rows) {
-            *row = Row { impulse: linear.dot(pose.basis.0[axis]), ..pose.along(axis) };
-            row.position -= self.length;
+        for (place, row) in self.block.locked.iter_mut().enumerate() {
+            *row = match locked_axis(self.lock, LOCKED, place) {
+                Axis::Along(axis) => {
+                    let row = pose.along(axis);
+                    Row {
+                        impulse: linear.dot(pose.basis.0[axis]),
+                        position: row.position - self.length,
+                        ..row
+                    }
+                }
+                Axis::About(axis) => {
+                    Row { impulse: angular.dot(pose.basis.0[axis]), ..pose.about(axis) }
+                }
+            };
         }
-        for (axis, row) in about.zip(&mut rows) {
-            *row = Row { impulse: angular.dot(pose.basis.0[axis]), ..pose.about(axis) };
-        }
-        for ((controls, make), row) in
-            self.controls.iter().zip([Pose::coordinate, Pose::swing]).zip(rows)
+        for (place, (controls, (row, _))) in
+            self.controls.iter().zip(&mut self.block.free).enumerate()
         {
-            *row = Row { impulse: controls.impulse(), ..make(&pose) };
+            let free = if place == 0 { pose.coordinate(row.position) } else { pose.swing() };
+            *row = Row { impulse: controls.impulse(), ..free };
         }
         self.basis = pose.basis;
         self.block.factorise(pair);
@@ -177,69 +256,22 @@ impl JointBatch {
     /// Linear and angular, in the world's frame.
     #[inline(always)]
     fn locked_impulses(&self) -> [Vec3Lanes; 2] {
-        let (mut sums, mut rows) = ([Vec3Lanes::default(); 2], self.block.rows.iter());
-        for (sum, axes) in sums.iter_mut().zip(locked_axes(self.lock)) {
-            axes.zip(&mut rows).for_each(|(axis, row)| *sum += self.basis.0[axis] * row.impulse);
+        let [mut linear, mut angular] = [Vec3Lanes::default(); 2];
+        for (place, row) in self.block.locked.iter().enumerate() {
+            match locked_axis(self.lock, LOCKED, place) {
+                Axis::Along(axis) => linear += self.basis.0[axis] * row.impulse,
+                Axis::About(axis) => angular += self.basis.0[axis] * row.impulse,
+            }
         }
-        sums
+        [linear, angular]
     }
 
     #[inline(always)]
-    fn solve_controls(
-        &mut self,
-        pair: &mut VelocityPairs,
-        substep: f32,
-        softness: Option<&Softness>,
-    ) {
-        for (place, controls) in (self.block.locked..).zip(&mut self.controls) {
-            let row = &self.block.rows[place];
-            let change = controls.solve(row, row.motion.speed(pair), substep, softness);
+    fn solve_controls(&mut self, pair: &mut VelocityPairs, substep: f32, pass: Pass) {
+        for (place, controls) in self.controls.iter_mut().enumerate() {
+            let (row, _) = &self.block.free[place];
+            let change = controls.solve(row, row.motion.speed(pair), substep, pass);
             self.block.push_free(pair, place, change);
         }
-    }
-}
-
-fn controls(joints: &[JointInput; LANES], substep: f32) -> Vec<Controls> {
-    let number =
-        |each: &dyn Fn(&IndexedJoint) -> f32| gather::numbers(joints, |(_, it, _)| each(it));
-    let limit = |side: usize| {
-        let open = [f32::NEG_INFINITY, f32::INFINITY][side];
-        number(&|it| if it.joint.has_limits() { it.joint.limits[side] - it.middle } else { open })
-    };
-    let coordinate = || Controls {
-        stiffness: number(&|it| it.joint.stiffness * substep),
-        damping: number(&|it| it.joint.damping * substep),
-        rest: number(&|it| {
-            if it.joint.kind == JointKind::Distance {
-                it.joint.length
-            } else {
-                it.joint.target - it.middle
-            }
-        }),
-        motor_speed: number(&|it| it.joint.motor_speed),
-        motor_max: number(&|it| it.joint.motor_max * substep),
-        limits: [limit(0), limit(1)],
-        impulses: std::array::from_fn(|part| {
-            gather::numbers(joints, |(.., it)| it.coordinate[part] * substep)
-        }),
-    };
-    let swing = || Controls {
-        limits: [
-            splat(f32::NEG_INFINITY),
-            number(&|it| if it.joint.swing > 0.0 { it.joint.swing } else { f32::INFINITY }),
-        ],
-        impulses: [
-            Lanes::ZERO,
-            Lanes::ZERO,
-            Lanes::ZERO,
-            gather::numbers(joints, |(.., it)| it.swing * substep),
-        ],
-        ..Controls::default()
-    };
-    match (joints.iter().any(|it| it.1.joint.swing > 0.0), joints[0].1.joint.controls_coordinate())
-    {
-        (true, _) => vec![coordinate(), swing()],
-        (false, true) => vec![coordinate()],
-        (false, false) => Vec::new(),
     }
 }

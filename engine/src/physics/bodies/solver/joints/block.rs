@@ -6,7 +6,6 @@
 use crate::lanes::{Lanes, MinMax, Vec3Lanes, inverse_or_zero, splat};
 use crate::physics::bodies::solver::velocities::{AngularJacobian, VelocityPairs};
 
-pub const LOCKED_MAX: usize = 6;
 /// A row keeps at least this share of its response, because any less would be rounding.
 const RESPONSE_SHARE_MIN: f32 = 1e-5;
 
@@ -32,103 +31,131 @@ pub struct Wrench {
     pub angular: AngularJacobian,
 }
 
-pub struct Block {
-    /// The locked rows, and then the free ones.
-    pub rows: Vec<Row>,
-    pub locked: usize,
-    /// L: for each row, a number for each locked row, of which those before it count.
-    couplings: Vec<Lanes>,
+/// It has so many `LOCKED` rows, which lets its loops be unrolled.
+pub struct Block<const LOCKED: usize> {
+    pub locked: [Row; LOCKED],
+    /// L: for each locked row, a number for each of those before it.
+    couplings: [[Lanes; LOCKED]; LOCKED],
+    /// Each with its row of L.
+    pub free: Vec<(Row, [Lanes; LOCKED])>,
 }
 
-impl Block {
-    pub fn new(locked: usize, free: usize) -> Self {
-        let rows = locked + free;
+impl<const LOCKED: usize> Block<LOCKED> {
+    #[inline(always)]
+    pub fn new(free: usize) -> Self {
+        let (row, couplings) = (Row::default(), [Lanes::ZERO; LOCKED]);
         Self {
-            rows: vec![Row::default(); rows],
-            locked,
-            couplings: vec![Lanes::ZERO; rows * locked],
+            locked: [row; LOCKED],
+            couplings: [couplings; LOCKED],
+            free: vec![(row, couplings); free],
         }
     }
 
     #[inline(always)]
     pub fn factorise(&mut self, pair: &VelocityPairs) {
-        let Self { rows, locked, couplings } = self;
-        for place in 0..rows.len() {
-            let motion = rows[place].motion;
-            let whole = motion.response(&motion, pair);
-            let (mut response, mut shared) = (whole, [Lanes::ZERO; LOCKED_MAX]);
-            for other in 0..place.min(*locked) {
-                let earlier = shared.iter().zip(&couplings[other * *locked..][..other]);
-                shared[other] = earlier
-                    .fold(motion.response(&rows[other].motion, pair), |left, (a, b)| {
-                        left - *a * *b
-                    });
-                let coupling = shared[other] * rows[other].mass;
-                couplings[place * *locked + other] = coupling;
-                response -= coupling * shared[other];
-            }
-            let response = response.greater(whole * splat(RESPONSE_SHARE_MIN));
-            (rows[place].response, rows[place].mass) = (response, inverse_or_zero(response));
+        for place in 0..LOCKED {
+            let (earlier, rest) = self.locked.split_at_mut(place);
+            self.couplings[place] = rest[0].couple(earlier, &self.couplings, pair);
+        }
+        for (row, couplings) in &mut self.free {
+            *couplings = row.couple(&self.locked, &self.couplings, pair);
         }
     }
 
     /// Brings each locked row's speed and `bias` to zero, and keeps `firmness` of the impulses.
     #[inline(always)]
-    pub fn solve(
+    pub fn push(
         &mut self,
         pair: &mut VelocityPairs,
         bias: impl Fn(&Row) -> Lanes,
         firmness: Lanes,
     ) {
-        let (mut speeds, mut changes) = ([Lanes::ZERO; LOCKED_MAX], [Lanes::ZERO; LOCKED_MAX]);
-        for (place, row) in self.rows[..self.locked].iter().enumerate() {
-            let earlier = speeds.iter().zip(&self.couplings[place * self.locked..][..place]);
-            speeds[place] =
-                earlier.fold(row.motion.speed(pair) + bias(row), |left, (a, b)| left - *a * *b);
+        let mut changes = self.stopping(pair, bias);
+        for (place, change) in changes.iter_mut().enumerate() {
             // What gives is the row's own share, and not what merely balances the rows after it.
-            let later = self.rows.iter().enumerate().skip(place + 1);
-            let own = later.fold(row.impulse, |sum, (other, it)| {
-                sum + self.couplings[other * self.locked + place] * it.impulse
-            });
-            changes[place] = own * (firmness - Lanes::ONE) - speeds[place] * row.mass * firmness;
+            let mut own = self.locked[place].impulse;
+            (place + 1..LOCKED)
+                .for_each(|later| own += self.couplings[later][place] * self.locked[later].impulse);
+            self.free.iter().for_each(|(row, couplings)| own += couplings[place] * row.impulse);
+            *change = *change * firmness + own * (firmness - Lanes::ONE);
         }
-        self.substitute_back(&mut changes);
-        for (row, change) in self.rows[..self.locked].iter_mut().zip(changes) {
-            row.add_impulse(pair, change);
-        }
+        self.add_impulses(pair, changes);
+    }
+
+    /// Brings each locked row's speed to zero.
+    #[inline(always)]
+    pub fn relax(&mut self, pair: &mut VelocityPairs) {
+        self.add_impulses(pair, self.stopping(pair, |_| Lanes::ZERO));
     }
 
     /// Adds to a free row's impulse, and to those of the locked rows so that they feel nothing.
     #[inline(always)]
     pub fn push_free(&mut self, pair: &mut VelocityPairs, place: usize, change: Lanes) {
-        let mut changes = [Lanes::ZERO; LOCKED_MAX];
-        let couplings = &self.couplings[place * self.locked..][..self.locked];
-        changes.iter_mut().zip(couplings).for_each(|(it, coupling)| *it = -*coupling * change);
-        self.substitute_back(&mut changes);
-        self.rows[place].add_impulse(pair, change);
-        self.rows[..self.locked]
-            .iter_mut()
-            .zip(changes)
-            .for_each(|(row, it)| row.add_impulse(pair, it));
+        let (row, couplings) = &mut self.free[place];
+        row.add_impulse(pair, change);
+        let changes = couplings.map(|coupling| -coupling * change);
+        self.add_impulses(pair, changes);
     }
 
     /// Of all its impulses.
     #[inline(always)]
     pub fn sum(&self) -> Wrench {
-        self.rows.iter().fold(Wrench::default(), |sum, row| sum.plus(&row.motion, row.impulse))
+        let mut sum = Wrench::default();
+        self.locked.iter().for_each(|row| sum = sum.plus(&row.motion, row.impulse));
+        self.free.iter().for_each(|(row, _)| sum = sum.plus(&row.motion, row.impulse));
+        sum
     }
 
+    /// What stops each locked row while those before it hold.
     #[inline(always)]
-    fn substitute_back(&self, changes: &mut [Lanes; LOCKED_MAX]) {
-        for place in (1..self.locked).rev() {
-            let (change, couplings) =
-                (changes[place], &self.couplings[place * self.locked..][..place]);
-            changes.iter_mut().zip(couplings).for_each(|(it, coupling)| *it -= *coupling * change);
+    fn stopping(&self, pair: &VelocityPairs, bias: impl Fn(&Row) -> Lanes) -> [Lanes; LOCKED] {
+        let (mut speeds, mut changes) = ([Lanes::ZERO; LOCKED], [Lanes::ZERO; LOCKED]);
+        for (place, row) in self.locked.iter().enumerate() {
+            speeds[place] = row.motion.speed(pair) + bias(row);
+            for earlier in 0..place {
+                speeds[place] -= speeds[earlier] * self.couplings[place][earlier];
+            }
+            changes[place] = -speeds[place] * row.mass;
+        }
+        changes
+    }
+
+    /// Each of `changes` comes with what makes the rows before it hold.
+    #[inline(always)]
+    fn add_impulses(&mut self, pair: &mut VelocityPairs, mut changes: [Lanes; LOCKED]) {
+        for place in (0..LOCKED).rev() {
+            for earlier in 0..place {
+                changes[earlier] -= self.couplings[place][earlier] * changes[place];
+            }
+            self.locked[place].add_impulse(pair, changes[place]);
         }
     }
 }
 
 impl Row {
+    /// Finds its response, and returns its row of L, given the rows before it and theirs.
+    #[inline(always)]
+    fn couple<const LOCKED: usize>(
+        &mut self,
+        earlier: &[Self],
+        theirs: &[[Lanes; LOCKED]; LOCKED],
+        pair: &VelocityPairs,
+    ) -> [Lanes; LOCKED] {
+        let whole = self.motion.response(&self.motion, pair);
+        let (mut response, mut shared, mut couplings) =
+            (whole, [Lanes::ZERO; LOCKED], [Lanes::ZERO; LOCKED]);
+        for (place, other) in earlier.iter().enumerate() {
+            shared[place] = self.motion.response(&other.motion, pair);
+            for before in 0..place {
+                shared[place] -= shared[before] * theirs[place][before];
+            }
+            couplings[place] = shared[place] * other.mass;
+            response -= couplings[place] * shared[place];
+        }
+        self.response = response.greater(whole * splat(RESPONSE_SHARE_MIN));
+        self.mass = inverse_or_zero(self.response);
+        couplings
+    }
     #[inline(always)]
     fn add_impulse(&mut self, pair: &mut VelocityPairs, change: Lanes) {
         self.impulse += change;

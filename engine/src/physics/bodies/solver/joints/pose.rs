@@ -7,7 +7,7 @@ use crate::lanes::{
 use crate::physics::bodies::joints::Lock;
 use crate::physics::bodies::solver::frames::Frames;
 use crate::physics::bodies::solver::velocities::VelocityPairs;
-use std::ops::Range;
+use std::f32::consts::TAU;
 
 /// The twist of a ball joint has no meaning when it is folded right back. This is 1 + cos 160°.
 const FOLD_MIN: f32 = 0.06;
@@ -30,16 +30,20 @@ pub struct Pose<'a> {
     drift: Vec3Lanes,
 }
 
-/// The axes of the basis along which, and about which, a lock forbids motion.
+/// Of the basis.
+pub enum Axis {
+    Along(usize),
+    About(usize),
+}
+
+/// What the row at `place` forbids, of the `locked` that a lock has. The linear ones come first.
 #[inline(always)]
-pub fn locked_axes(lock: Lock) -> [Range<usize>; 2] {
-    match lock {
-        Lock::Ball => [0..3, 0..0],
-        Lock::Hinge => [0..3, 1..3],
-        Lock::Slider => [1..3, 0..3],
-        Lock::Weld => [0..3, 0..3],
-        Lock::Rod => [0..1, 0..0],
-        Lock::Tether => [0..0, 0..0],
+pub fn locked_axis(lock: Lock, locked: usize, place: usize) -> Axis {
+    match (locked, lock, place) {
+        (5, Lock::Slider, ..2) => Axis::Along(place + 1),
+        (5, Lock::Slider, _) | (5, _, 3..) => Axis::About(place - 2),
+        (_, _, ..3) => Axis::Along(place),
+        _ => Axis::About(place - 3),
     }
 }
 
@@ -120,14 +124,16 @@ impl<'a> Pose<'a> {
         self.turning(self.basis.0[axis], error.axes()[axis] * splat(2.0))
     }
 
-    /// The row that limits, a spring and a motor act along.
-    pub fn coordinate(&self) -> Row {
-        if !matches!(self.lock, Lock::Ball | Lock::Hinge) {
+    /// The row that limits, a spring and a motor act along. An angle is the one nearest to `last`.
+    pub fn coordinate(&self, last: Lanes) -> Row {
+        if !self.lock.turns() {
             return self.along(0);
         }
         let (QuatLanes { xyz, w }, [first, second]) = (self.relative(), self.axes());
         let rate = Lanes::ONE / (Lanes::ONE + first.dot(second)).greater(splat(FOLD_MIN));
-        self.turning((first + second) * rate, angle(xyz.x, w) * splat(2.0))
+        let twist = angle(xyz.x, w) * splat(2.0);
+        let turns = ((last - twist) * splat(1.0 / TAU)).round_ties_even();
+        self.turning((first + second) * rate, twist + turns * splat(TAU))
     }
 
     /// The angle between the axes of the two ends.
