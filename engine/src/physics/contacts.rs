@@ -91,8 +91,8 @@ impl Contact {
         Separation::of(first, second).is_within(CONTACT_DISTANCE, first.shape, second.shape, offset)
     }
 
-    /// When and where two moving solids first touch, if they do. Their centres are offsets from
-    /// `origin`.
+    /// When and where two moving solids first touch, which is at once if they start in contact.
+    /// Their centres are offsets from `origin`.
     pub(crate) fn first_on_the_way(
         ids: [EntityId; 2],
         origin: Vec3,
@@ -100,9 +100,13 @@ impl Contact {
         second: &MovingSolid,
         tests: &mut usize,
     ) -> Option<(f32, Self)> {
-        let (time, apart) = first.meeting(second, 0.0, 0.5 * CONTACT_DISTANCE, tests)?;
-        let contact = Self::of(ids, origin, &first.at(time), &second.at(time), apart)?;
-        contact.is_finite().then_some((time, contact))
+        let touch = |(time, apart)| {
+            let contact = Self::of(ids, origin, &first.at(time), &second.at(time), apart)?;
+            contact.is_finite().then_some((time, contact))
+        };
+        // The sweep aims at the surfaces, so it would miss two that part from across a gap.
+        touch((0.0, Separation::of(&first.at(0.0), &second.at(0.0))))
+            .or_else(|| touch(first.meeting(second, 0.0, 0.5 * CONTACT_DISTANCE, tests)?))
     }
 
     pub(crate) fn is_finite(&self) -> bool {
@@ -157,6 +161,12 @@ impl ContactBudget {
         }
     }
 
+    /// For contacts that were paid for and then taken back. It must not be exceeded yet, or work
+    /// that was cut short would pass for whole.
+    pub fn refund_contacts(&self, count: usize) {
+        self.contacts.fetch_sub(count, Relaxed);
+    }
+
     /// For pairs that were tested, whether or not they touch.
     #[inline]
     pub fn spend_tests(&self, count: usize) {
@@ -188,6 +198,11 @@ impl ContactBudget {
     #[inline]
     pub fn is_exceeded(&self) -> bool {
         self.tests_left() == 0
+    }
+
+    /// Whether it would hold with so many more contacts.
+    pub fn has_room_for(&self, contacts: usize) -> bool {
+        !self.is_exceeded() && self.contacts.load(Relaxed) + contacts <= self.contacts_max
     }
 
     /// Fails the `stage` of the tick if it is exceeded.

@@ -337,3 +337,42 @@ fn contact_events_mark_the_first_and_last_tick() {
     assert_eq!(events, [(11, "ContactStarted"), (31, "ContactEnded")]);
     assert_near(position(&world, mover), Vec3::X * 3.95, 1e-4);
 }
+
+/// Movers 0.2 m across, all at the origin.
+fn heap(world: &mut World, count: usize, velocity: Vec3) -> Vec<EntityId> {
+    Vec::from_iter((0..count).map(|_| mover(world, 0, 0.2, Vec3::ZERO, coasting(velocity))))
+}
+
+#[test]
+fn a_heap_of_fast_movers_is_scattered_too() {
+    // In the last, neither the contacts of the slow nor the pairs of the fast are too many alone.
+    for (slow, fast) in [(0, 3000), (0, 4500), (2200, 800)] {
+        let mut world = empty();
+        heap(&mut world, slow, Vec3::ZERO);
+        heap(&mut world, fast, Vec3::X * 5.0);
+        run(&mut world, 2);
+        assert!(world.contact_count() < 32 * (slow + fast));
+    }
+}
+
+#[test]
+fn scattered_movers_touch_the_obstacles_that_they_reach() {
+    let mut world = empty();
+    // The heap would fly into the first of these. It is scattered into the second instead.
+    let [ahead, aside] = [Vec3::X * 5.0, Vec3::X * -2.0].map(|at| {
+        let sensor = slab(&mut world, at, Vec3::new(2.0, 9.0, 9.0));
+        world.update(sensor, |it: &mut Collider| it.sensor = true).unwrap();
+        sensor
+    });
+    let heap = heap(&mut world, 6000, Vec3::X * 300.0);
+    run(&mut world, 1);
+    let found = pairs(&world);
+    assert!(contacts_of(&world, ahead) == 0 && contacts_of(&world, aside) > 100);
+    for entity in heap {
+        // Its pushes come after its contacts, and may move it a little.
+        let depth = -0.9 - position(&world, entity).x;
+        assert!(
+            depth.abs() < 0.3 || found.binary_search(&(aside, entity)).is_ok() == (depth > 0.0)
+        );
+    }
+}

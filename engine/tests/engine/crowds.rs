@@ -154,3 +154,28 @@ fn a_heap_keeps_its_common_velocity_as_it_spreads() {
     heap.iter().for_each(|it| assert_near(linear(&world, *it), Vec3::X * 5.0, 1e-3));
     assert!(least_distance(&places(&world, &heap)) > 0.95);
 }
+
+#[test]
+fn a_queued_mover_touches_the_sensors_where_it_stands() {
+    let mut world = empty();
+    let wall = slab(&mut world, Vec3::X * -0.5, Vec3::new(1.0, 9.0, 9.0));
+    let file = Vec::from_iter((0..6).map(|it| {
+        mover(&mut world, 0, 1.0, Vec3::X * (0.5 + it as f32), steered(Vec3::X * -10.0))
+    }));
+    run(&mut world, 60);
+    let (queued, at) = (file[3], position(&world, file[3]));
+    // One is 10 cm ahead of it, and the other is 5 cm deep in its back.
+    let [ahead, behind] = [-0.61, 0.46].map(|x| {
+        let gate = slab(&mut world, at + Vec3::X * x, Vec3::new(0.02, 2.0, 2.0));
+        world.update(gate, |it: &mut Collider| it.sensor = true).unwrap();
+        gate
+    });
+    for _ in 0..3 {
+        run(&mut world, 1);
+        assert_near(position(&world, queued), at, 1e-3);
+        let found = pairs(&world);
+        assert!(!found.contains(&(queued, ahead)) && found.contains(&(queued, behind)));
+        assert!(found.contains(&(wall, file[0])) && found.is_sorted_by(|a, b| a < b));
+        assert!(file.windows(2).all(|it| found.contains(&(it[0], it[1]))));
+    }
+}

@@ -131,9 +131,9 @@ fn fast_sensors_report_what_all_against_all_does() {
                 let (offset, path) = (second - first, its_path - path);
                 let offset = offset - (offset / 16.0).round() * if wraps { 16.0 } else { 0.0 };
                 let nearest = (-offset.dot(path) / path.length_squared()).clamp(0.0, 1.0);
-                let [start, least] = [0.0, nearest].map(|it| (offset + path * it).length() - 0.3);
+                let least = (offset + path * nearest).length() - 0.3;
                 let is_found = found.binary_search(&(a, b)).is_ok();
-                assert!(is_found || least > -0.01 || start < 0.011, "{a} and {b} were missed");
+                assert!(is_found || least > -0.01, "{a} and {b} were missed");
                 assert!(!is_found || least < 0.011, "{a} and {b} stay {least} apart");
                 met += usize::from(is_found);
             }
@@ -287,6 +287,50 @@ fn no_speed_or_spin_panics_or_leaves_a_world_that_cannot_be_saved() {
                 );
             }
             assert_eq!(reloaded(&world).hash(), world.hash());
+        }
+    }
+}
+
+#[test]
+fn a_small_mover_that_cuts_the_edge_of_a_large_one_meets_it() {
+    for is_sensor in [false, true] {
+        for speed in [40.0, 70.0] {
+            let (mut world, way) = (watched(empty()), Vec3::new(1.0, -1.0, 0.0).normalize());
+            let cube = mover(&mut world, 1, 10.0, Vec3::ZERO, coasting(Vec3::ZERO));
+            // It is clear of the cube at both ends of the tick, and in its edge half way.
+            let at = Vec3::new(4.95, 4.95, 0.0) - way * speed * DT / 2.0;
+            let drone = mover(&mut world, 0, 0.2, at, coasting(way * speed));
+            world.update(drone, |it: &mut Collider| it.sensor = is_sensor).unwrap();
+            run(&mut world, 1);
+            assert_eq!(started(&mut world), [(cube, drone)], "at {speed} m/s");
+            assert_eq!(linear(&world, cube).y < -1.0, !is_sensor);
+        }
+    }
+}
+
+#[test]
+fn a_bullet_that_starts_in_contact_and_leaves_is_reported_once() {
+    let targets: [fn(&mut World, EntityId); 3] = [
+        |_, _| {},
+        |world, target| world.insert(target, coasting(Vec3::ZERO)).unwrap(),
+        |world, target| world.insert(target, kinematic(Vec3::Y * 6.0, Vec3::ZERO)).unwrap(),
+    ];
+    for (kind, make) in targets.into_iter().enumerate() {
+        // The last ends its first tick inside the target, and leaves in the second.
+        for (x, ticks) in [(-0.6, 1), (-0.45, 1), (0.55, 1), (0.608, 1), (-3.3, 2)] {
+            let mut world = watched(empty());
+            let target = slab(&mut world, Vec3::ZERO, Vec3::ONE);
+            make(&mut world, target);
+            let bullet = mover(&mut world, 0, 0.2, Vec3::X * x, coasting(Vec3::X * 200.0));
+            world.insert(bullet, SENSOR).unwrap();
+            for tick in 0..4 {
+                run(&mut world, 1);
+                let expected = Vec::from_iter((tick < ticks).then_some((target, bullet)));
+                assert_eq!(pairs(&world), expected, "target {kind}, from {x}, tick {tick}");
+            }
+            let events = world.state_mut().take_events("", None).unwrap().events;
+            let names = Vec::from_iter(events.iter().map(|it| it.name.as_str()));
+            assert_eq!(names, ["ContactStarted", "ContactEnded"], "target {kind}, from {x}");
         }
     }
 }

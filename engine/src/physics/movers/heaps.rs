@@ -1,5 +1,5 @@
-//! Scatters movers that were put in one place, in such numbers that their contacts exceed the
-//! budget.
+//! Scatters movers that were put in one place, in such numbers that their contacts may exceed
+//! the budget.
 //!
 //! They would have spread within a few ticks, by contacts that no world could hold. So they are
 //! given at once about the room that those would have made.
@@ -35,10 +35,10 @@ pub fn scatter(predictions: Predictions, room: Vec3, entries: &mut [Entry]) -> V
     let scattered = heaps.flat_map(|heap| {
         let radii = libm::powf(heap.len() as f32 / FILL, room.element_sum().max(1.0).recip());
         heap.par_iter_mut().with_min_len(ITEMS_PER_JOB_MIN).map(move |(_, entry)| {
-            let mut mover = predictions.of(entry.number());
+            let mover = predictions.of(entry.number());
             let reach = radii * mover.course.moving.end.shape.outer_radius();
             let path = point_in_ball(Random::keyed(&[mover.course.id.to_bits()]), room) * reach;
-            mover.arrival = predictions.rerouted(&mover, path, mover.arrival.velocity, None);
+            let mut mover = predictions.rerouted(&mover, path, mover.arrival.velocity);
             // It is a jump, and meets no mover on the way.
             (entry.position, mover.arrival.path) = (mover.arrival.end.rounded, Vec3::ZERO);
             mover.revision()

@@ -5,16 +5,14 @@
 //! is left is an ordinary contact, which shares out their velocities. Nobody is given any speed
 //! here, so nobody leaves the sphere round its path that the broad phase searched.
 
-use super::course::Arrival;
 use super::graph::{Graph, ITEMS_PER_JOB_MIN};
 use super::index::MoverNumber;
 use super::narrow::{Mover, NarrowPhase};
 use super::output::WorkerOutput;
-use super::revision::{Predicted, Predictions, Revision};
+use super::revision::{Predicted, Predictions, Revision, within_sphere};
 use super::swept_pair::{Impact, SweptPair};
 use crate::geometry::Separation;
 use crate::memory;
-use crate::physics::contacts::Contact;
 use glam::Vec3;
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -44,9 +42,9 @@ pub fn resolve(
     if predictions.terrain.budget.is_exceeded() {
         return Vec::new();
     }
-    let revisions = impacts.report_obstacles_again(output);
     impacts.report_pairs(output);
-    revisions
+    let held = impacts.movers.iter().zip(&impacts.holds).filter(|(_, holds)| **holds > 0);
+    held.map(|(mover, _)| mover.revision()).collect()
 }
 
 struct Impacts<'a> {
@@ -117,31 +115,12 @@ impl Impacts<'_> {
         let mover = &mut self.movers[place];
         let (path, searched) =
             (mover.arrival.path - retreat, self.predictions.index.fast_path(mover.number));
-        // A path from its start stays in the sphere that has the searched one for a diameter.
-        let kept = (path.dot(searched) / path.length_squared()).clamp(0.0, 1.0);
         self.holds[place] += 1;
-        let goes_on = self.holds[place] <= HOLDS_MAX && (path * kept).is_finite();
-        let path = if goes_on { path * kept } else { Vec3::ZERO };
+        let goes_on = self.holds[place] <= HOLDS_MAX;
+        let path = if goes_on { within_sphere(path, searched) } else { Vec3::ZERO };
         // It may no longer reach the walls that took some of its velocity.
-        mover.arrival = self.predictions.rerouted(mover, path, mover.course.velocity, None);
+        *mover = self.predictions.rerouted(mover, path, mover.course.velocity);
         place
-    }
-
-    /// Those that were held back may not have reached the obstacles that they were to touch.
-    fn report_obstacles_again(&self, output: &mut [WorkerOutput]) -> Vec<Revision> {
-        let held =
-            || self.movers.iter().zip(&self.holds).filter(|(_, it)| **it > 0).map(|(it, _)| it);
-        let ids = Vec::from_iter(held().map(|it| it.course.id));
-        if !ids.is_empty() && !self.predictions.terrain.obstacles.is_empty() {
-            let is_stale =
-                |it: &Contact| [it.a, it.b].iter().any(|id| ids.binary_search(id).is_ok());
-            output.par_iter_mut().for_each(|it| it.contacts.retain(|contact| !is_stale(contact)));
-            for mover in held() {
-                let Arrival { path, velocity, .. } = mover.arrival;
-                self.predictions.rerouted(mover, path, velocity, Some(&mut output[0].contacts));
-            }
-        }
-        held().map(Predicted::revision).collect()
     }
 
     fn report_pairs(&self, output: &mut [WorkerOutput]) {
@@ -185,7 +164,7 @@ impl Impacts<'_> {
     }
 }
 
-fn at_the_end(&Predicted { number, course, arrival }: &Predicted) -> Mover {
+fn at_the_end(&Predicted { number, course, arrival, .. }: &Predicted) -> Mover {
     Mover {
         number,
         id: course.id,

@@ -1,6 +1,7 @@
 //! Numbers the colliding movers of all tables, so that one word can name any of them.
 
 use super::course::Arrival;
+use super::revision::Revision;
 use crate::components::Colliders;
 use crate::entity::EntityId;
 use crate::lanes::{LANES, QuatLanes};
@@ -134,16 +135,16 @@ impl MoverIndex {
     }
 
     /// Gives these movers these stops, in place of any that they have. They are swept no more.
-    pub fn revise(&mut self, mut stops: Vec<(MoverNumber, Stop)>) {
-        stops.sort_unstable_by_key(|(mover, _)| *mover);
-        for revised in stops.chunk_by(|a, b| a.0.block() == b.0.block()) {
-            let block = &mut self.blocks[revised[0].0.block()];
+    pub fn revise(&mut self, mut revisions: Vec<Revision>) {
+        revisions.sort_unstable_by_key(|it| it.mover);
+        for revised in revisions.chunk_by(|a, b| a.mover.block() == b.mover.block()) {
+            let block = &mut self.blocks[revised[0].mover.block()];
             memory::or_fail_tick(memory::reserve(&mut block.stops, revised.len()));
             // The sort is stable, so of two for one row it is the new one that stays.
-            block.stops.splice(..0, revised.iter().map(|(_, stop)| *stop));
+            block.stops.splice(..0, revised.iter().map(|it| it.stop));
             block.stops.sort_by_key(|stop| stop.row);
             block.stops.dedup_by_key(|stop| stop.row);
-            for (_, Stop { row, .. }) in revised {
+            for row in revised.iter().map(|it| it.stop.row) {
                 block.fast[row / LANES] &= !(1 << (row % LANES));
             }
         }

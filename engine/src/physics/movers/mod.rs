@@ -127,10 +127,11 @@ impl Movers {
         let unspent = self.budget.clone();
         let narrow = NarrowPhase::new(environment.store, &self.mover_index, environment.bounds);
         self.grid.detect(&narrow, &mut self.budget, &mut self.output);
-        let has_heaps = self.budget.is_exceeded();
-        if has_heaps {
-            self.scatter_heaps(environment, unspent)?;
-        }
+        // Each swept pair may become a contact, and it is too late to scatter once it has.
+        let swept_pairs = self.output.iter().map(|it| it.swept_pairs.len()).sum();
+        let has_heaps =
+            !self.budget.has_room_for(swept_pairs) && self.scatter_heaps(environment, unspent);
+        self.budget.check(DETECT_STAGE)?;
         self.revise(environment, impacts::resolve);
         self.budget.check(DETECT_STAGE)?;
         // A mover that was scattered has no path to give up.
@@ -142,21 +143,19 @@ impl Movers {
         self.budget.check(DETECT_STAGE)
     }
 
-    /// Then finds the pairs again, with the budget as it was before the first try.
-    fn scatter_heaps(
-        &mut self,
-        environment: Environment,
-        unspent: ContactBudget,
-    ) -> Result<(), Fault> {
-        let exceeded = std::mem::replace(&mut self.budget, unspent);
+    /// Says whether there were any. If so, it finds the pairs again, with the budget as it was
+    /// before the first try.
+    fn scatter_heaps(&mut self, environment: Environment, unspent: ContactBudget) -> bool {
+        let spent = std::mem::replace(&mut self.budget, unspent);
         let mut entries = self.grid.entries();
         if !self.revise(environment, |it, narrow, _| heaps::scatter(it, narrow.room, &mut entries))
         {
-            return exceeded.check(DETECT_STAGE);
+            self.budget = spent;
+            return false;
         }
         let narrow = NarrowPhase::new(environment.store, &self.mover_index, environment.bounds);
         Grid::detect_among(&entries, &narrow, &self.budget, &mut self.output);
-        self.budget.check(DETECT_STAGE)
+        true
     }
 
     /// Runs a `stage` that may change some predictions. Says whether it did.
@@ -169,6 +168,7 @@ impl Movers {
         let terrain = Terrain { obstacles, boundary: *boundary, budget };
         let predictions = Predictions { store, index, terrain, remainders };
         let revisions = stage(predictions, &NarrowPhase::new(store, index, bounds), output);
+        predictions.report_obstacles_again(&revisions, output);
         let has_changed = !revisions.is_empty();
         index.revise(revisions);
         has_changed

@@ -41,6 +41,22 @@ impl WorkerOutput {
         recycle(&mut self.swept_pairs);
     }
 
+    /// Says how many were stale.
+    pub fn remove_obstacle_contacts(&mut self, is_stale: impl Fn(&Contact) -> bool) -> usize {
+        let count = self.contacts.extract_if(..self.obstacle_contacts, |it| is_stale(it)).count();
+        self.obstacle_contacts -= count;
+        count
+    }
+
+    /// Puts those that `find` appends before the contacts between movers.
+    pub fn add_obstacle_contacts(&mut self, find: impl FnOnce(&mut Vec<Contact>)) {
+        let before = self.contacts.len();
+        find(&mut self.contacts);
+        let count = self.contacts.len() - before;
+        self.contacts[self.obstacle_contacts..].rotate_right(count);
+        self.obstacle_contacts += count;
+    }
+
     pub fn len(&self) -> usize {
         self.contacts.len() + self.touches.len()
     }

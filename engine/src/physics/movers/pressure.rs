@@ -12,7 +12,7 @@ use super::links::Link;
 use super::output::WorkerOutput;
 use super::pressed;
 use super::pushes::PushSums;
-use super::revision::{Predicted, Predictions, Revision};
+use super::revision::{Predicted, Predictions, Revision, within_sphere};
 use crate::geometry::length;
 use crate::lanes::LANES;
 use crate::memory;
@@ -62,13 +62,14 @@ pub fn relieve(predictions: Predictions, output: &mut [WorkerOutput]) -> Vec<Rev
         crowd.try_out(&movers, predictions);
     }
     let changed = movers.par_iter().zip(&crowd.steps).with_min_len(ITEMS_PER_JOB_MIN);
-    let revisions = changed.filter(|(_, step)| step.is_changed).map(|(&(mut mover), step)| {
-        mover.arrival = predictions.rerouted(&mover, step.path, step.velocity, None);
-        mover.revision()
+    let revisions = changed.filter(|(_, step)| step.is_changed).map(|(mover, step)| {
+        // Contacts come before pushes, so they are found only as far as its own step takes it.
+        let aim = within_sphere(step.path, mover.arrival.path);
+        Predicted { aim, ..predictions.rerouted(mover, step.path, step.velocity) }.revision()
     });
     let mut revisions: Vec<Revision> = revisions.collect();
-    revisions.par_sort_unstable_by_key(|(mover, _)| *mover);
-    for in_block in revisions.chunk_by(|a, b| a.0.block() == b.0.block()) {
+    revisions.par_sort_unstable_by_key(|it| it.mover);
+    for in_block in revisions.chunk_by(|a, b| a.mover.block() == b.mover.block()) {
         remove_pushes(in_block, output);
     }
     revisions
@@ -77,9 +78,9 @@ pub fn relieve(predictions: Predictions, output: &mut [WorkerOutput]) -> Vec<Rev
 /// Those of some movers of one block.
 fn remove_pushes(revisions: &[Revision], output: &mut [WorkerOutput]) {
     let mut rows: Mask = [0; _];
-    revisions.iter().for_each(|(mover, _)| set_row(&mut rows, mover.row()));
+    revisions.iter().for_each(|it| set_row(&mut rows, it.mover.row()));
     for output in output {
-        let pushes = &mut output.pushes[revisions[0].0.block()];
+        let pushes = &mut output.pushes[revisions[0].mover.block()];
         pushes.retain(|push| rows[push.row() / LANES] >> (push.row() % LANES) & 1 == 0);
     }
 }
@@ -180,7 +181,7 @@ impl Crowd {
         let both = self.steps.par_iter_mut().zip(movers).with_min_len(ITEMS_PER_JOB_MIN);
         both.filter(|(step, _)| step.is_untried).for_each(|(step, mover)| {
             let Arrival { path, velocity, .. } =
-                predictions.rerouted(mover, step.path, step.velocity, None);
+                predictions.rerouted(mover, step.path, step.velocity).arrival;
             let lost = step.path - path;
             if length(lost) > CHANGE_SHARE_MIN * mover.course.moving.end.shape.inner_radius() {
                 let normal = lost.normalize_or_zero();
@@ -193,7 +194,7 @@ impl Crowd {
 }
 
 impl Step {
-    fn pushed(&Predicted { number, course, arrival }: &Predicted, sums: &PushSums) -> Self {
+    fn pushed(&Predicted { number, course, arrival, .. }: &Predicted, sums: &PushSums) -> Self {
         let (pushed, lane) = (sums.group(number.row() / LANES), number.row() % LANES);
         Self {
             path: arrival.path + pushed.shift.lane(lane),

@@ -4,8 +4,10 @@ use super::block::Block;
 use super::course::{Arrival, Course};
 use super::graph::ITEMS_PER_JOB_MIN;
 use super::index::{MoverIndex, MoverNumber, Stop};
+use super::output::WorkerOutput;
 use super::travel::Terrain;
 use crate::components::Colliders;
+use crate::entity::EntityId;
 use crate::lanes::LANES;
 use crate::memory;
 use crate::physics::contacts::Contact;
@@ -26,11 +28,18 @@ pub struct Predictions<'a> {
 pub struct Predicted {
     pub number: MoverNumber,
     pub course: Course,
+    /// The path on which its contacts with obstacles are found, before they turn it aside.
+    pub aim: Vec3,
     pub arrival: Arrival,
 }
 
 /// What is to take the place of a mover's prediction.
-pub type Revision = (MoverNumber, Stop);
+pub struct Revision {
+    pub mover: MoverNumber,
+    pub stop: Stop,
+    /// As in [`Predicted`]. The straight way to its stop may meet other obstacles.
+    aim: Vec3,
+}
 
 impl Predictions<'_> {
     pub fn of_all(&self, numbers: &[MoverNumber]) -> Vec<Predicted> {
@@ -46,30 +55,62 @@ impl Predictions<'_> {
         let course = Course::new(table, colliders, row, &step, self.remainders);
         let stop = block.stop(number.row());
         let arrival = stop.map_or_else(|| self.terrain.unobstructed(&course), |it| it.arrival);
-        Predicted { number, course, arrival }
+        Predicted { number, course, aim: course.moving.path, arrival }
     }
 
-    /// Where another path and velocity would take a mover. Its contacts with obstacles go to
-    /// `contacts`.
-    pub fn rerouted(
-        &self,
-        mover: &Predicted,
-        path: Vec3,
-        velocity: Vec3,
-        contacts: Option<&mut Vec<Contact>>,
-    ) -> Arrival {
+    /// The same mover, where another path and velocity take it.
+    pub fn rerouted(&self, mover: &Predicted, path: Vec3, velocity: Vec3) -> Predicted {
         let course = mover.course.redirected(path, velocity);
-        let arrival = match self.terrain.obstacles.is_empty() {
+        let mut arrival = match self.terrain.obstacles.is_empty() {
             true => self.terrain.unobstructed(&course),
-            false => self.terrain.travel(&course, contacts),
+            false => self.terrain.travel(&course, None),
         };
-        Arrival { is_embedded: mover.arrival.is_embedded || arrival.is_embedded, ..arrival }
+        arrival.is_embedded |= mover.arrival.is_embedded;
+        Predicted { aim: path, arrival, ..*mover }
     }
+
+    /// Replaces the contacts of revised movers with obstacles by those of their new ways.
+    pub fn report_obstacles_again(&self, revisions: &[Revision], output: &mut [WorkerOutput]) {
+        let Terrain { obstacles, budget, .. } = self.terrain;
+        if revisions.is_empty() || obstacles.is_empty() || budget.is_exceeded() {
+            return;
+        }
+        memory::or_fail_tick(memory::claim(revisions.len() * size_of::<EntityId>()));
+        let mut ids =
+            Vec::from_iter(revisions.iter().map(|it| self.index.id(self.store, it.mover)));
+        ids.par_sort_unstable();
+        let is_stale = |it: &Contact| [it.a, it.b].iter().any(|id| ids.binary_search(id).is_ok());
+        let stale = output.par_iter_mut().map(|it| it.remove_obstacle_contacts(is_stale));
+        budget.refund_contacts(stale.sum());
+
+        let shares = revisions.par_chunks(revisions.len().div_ceil(output.len()));
+        shares.zip(output).for_each(|(revisions, output)| {
+            output.add_obstacle_contacts(|contacts| {
+                for revisions in revisions.chunks(ITEMS_PER_JOB_MIN) {
+                    budget.in_one_payment(|budget| {
+                        for Revision { mover, stop, aim } in revisions {
+                            let course =
+                                self.of(*mover).course.redirected(*aim, stop.arrival.velocity);
+                            Terrain { budget, ..self.terrain }.travel(&course, Some(contacts));
+                        }
+                    });
+                }
+            });
+        });
+    }
+}
+
+/// As much of `path` as lies in the sphere that has `diameter` from the same start. Giving up a
+/// part of a step, in any direction, never leaves the sphere of that step.
+pub fn within_sphere(path: Vec3, diameter: Vec3) -> Vec3 {
+    let kept = path * (path.dot(diameter) / path.length_squared()).clamp(0.0, 1.0);
+    if kept.is_finite() { kept } else { Vec3::ZERO }
 }
 
 impl Predicted {
     pub fn revision(&self) -> Revision {
         let (arrival, kick) = (self.arrival, self.arrival.velocity - self.course.velocity);
-        (self.number, Stop { row: self.number.row(), arrival, kick })
+        let stop = Stop { row: self.number.row(), arrival, kick };
+        Revision { mover: self.number, stop, aim: self.aim }
     }
 }

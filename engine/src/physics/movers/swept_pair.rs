@@ -54,12 +54,10 @@ impl SweptPair<'_> {
             .is_some()
     }
 
-    /// Their first touch, unless they start in contact.
+    /// Their first touch.
     pub fn passing_contact(&self) -> Option<Contact> {
         self.earliest(|[first, second], tests| {
-            let (time, contact) =
-                Contact::first_on_the_way(self.ids(), self.origin(), first, second, tests)?;
-            (!Contact::exists(&first.at(0.0), &second.at(0.0))).then_some((time, contact))
+            Contact::first_on_the_way(self.ids(), self.origin(), first, second, tests)
         })
     }
 
@@ -103,7 +101,9 @@ impl SweptPair<'_> {
     ) -> Option<T> {
         let [first, second] = self.nearest_ways();
         let path = first.path - second.path;
-        let is_swept = length(path) + first.swing() + second.swing() > DEPTH_SHARE * self.size();
+        let travel = length(path) + first.swing() + second.swing();
+        // The thinner one decides, since it can cut through an edge of the other however thick.
+        let is_swept = self.movers.iter().any(|it| it.course.is_fast(travel));
         (is_swept && !self.budget.is_exceeded()).then_some(())?;
         let middle = first.end.center - second.end.center - path * 0.5;
         let radii = first.end.shape.outer_radius() + second.end.shape.outer_radius();

@@ -142,7 +142,7 @@ impl Journey<'_> {
         first.map(|(_, apart)| apart)
     }
 
-    /// Adds its contacts at `end`, and those that began and ended on the way. Says whether it has
+    /// Adds its contacts at `end`, and those that ended on the way. Says whether it has
     /// anything to [escape](SlidingMover::escape).
     fn report(&mut self, end: FinePosition, contacts: &mut Vec<Contact>) -> bool {
         let passed = self.passed();
@@ -172,10 +172,8 @@ impl Journey<'_> {
         let (origin, mut passed, mut tests) = (course.start.rounded, Vec::new(), 0);
         let mut note = |leg: &MovingSolid, obstacle: &Nearby| {
             let (ids, other) = ([course.id, obstacle.id], obstacle.moving());
-            if !Contact::exists(&way.at(0.0), &other.at(0.0)) {
-                let touch = Contact::first_on_the_way(ids, origin, leg, &other, &mut tests);
-                passed.extend(touch.map(|(_, contact)| contact));
-            }
+            let touch = Contact::first_on_the_way(ids, origin, leg, &other, &mut tests);
+            passed.extend(touch.map(|(_, contact)| contact));
         };
         let surroundings = &mut self.mover.surroundings;
         if course.is_fast(course.moving.travel().max(way.travel())) {
