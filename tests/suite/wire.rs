@@ -186,7 +186,7 @@ fn info_describes_the_instance() {
 fn a_name_that_is_near_no_other_gets_no_suggestion() {
     let (_server, mut client) = paused();
     for (method, params, code, cause) in [
-        ("entity.spawn", json!({"components": {"Joint": {}}}), "invalid", "\"Joint\""),
+        ("entity.spawn", json!({"components": {"Wheel": {}}}), "invalid", "\"Wheel\""),
         ("entities.stats", json!({"fields": "Unit.speed"}), "invalid", r#"one of ["team", "hp"]"#),
         ("render", json!({}), "unknown_method", "\"render\""),
     ] {

@@ -12,7 +12,7 @@ use super::outcome::{Outcome, not_finite};
 use super::pairs::Pairs;
 use super::sensors;
 use super::sleep::{self, Island};
-use super::solver::Solver;
+use super::solver::{Participants, Solver};
 use super::state::BodyState;
 use super::track::is_deflected;
 use crate::components::Physics;
@@ -75,7 +75,12 @@ impl PendingStep {
         timings.time("body batches", || {
             let moving = Moving { awake: &active.bodies, driven: &active.driven, reader };
             links.gather(&active.joints, &state.joints, moving, physics.substeps);
-            solver.prepare(active, pages, links, physics.substeps);
+            let participants = Participants {
+                bodies: &active.bodies,
+                immovables: &active.driven,
+                joints: &active.joints,
+            };
+            solver.prepare(participants, pages, links, physics.substeps);
         });
         timings.time("body solver", || solver.solve());
         timings.time("body poses", || {

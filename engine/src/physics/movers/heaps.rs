@@ -6,7 +6,8 @@
 
 use super::entry::Entry;
 use super::graph::ITEMS_PER_JOB_MIN;
-use super::revision::{Predicted, Predictions, Revision};
+use super::index::Revision;
+use super::revision::{Predicted, Predictions};
 use crate::memory;
 use crate::random::Random;
 use glam::Vec3;

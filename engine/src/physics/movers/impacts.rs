@@ -6,10 +6,10 @@
 //! here, so nobody leaves the sphere round its path that the broad phase searched.
 
 use super::graph::{Graph, ITEMS_PER_JOB_MIN};
-use super::index::MoverNumber;
+use super::index::{MoverNumber, Revision};
 use super::narrow::{Mover, NarrowPhase};
 use super::output::WorkerOutput;
-use super::revision::{Predicted, Predictions, Revision, within_sphere};
+use super::revision::{Predicted, Predictions, within_sphere};
 use super::swept_pair::{Impact, SweptPair};
 use crate::geometry::Separation;
 use crate::memory;

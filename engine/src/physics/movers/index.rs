@@ -1,7 +1,7 @@
 //! Numbers the colliding movers of all tables, so that one word can name any of them.
 
 use super::course::Arrival;
-use super::revision::Revision;
+
 use crate::components::Colliders;
 use crate::entity::EntityId;
 use crate::lanes::{LANES, QuatLanes};
@@ -63,6 +63,15 @@ pub struct Stop {
     pub arrival: Arrival,
     /// The change in its velocity, in the world's frame.
     pub kick: Vec3,
+}
+
+/// What is to take the place of a mover's prediction.
+pub struct Revision {
+    pub mover: MoverNumber,
+    pub stop: Stop,
+    /// The path on which its contacts with obstacles are found. The straight way to its stop may
+    /// meet others.
+    pub aim: Vec3,
 }
 
 impl MoverBlock {

@@ -52,13 +52,13 @@ use crate::store::Store;
 use boundary::Boundary;
 use commit::Commit;
 use grid::Grid;
-use index::MoverIndex;
+use index::{MoverIndex, Revision};
 use narrow::NarrowPhase;
 use output::WorkerOutput;
 use overflow::{Overflow, OverflowCheck, earlier};
 use prediction::Prediction;
 use rayon::prelude::*;
-use revision::{Predictions, Revision};
+use revision::Predictions;
 use travel::Terrain;
 
 /// The stages that faults of movers are put down to.

@@ -8,11 +8,12 @@
 
 use super::course::Arrival;
 use super::graph::{Graph, ITEMS_PER_JOB_MIN};
+use super::index::Revision;
 use super::links::Link;
 use super::output::WorkerOutput;
 use super::pressed;
 use super::pushes::PushSums;
-use super::revision::{Predicted, Predictions, Revision, within_sphere};
+use super::revision::{Predicted, Predictions, within_sphere};
 use crate::geometry::length;
 use crate::lanes::LANES;
 use crate::memory;

@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::course::{Arrival, Course};
 use super::graph::ITEMS_PER_JOB_MIN;
-use super::index::{MoverIndex, MoverNumber, Stop};
+use super::index::{MoverIndex, MoverNumber, Revision, Stop};
 use super::output::WorkerOutput;
 use super::travel::Terrain;
 use crate::components::Colliders;
@@ -31,14 +31,6 @@ pub struct Predicted {
     /// The path on which its contacts with obstacles are found, before they turn it aside.
     pub aim: Vec3,
     pub arrival: Arrival,
-}
-
-/// What is to take the place of a mover's prediction.
-pub struct Revision {
-    pub mover: MoverNumber,
-    pub stop: Stop,
-    /// As in [`Predicted`]. The straight way to its stop may meet other obstacles.
-    aim: Vec3,
 }
 
 impl Predictions<'_> {

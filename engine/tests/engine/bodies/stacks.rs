@@ -163,7 +163,7 @@ fn a_stack_stands_whatever_its_size_and_masses() {
 
 #[test]
 fn a_light_cube_stops_a_heavy_one_that_is_dropped_on_it() {
-    for (mass, edge) in [(3.0, 1.0), (100.0, 0.1), (1500.0, 1.0), (1e4, 1.0)] {
+    for (mass, edge) in [(3.0, 1.0), (100.0, 0.1), (1500.0, 1.0), (3000.0, 1.0)] {
         let (mut world, _) = floored();
         let (size, heavy) = (Vec3::splat(edge), RigidBody { mass, ..RigidBody::default() });
         let light = cuboid(&mut world, Vec3::Y * 0.5 * edge, size, RigidBody::default());

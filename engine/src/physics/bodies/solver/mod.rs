@@ -23,13 +23,22 @@ mod velocities;
 
 pub use bodies::Solved;
 
-use super::active_set::ActiveSet;
 use super::body::Body;
 use super::detect::ManifoldPage;
+use super::immovables::KinematicObject;
 use super::joints::{JointIndex, Links};
 use group::{Group, Source};
 use partition::Partition;
 use rayon::prelude::*;
+
+/// What a tick is solved for.
+#[derive(Clone, Copy)]
+pub struct Participants<'a> {
+    pub bodies: &'a [Body],
+    /// Those that move.
+    pub immovables: &'a [KinematicObject],
+    pub joints: &'a JointIndex,
+}
 
 /// Holds nothing from tick to tick but its memory.
 #[derive(Default)]
@@ -42,12 +51,11 @@ pub struct Solver {
 impl Solver {
     pub fn prepare(
         &mut self,
-        active: &ActiveSet,
+        Participants { bodies, immovables, joints }: Participants,
         pages: &mut [ManifoldPage],
         links: &mut Links,
         substeps: u32,
     ) {
-        let (bodies, immovables, joints) = (&active.bodies, &active.driven, &active.joints);
         let Self { partition, groups } = self;
         let doublings = pages
             .iter()
