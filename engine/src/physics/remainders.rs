@@ -56,6 +56,11 @@ impl FinePosition {
         if moved.rounded.is_finite() { moved } else { Self::exactly(self.rounded + path) }
     }
 
+    #[inline]
+    pub fn offset_to(self, other: Self) -> Vec3 {
+        (other.rounded - self.rounded) + (other.remainder - self.remainder)
+    }
+
     /// Put at `rounded` instead. It keeps its remainder on the axes that this leaves alone.
     #[inline]
     #[must_use]

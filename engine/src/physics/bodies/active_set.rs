@@ -8,7 +8,7 @@ use super::kinematic;
 use super::object::{CollisionObject, MARGIN};
 use super::outcome::{Outcome, not_finite};
 use super::sleep::{Island, Sleepers};
-use crate::components::{Builtin, Physics, RigidBody};
+use crate::components::Physics;
 use crate::error::Fault;
 use crate::memory::{self, HighWaterMark};
 use crate::physics::movers::KinematicMover;
@@ -74,7 +74,7 @@ impl ActiveSet {
         movers: Option<FindMovers>,
         physics: Physics,
     ) -> Result<(), Fault> {
-        let tables = store.tables().filter(|(_, table)| table.has(RigidBody::ID));
+        let tables = store.tables().filter(|(_, table)| has_bodies(table));
         let bodies: usize = tables.map(|(_, table)| table.len()).sum();
         memory::or_fail_tick(self.buffers.raise_to(bodies * BUFFER_BYTES_A_BODY));
         self.physics = physics;

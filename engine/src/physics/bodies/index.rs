@@ -2,8 +2,9 @@
 
 use super::body::Reader;
 use super::immovables::ImmovableSet;
-use crate::components::{BodyKind, Builtin, RigidBody, stored_velocities};
+use crate::components::{BodyKind, stored_velocities};
 use crate::entity::EntityId;
+use crate::physics::obstacles::has_bodies;
 use crate::store::{Location, Store};
 use glam::Vec3;
 use rayon::prelude::*;
@@ -21,7 +22,7 @@ pub struct BodyIndex {
 impl BodyIndex {
     pub fn refresh(&mut self, store: &Store, reader: &Reader) {
         let mut all = Vec::new();
-        for (id, table) in store.tables().filter(|(_, table)| table.has(RigidBody::ID)) {
+        for (id, table) in store.tables().filter(|(_, table)| has_bodies(table)) {
             all.extend((0..table.len()).map(|row| (table.id(row), Location::new(id, row))));
         }
         all.par_sort_by_key(|(id, _)| id.slot());

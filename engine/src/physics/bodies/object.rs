@@ -90,7 +90,7 @@ impl CollisionObject {
     /// From its centre to the other's.
     #[inline]
     pub fn offset_to(&self, other: &Self) -> Vec3 {
-        (other.solid.center - self.solid.center) + (other.remainder - self.remainder)
+        self.position().offset_to(other.position())
     }
 
     /// All that it may reach in this tick. Two that need a manifold have reaches that overlap.

@@ -175,7 +175,7 @@ impl Link {
             };
         }
         let [from, to] = centers;
-        Self { offset: (to.rounded - from.rounded) + (to.remainder - from.remainder), ..link }
+        Self { offset: from.offset_to(to), ..link }
     }
 
     #[inline]

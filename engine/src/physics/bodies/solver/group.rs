@@ -9,7 +9,6 @@ use super::prepare::Pace;
 use super::rounds::Rounds;
 use super::schedule::Schedule;
 use super::softness::Softness;
-
 use crate::physics::bodies::body::Body;
 use crate::physics::bodies::detect::ManifoldPage;
 use crate::physics::bodies::immovables::KinematicObject;
@@ -27,12 +26,19 @@ pub struct Group {
     colouring: Colouring,
 }
 
+/// What a tick is solved for.
+#[derive(Clone, Copy)]
+pub struct Participants<'a> {
+    pub bodies: &'a [Body],
+    /// Those that move.
+    pub immovables: &'a [KinematicObject],
+    pub joints: &'a JointIndex,
+}
+
 /// What a group is made from.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
-    pub bodies: &'a [Body],
-    pub immovables: &'a [KinematicObject],
-    pub joints: &'a JointIndex,
+    pub all: Participants<'a>,
     pub partition: &'a Partition,
     pub substeps: u32,
 }
@@ -51,10 +57,10 @@ impl Group {
         let Self { bodies, contacts, colouring, .. } = self;
         let mut edges = Vec::from_iter(pages.iter_mut().map(|page| &mut page.edges[..]));
         rayon::join(
-            || colouring.assign(&mut edges, doublings, source.bodies.len()),
-            || bodies.fill(source.bodies, members, source.immovables, substep),
+            || colouring.assign(&mut edges, doublings, source.all.bodies.len()),
+            || bodies.fill(source.all.bodies, members, source.all.immovables, substep),
         );
-        bodies.follow(source.bodies, members, &links.is_jointed);
+        bodies.follow(source.all.bodies, members, &links.is_jointed);
         let index_of = |it| bodies.index_of(it, source.partition);
         contacts.rebuild(&colouring.colours, members.len(), |place, chunk, indices| {
             let _span = crate::spans::work("batches");
@@ -79,12 +85,19 @@ impl Group {
             *joints = Schedule::default();
             return;
         }
-        colouring.assign(&mut [&mut links.edges], doublings, source.bodies.len());
+        colouring.assign(&mut [&mut links.edges], doublings, source.all.bodies.len());
         let index_of = |it| bodies.index_of(it, source.partition);
         joints.rebuild(&colouring.colours, len, |place, chunk, indices| {
             let _span = crate::spans::work("batches");
             let addresses = &colouring.order[colouring.chunks[place].clone()];
-            chunk.prepare(indices, addresses, (source.joints, links), bodies, index_of, substep);
+            chunk.prepare(
+                indices,
+                addresses,
+                (source.all.joints, links),
+                bodies,
+                index_of,
+                substep,
+            );
         });
     }
 

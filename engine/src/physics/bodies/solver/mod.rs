@@ -1,9 +1,9 @@
 //! Soft substeps: contacts are found once a tick, and solved several times as the bodies move.
 //!
 //! Each substep bounces what is about to strike, accelerates the bodies, *pushes* (one iteration of
-//! the joints and the contacts as springs), moves the bodies, and *relaxes* (one iteration without the springs,
-//! and with friction). Within a tick a contact's normal and arms stand still, and its gap follows
-//! the bodies to first order.
+//! the joints and the contacts as springs), moves the bodies, and *relaxes* (one iteration without
+//! the springs, and with friction). Within a tick a contact's normal and arms stand still, and its
+//! gap follows the bodies to first order.
 
 mod bodies;
 mod chunk;
@@ -22,23 +22,14 @@ mod softness;
 mod velocities;
 
 pub use bodies::Solved;
+pub use group::Participants;
 
 use super::body::Body;
 use super::detect::ManifoldPage;
-use super::immovables::KinematicObject;
 use super::joints::{JointIndex, Links};
 use group::{Group, Source};
 use partition::Partition;
 use rayon::prelude::*;
-
-/// What a tick is solved for.
-#[derive(Clone, Copy)]
-pub struct Participants<'a> {
-    pub bodies: &'a [Body],
-    /// Those that move.
-    pub immovables: &'a [KinematicObject],
-    pub joints: &'a JointIndex,
-}
 
 /// Holds nothing from tick to tick but its memory.
 #[derive(Default)]
@@ -51,7 +42,7 @@ pub struct Solver {
 impl Solver {
     pub fn prepare(
         &mut self,
-        Participants { bodies, immovables, joints }: Participants,
+        all: Participants,
         pages: &mut [ManifoldPage],
         links: &mut Links,
         substeps: u32,
@@ -64,15 +55,15 @@ impl Solver {
         if doublings.max() > Some(0) {
             let lists = pages.iter_mut().map(|page| &mut page.edges).chain([&mut links.edges]);
             partition.assign(
-                bodies.len(),
+                all.bodies.len(),
                 &mut Vec::from_iter(lists.map(Vec::as_mut_slice)),
                 substeps,
             );
         } else {
-            partition.assign_one(bodies.len());
+            partition.assign_one(all.bodies.len());
         }
         groups.resize_with(partition.members.len(), || None);
-        let source = Source { bodies, immovables, joints, partition, substeps };
+        let source = Source { all, partition, substeps };
         for (doublings, (group, members)) in (0..).zip(groups.iter_mut().zip(&partition.members)) {
             if members.is_empty() {
                 *group = None;
