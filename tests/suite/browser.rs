@@ -105,7 +105,8 @@ fn a_capsule_is_drawn_and_picked_with_straight_sides_and_round_ends() {
             let along = places.iter().map(|at| at[axis]);
             along.clone().fold(0.0, f64::max) - along.fold(f64::MAX, f64::min) + 1.0
         });
-        ((width / height - 4.0).abs() < 0.1).then_some(height / 2.0)
+        // Each edge may be rounded either way.
+        ((width / 4.0 - height).abs() <= 2.0).then_some(width / 8.0)
     };
     let radius = eventually("the view from above", square_on);
 
@@ -120,6 +121,32 @@ fn a_capsule_is_drawn_and_picked_with_straight_sides_and_round_ends() {
         wait_until("the pick", || browser.read("#entity") == entity.to_string());
     }
     assert_eq!(browser.errors, [] as [Value; 0]);
+}
+
+#[test]
+fn the_camera_stays_where_the_user_put_it_while_the_page_was_still_loading() {
+    const HOLD_THE_SCHEMA: &str = "const send = fetch, held = new Promise((it) => (release = it));
+        fetch = async (path, options) => {
+            if (JSON.parse(options.body).method === 'schema') await held;
+            return send(path, options);
+        }";
+    let (server, _client) = serving("spinners --paused");
+    let inspector = server.sandbox.view();
+    let Some(browser) = &mut Browser::open_after(&inspector.address, HOLD_THE_SCHEMA) else {
+        return;
+    };
+    browser.wait_for("#sampled", "Showing all 3");
+    let (corner, size) = find_in_view(browser, Tint::Green);
+    browser.scroll(corner, 400.0);
+    wait_until("the view to zoom out", || find_in_view(browser, Tint::Green).1 < size / 2);
+
+    browser.evaluate("release()");
+    wait_until("the controls", || !browser.read("#controls button").is_empty());
+    browser.evaluate("sampled.textContent = ''");
+    browser.wait_for("#sampled", "Showing all 3");
+    browser.evaluate("drawn = false, requestAnimationFrame(() => (drawn = true))");
+    wait_until("a frame", || browser.evaluate("drawn") == true);
+    assert!(find_in_view(browser, Tint::Green).1 < size / 2);
 }
 
 #[test]

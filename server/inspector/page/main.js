@@ -22,8 +22,9 @@ async function updateStatus() {
     schemas = (await call("schema")).components;
     resetLogs();
   }
-  // A clock that went back means a load or a reset.
-  if (info.pid !== shown.pid || info.tick < shown.tick) {
+  // A clock that went back means a load or a reset. The first world replaces none, and the user
+  // may be looking round it already.
+  if (shown.pid && (info.pid !== shown.pid || info.tick < shown.tick)) {
     resetStats();
     resetViewport();
   }

@@ -30,6 +30,11 @@ pub struct Browser {
 impl Browser {
     /// `None`, with a note, on a machine that has no browser.
     pub fn open(address: &str) -> Option<Self> {
+        Self::open_after(address, "")
+    }
+
+    /// [`Self::open`], with a `script` that runs before the page's own.
+    pub fn open_after(address: &str, script: &str) -> Option<Self> {
         let program = std::env::var("THRONG_BROWSER").unwrap_or("chromium".into());
         if Command::new(&program).arg("--version").output().is_err() {
             skip(&format!("{program} is not installed"));
@@ -41,6 +46,8 @@ impl Browser {
         browser.session = Some(browser.send("Target.attachToTarget", attach)["sessionId"].take());
         browser.send("Runtime.enable", json!({}));
         browser.send("Log.enable", json!({}));
+        browser.send("Page.enable", json!({}));
+        browser.send("Page.addScriptToEvaluateOnNewDocument", json!({"source": script}));
         browser.send("Page.navigate", json!({"url": address}));
         Some(browser)
     }
