@@ -1,7 +1,7 @@
 //! The part of space that wraps.
 
 use super::wrap::Wrap;
-use crate::lanes::{Lanes, Vec3Lanes, splat};
+use crate::lanes::Vec3Lanes;
 use glam::Vec3;
 
 /// A box whose opposite faces are joined. What is outside it, as a body that has fallen out may be,
@@ -34,16 +34,8 @@ impl WrappingBox {
     #[inline(always)]
     pub fn offsets(&self, from: Vec3, to: Vec3Lanes) -> Vec3Lanes {
         let from = Vec3Lanes::splat(from);
-        let wraps = self.contains_lanes(from) & self.contains_lanes(to);
+        let wraps = from.is_within(self.min, self.max) & to.is_within(self.min, self.max);
         Vec3Lanes::select(wraps, self.wrap.shortest_lanes(to - from), to - from)
-    }
-
-    #[inline(always)]
-    fn contains_lanes(&self, points: Vec3Lanes) -> Lanes {
-        let is_between = |it: Lanes, axis: usize| {
-            it.simd_ge(splat(self.min[axis])) & it.simd_le(splat(self.max[axis]))
-        };
-        is_between(points.x, 0) & is_between(points.y, 1) & is_between(points.z, 2)
     }
 }
 

@@ -97,6 +97,14 @@ impl Vec3Lanes {
         self.map(Lanes::abs).max_element()
     }
 
+    /// Whether each is in the box from `min` to `max`, its faces included.
+    #[inline(always)]
+    pub fn is_within(self, min: Vec3, max: Vec3) -> Lanes {
+        let on_axis =
+            |it: Lanes, axis: usize| it.simd_ge(splat(min[axis])) & it.simd_le(splat(max[axis]));
+        on_axis(self.x, 0) & on_axis(self.y, 1) & on_axis(self.z, 2)
+    }
+
     #[inline(always)]
     pub fn is_finite(self) -> Lanes {
         // Zero times a finite number is zero, and times anything else is NaN.

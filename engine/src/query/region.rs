@@ -76,12 +76,7 @@ impl Region {
                 let offset = space.offsets(center, points) * splat(scale);
                 offset.length_squared().simd_le(splat((radius * scale) * (radius * scale)))
             }
-            Self::Box { min, max } => {
-                let is_between = |it: Lanes, axis: usize| {
-                    it.simd_ge(splat(min[axis])) & it.simd_le(splat(max[axis]))
-                };
-                is_between(points.x, 0) & is_between(points.y, 1) & is_between(points.z, 2)
-            }
+            Self::Box { min, max } => points.is_within(min, max),
         }
     }
 }

@@ -5,7 +5,7 @@ use super::envelope::{self, Sections, damaged};
 use super::format1;
 use super::header::{Header, SavedResource, SavedTable, SavedType};
 use super::migration::{Migration, Source};
-use super::records::PhysicsRecords;
+use super::records::{COUNT_MAX, PhysicsRecords};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
 use crate::lanes::{LANES, WordPack};
@@ -17,8 +17,6 @@ use crate::store::{Column, ComponentId, ComponentSet, Slots, Store};
 use rayon::prelude::*;
 use std::sync::Arc;
 
-/// Ticks and draws are counted on from here, and shown as JavaScript numbers.
-const COUNT_MAX: u64 = 1 << 53;
 /// How many times its length a header takes besides its lists: for strings, and for a migration.
 const HEADER_GROWTH: usize = 3;
 

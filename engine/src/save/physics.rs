@@ -1,17 +1,15 @@
 //! Between the types that physics computes with and the records that a save holds.
 
 use super::records::{
-    ContactRecord, ContactSource, DroppedRecord, IslandRecord, JointRecord, ManifoldRecord, NONE,
-    PhysicsRecords, PointRecord, RemainderRecord, RestingRecord, SleeperRecord, unchecked_id,
+    COUNT_MAX, ContactRecord, ContactSource, DroppedRecord, IslandRecord, JointRecord,
+    ManifoldRecord, NONE, PhysicsRecords, PointRecord, RemainderRecord, RestingRecord,
+    SleeperRecord, unchecked_id,
 };
 use crate::entity::EntityId;
 use crate::physics::{
     BodyState, Contact, FinePosition, Island, JointForces, JointState, Manifold, ManifoldPoint,
     MoverContacts, PhysicsPipeline, Remainders,
 };
-
-/// Counts are shown as JavaScript numbers.
-const COUNT_MAX: f64 = (1u64 << 53) as f64;
 
 impl PhysicsRecords {
     pub fn of(physics: &PhysicsPipeline) -> Self {
@@ -97,7 +95,7 @@ impl PhysicsRecords {
                 .map(ContactRecord::restore)
                 .collect::<Option<_>>()
         };
-        let dropped = self.dropped.first().map_or(0, |it| it.contacts.min(COUNT_MAX) as u64);
+        let dropped = self.dropped.first().map_or(0, |it| it.contacts.min(COUNT_MAX as f64) as u64);
         let kinematic = contacts(ContactSource::Kinematic)?;
         let remainders = self
             .remainders

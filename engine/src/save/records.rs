@@ -10,6 +10,8 @@ use glam::Vec3;
 
 /// In place of an island or a colour.
 pub const NONE: i32 = -1;
+/// Counts go on from a save, and are shown as JavaScript numbers.
+pub const COUNT_MAX: u64 = 1 << 53;
 
 #[derive(Default)]
 pub struct PhysicsRecords {

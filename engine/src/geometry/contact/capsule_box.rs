@@ -4,7 +4,7 @@
 //! of that segment. Once the segment is inside, the separating axis test gives the way out.
 
 use super::box_lanes::BoxLanes;
-use super::capsule_lanes::CapsuleLanes;
+use super::capsule_lanes::{CROSSING_MIN, CapsuleLanes};
 use super::line_contact::LineContact;
 use super::separation::{ManifoldLanes, SeparationLanes, ShapePairs};
 use super::spheres::length_and_direction;
@@ -13,9 +13,6 @@ use crate::geometry::shape::{Shape, ShapeKind};
 use crate::lanes::{Lanes, MinMax, Vec3Lanes, clamp, gather, inverse_or_zero, sign, splat};
 use glam::Vec3;
 
-/// A segment closer to parallel with an edge than this (a sine, squared) crosses it in no useful
-/// direction.
-const CROSSING_MIN: f32 = 1e-8;
 /// Stands in for zero as the slope of a segment against a face.
 const SLOPE_MIN: f32 = 1e-20;
 /// A line of contact may overhang a face by this many times what the nearest place does. It is

@@ -4,6 +4,10 @@ use crate::geometry::shape::Shape;
 use crate::lanes::{LANES, Lanes, Vec3Lanes, gather};
 use glam::Vec3;
 
+/// A segment closer to parallel with a line than this (a sine, squared) crosses it in no useful
+/// direction.
+pub const CROSSING_MIN: f32 = 1e-8;
+
 /// Eight capsules. Each is all that lies within `radius` of its *segment*, which runs for
 /// `half_length` each way along `axis`.
 #[derive(Clone, Copy)]

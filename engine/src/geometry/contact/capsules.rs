@@ -1,14 +1,11 @@
 //! A capsule with a capsule or a sphere: the nearest points of two segments.
 
-use super::capsule_lanes::CapsuleLanes;
+use super::capsule_lanes::{CROSSING_MIN, CapsuleLanes};
 use super::line_contact::LineContact;
 use super::separation::{ManifoldLanes, SeparationLanes, ShapePairs};
 use super::spheres::{has_direction, length_and_direction};
 use crate::geometry::rounding::ROUNDING;
 use crate::lanes::{Lanes, MinMax, Vec3Lanes, clamp, gather, inverse_or_zero, sign, splat};
-
-/// Segments closer to parallel than this (a sine, squared) cross in no useful direction.
-const CROSSING_MIN: f32 = 1e-8;
 
 pub struct CapsulePairs {
     first: CapsuleLanes,
