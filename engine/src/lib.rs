@@ -25,6 +25,7 @@ mod components;
 mod entity;
 mod error;
 mod geometry;
+mod huge_pages;
 #[doc(hidden)]
 pub mod internal;
 mod lanes;

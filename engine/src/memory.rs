@@ -86,11 +86,25 @@ fn shortage(bytes: usize) -> Error {
     Error::limit(format!("out of memory: the process has no room for {mebibytes} MiB more"))
 }
 
-/// Empties a buffer for another tick. One that a passing crowd left far too large is cut back.
+/// Empties a buffer for another tick.
 pub(crate) fn recycle<T>(buffer: &mut Vec<T>) {
-    const SPARE_MIN: usize = 1024;
-    if buffer.capacity() > 8 * buffer.len() + SPARE_MIN {
+    cut_back(buffer);
+    buffer.clear();
+}
+
+/// Gives back most of a buffer that a passing crowd has left far too large.
+pub(crate) fn cut_back<T>(buffer: &mut Vec<T>) {
+    const SPARE_BYTES_MIN: usize = 4096;
+    if buffer.capacity() > 8 * buffer.len() + SPARE_BYTES_MIN / size_of::<T>().max(1) {
         buffer.shrink_to(2 * buffer.len());
     }
-    buffer.clear();
+}
+
+/// Makes a buffer of a kernel at least `len` long, and fails the tick if there is no room.
+#[inline(always)]
+pub(crate) fn grow<T: Clone>(buffer: &mut Vec<T>, len: usize, filler: T) {
+    if buffer.len() < len {
+        or_fail_tick(reserve(buffer, len - buffer.len()));
+        buffer.resize(len, filler);
+    }
 }

@@ -6,7 +6,7 @@ use super::collider::{Collider, ColliderKind};
 use super::geometry::{Geometry, GeometryBlock};
 use super::transform::Transform;
 use crate::geometry::{Filter, Shape, Solid};
-use crate::lanes::{self, LANES, LaneBits, Lanes, WordPack};
+use crate::lanes::{self, LANES, Lanes, WordPack};
 use crate::reflect::Value;
 use crate::store::{Column, ColumnKey, ComponentSet, SharedBlock, Table};
 use glam::{Quat, Vec3};
@@ -112,12 +112,17 @@ pub struct BoundingSpheres {
     pub radius: Lanes,
     pub masks: WordPack,
     /// Solid spheres that have the first layer in both `layer` and `mask`, so that any two collide.
-    pub plain: LaneBits,
+    pub is_plain: Lanes,
 }
 
 impl ColliderBlock<'_> {
     pub fn has_spheres(&self) -> bool {
         self.geometry.has_spheres()
+    }
+
+    /// Whether all its groups are known to be alike.
+    pub fn is_uniform(&self) -> bool {
+        self.geometry.is_uniform() && self.collider.is_none_or(|it| it.is_uniform())
     }
 
     #[inline(always)]
@@ -132,7 +137,7 @@ impl ColliderBlock<'_> {
         BoundingSpheres {
             radius,
             masks: *masks,
-            plain: lanes::to_bits(is_sphere & lanes::equals(&first_layer, 1)),
+            is_plain: is_sphere & lanes::equals(&first_layer, 1),
         }
     }
 }

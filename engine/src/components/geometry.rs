@@ -126,6 +126,17 @@ impl GeometryBlock<'_> {
         matches!(self.sizes, Sizes::Sphere(_))
     }
 
+    pub fn is_uniform(&self) -> bool {
+        self.scale.is_uniform()
+            && match self.sizes {
+                Sizes::Sphere(radii) => radii.is_uniform(),
+                Sizes::Cuboid(sizes) => sizes.is_uniform(),
+                Sizes::Capsule(capsules) => capsules.is_uniform(),
+                Sizes::Model(models) => models.is_uniform(),
+                Sizes::UnitCube => true,
+            }
+    }
+
     /// The radius of a sphere round each of a group's shapes, or where `is_shape` does not hold,
     /// round its box. Also the lanes in which that sphere is the shape itself.
     #[inline(always)]

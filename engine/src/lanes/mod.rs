@@ -120,6 +120,16 @@ pub fn set_lanes(mut bits: LaneBits) -> impl Iterator<Item = usize> {
     })
 }
 
+/// [`set_lanes`], for eight groups.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (bits != 0).then(|| bits.trailing_zeros() as usize % 64);
+        bits &= bits.wrapping_sub(1);
+        bit
+    })
+}
+
 /// The lanes of `group` that lie among the first `rows` rows.
 #[inline(always)]
 pub fn live_lanes(rows: usize, group: usize) -> LaneBits {

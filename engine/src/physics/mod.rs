@@ -34,6 +34,7 @@ use copies::Tiling;
 use movers::{Environment, Movers};
 use obstacles::{Obstacles, UnmovingSource};
 use rayon::prelude::*;
+use remainders::MoverRemainders;
 use std::sync::OnceLock;
 
 /// The resources that physics obeys, and what is wanted of it.
@@ -106,7 +107,7 @@ impl PhysicsPipeline {
         timings: &mut Timings,
     ) -> Result<(), Fault> {
         let (Self { obstacles, movers, remainders, .. }, bounds) = (&mut *self, conditions.bounds);
-        remainders.prepare(store);
+        remainders.prepare(store, &obstacles.drives);
         let has_movers = Movers::exist(store, &obstacles.drives);
         if has_movers {
             timings.time("motion", || movers.predict(store, obstacles, remainders, bounds))?;
@@ -154,21 +155,22 @@ impl PhysicsPipeline {
 
     fn commit(&mut self, store: &mut Store, conditions: Conditions, timings: &mut Timings) {
         let Self { obstacles, movers, bodies, mover_contacts, remainders, .. } = self;
-        let mut kept = if Movers::exist(store, &obstacles.drives) {
+        let of_movers = if Movers::exist(store, &obstacles.drives) {
             timings.time("resolve", || {
                 movers.commit(store, obstacles, remainders, conditions.bounds, mover_contacts)
             })
         } else {
             (*movers, *mover_contacts) = Default::default();
-            Vec::new()
+            MoverRemainders::new()
         };
-        if Bodies::exist(store) {
+        let of_bodies = if Bodies::exist(store) {
             timings.time("body commit", || bodies.commit(store));
-            kept.push(bodies.remainders(store, remainders));
+            bodies.remainders(store, remainders)
         } else {
             *bodies = Bodies::default();
-        }
-        remainders.replace(kept.into_iter().flatten());
+            Vec::new()
+        };
+        remainders.replace(store, of_movers, of_bodies);
         if let Some((contacts, source)) = self.staged_static_contacts.take() {
             (self.static_contacts, self.static_source) = (contacts, Some(source));
         }
@@ -185,7 +187,7 @@ impl PhysicsPipeline {
     /// About how much a copy of its state takes.
     pub fn state_bytes(&self) -> usize {
         (self.mover_contacts.len() + self.static_contacts.len()) * size_of::<Contact>()
-            + size_of_val(self.remainders.all())
+            + self.remainders.bytes()
             + self.body_state().bytes()
     }
 

@@ -32,7 +32,7 @@ impl PhysicsRecords {
         contacts.extend(
             bodies.crossings.iter().map(|it| ContactRecord::of(it, ContactSource::Sensors)),
         );
-        let remainders = physics.remainders().all().iter().map(|&(entity, it)| RemainderRecord {
+        let remainders = physics.remainders().all().map(|(entity, it)| RemainderRecord {
             entity,
             position: it.rounded,
             remainder: it.remainder,

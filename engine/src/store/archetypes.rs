@@ -9,6 +9,7 @@
 use super::column_memory::ColumnMemory;
 use super::layout::{ColumnType, ComponentSet, Layout};
 use super::table::{Table, TableId};
+use crate::huge_pages;
 use crate::lanes::{LANES, WordPack};
 use legion::query::{FilterResult, LayoutFilter};
 use legion::storage::{
@@ -91,29 +92,52 @@ impl Archetypes {
         // legion grows a column to the exact size, so the headroom is ours to add.
         let groups = missing.max(table.capacity() / 16).div_ceil(LANES);
         let columns: Vec<ColumnType> = layout.columns(components).collect();
-        let mut archetype = ArchetypeIndex(0);
-        self.legion.extend(ZeroedGroups { columns: &columns, groups, archetype: &mut archetype });
-
-        table.rebind(columns.iter().map(|column| {
-            let storage = self.legion.components().get(marker_of(column));
-            // SAFETY: `&mut self` excludes every other borrow of this world's columns.
-            let raw = storage.and_then(|storage| unsafe { storage.get_mut_raw(archetype) });
-            let (start, packs) = raw.expect("the archetype was just extended with this column");
-            let start =
-                NonNull::new(start.cast::<WordPack>()).expect("legion allocated the column");
-            // SAFETY: legion has initialised the packs, and touches them only in the call above,
+        // The first group shows where each column is, while the rest has yet to be written.
+        let first = ZeroedGroups { columns: &columns, room: groups, groups: 1 };
+        for (column, packs) in columns.iter().zip(first.append_to(&mut self.legion)) {
+            huge_pages::ask_for(
+                packs.as_ptr().cast::<WordPack>(),
+                packs.len() + (groups - 1) * column.width,
+            );
+        }
+        let rest = ZeroedGroups { columns: &columns, room: groups - 1, groups: groups - 1 };
+        table.rebind(rest.append_to(&mut self.legion).map(|packs| {
+            // SAFETY: legion has initialised the packs, and touches them only in the calls above,
             // after which every column of the table is renewed here. The table lives no longer
             // than this legion world does.
-            unsafe { ColumnMemory::new(NonNull::slice_from_raw_parts(start, packs)) }
+            unsafe { ColumnMemory::new(packs) }
         }));
         id
     }
 }
 
-/// Appends groups of zeros to the archetype that has exactly these columns.
+/// Groups of zeros for the archetype that has exactly these columns.
+#[derive(Clone, Copy)]
 struct ZeroedGroups<'a> {
     columns: &'a [ColumnType],
+    /// How many to make room for, and how many of those to write.
+    room: usize,
     groups: usize,
+}
+
+impl ZeroedGroups<'_> {
+    /// Returns all the packs of each column.
+    fn append_to(self, legion: &mut legion::World) -> impl Iterator<Item = NonNull<[WordPack]>> {
+        let mut archetype = ArchetypeIndex(0);
+        legion.extend(Source { zeros: self, archetype: &mut archetype });
+        self.columns.iter().map(move |column| {
+            let storage = legion.components().get(marker_of(column));
+            // SAFETY: the `&mut` excludes every other borrow of this world's columns.
+            let raw = storage.and_then(|storage| unsafe { storage.get_mut_raw(archetype) });
+            let (start, packs) = raw.expect("the archetype was just extended with this column");
+            let start = NonNull::new(start.cast()).expect("legion allocated the column");
+            NonNull::slice_from_raw_parts(start, packs)
+        })
+    }
+}
+
+struct Source<'a> {
+    zeros: ZeroedGroups<'a>,
     /// Receives the archetype's index.
     archetype: &'a mut ArchetypeIndex,
 }
@@ -126,16 +150,16 @@ impl LayoutFilter for ExactColumns {
     }
 }
 
-impl ArchetypeSource for ZeroedGroups<'_> {
+impl ArchetypeSource for Source<'_> {
     type Filter = ExactColumns;
 
     fn filter(&self) -> ExactColumns {
-        ExactColumns(self.columns.iter().map(marker_of).collect())
+        ExactColumns(self.zeros.columns.iter().map(marker_of).collect())
     }
 
     fn layout(&mut self) -> EntityLayout {
         let mut layout = EntityLayout::new();
-        for column in self.columns {
+        for column in self.zeros.columns {
             let storage = || Box::new(PackedStorage::<WordPack>::default()) as _;
             // SAFETY: a marker is transparently a `WordPack`.
             unsafe { layout.register_component_raw(marker_of(column), storage) };
@@ -144,7 +168,7 @@ impl ArchetypeSource for ZeroedGroups<'_> {
     }
 }
 
-impl ComponentSource for ZeroedGroups<'_> {
+impl ComponentSource for Source<'_> {
     fn push_components(
         &mut self,
         writer: &mut ArchetypeWriter<'_>,
@@ -152,10 +176,12 @@ impl ComponentSource for ZeroedGroups<'_> {
     ) {
         static ZEROS: [WordPack; 256] = [[0; LANES]; _];
         *self.archetype = writer.archetype().index();
-        for column in self.columns {
-            let (mut storage, packs) =
-                (writer.claim_components_unknown(marker_of(column)), self.groups * column.width);
-            storage.ensure_capacity(packs);
+        for column in self.zeros.columns {
+            let (mut storage, packs) = (
+                writer.claim_components_unknown(marker_of(column)),
+                self.zeros.groups * column.width,
+            );
+            storage.ensure_capacity(self.zeros.room * column.width);
             for done in (0..packs).step_by(ZEROS.len()) {
                 // SAFETY: the storage is of `WordPack`s, and no more are copied than `ZEROS` has.
                 unsafe {
@@ -166,7 +192,7 @@ impl ComponentSource for ZeroedGroups<'_> {
     }
 }
 
-impl IntoComponentSource for ZeroedGroups<'_> {
+impl IntoComponentSource for Source<'_> {
     type Source = Self;
 
     fn into(self) -> Self {

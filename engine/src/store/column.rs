@@ -186,6 +186,10 @@ pub struct SharedBlock<'a, const WIDTH: usize> {
 }
 
 impl<'a, const WIDTH: usize> SharedBlock<'a, WIDTH> {
+    pub fn is_uniform(&self) -> bool {
+        self.index_mask == 0
+    }
+
     #[inline(always)]
     pub fn group(&self, index: usize) -> &'a [WordPack; WIDTH] {
         &self.groups[index & self.index_mask]

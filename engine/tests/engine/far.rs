@@ -122,3 +122,26 @@ fn a_remainder_goes_with_a_teleport_or_a_despawn() {
         assert_eq!(position(&world, entity), start + Vec3::Z * 0.5);
     }
 }
+
+#[test]
+fn remainders_follow_movers_that_change_rows_and_tables() {
+    let (mut world, mut random) = (empty(), Random::keyed(&[5]));
+    let spawn = |world: &mut World, place: u16| {
+        let start = MAP + Vec3::Y * 9.0 * f32::from(place);
+        let velocity = Vec3::Z * (0.5 + f32::from(place % 11));
+        (walker(world, start, velocity), start, velocity, world.tick())
+    };
+    let mut walkers = Vec::from_iter((0..2500).map(|place| spawn(&mut world, place)));
+    for _ in 0..120 {
+        for _ in 0..20 {
+            let [gone, changed] = [(); 2].map(|()| random.below(2500) as usize);
+            assert!(world.despawn(walkers[gone].0));
+            walkers[gone] = spawn(&mut world, gone as u16);
+            world.insert(walkers[changed].0, Collider::default()).unwrap();
+        }
+        run(&mut world, 1);
+    }
+    for (entity, start, velocity, born) in walkers {
+        assert_has_gone(&world, entity, start, velocity * ((world.tick() - born) as f32 / 60.0));
+    }
+}

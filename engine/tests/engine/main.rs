@@ -4,6 +4,7 @@
 extern crate throng_engine as throng;
 
 mod bodies;
+mod broad_phase;
 mod capsules;
 mod catalog;
 mod contacts;

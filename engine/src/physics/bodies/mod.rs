@@ -114,7 +114,7 @@ impl Bodies {
         let moved = moved.filter(|(object, outcome)| {
             object.remainder != Vec3::ZERO || outcome.position.remainder != Vec3::ZERO
         });
-        let unmoved = before.all().iter().filter_map(|&(id, position)| {
+        let unmoved = before.others().iter().filter_map(|&(id, position)| {
             let location = store.locate(id)?;
             let table = Some(store.table(location.table)).filter(|it| has_bodies(it))?;
             Some((id, position.placed(stored_pose(table, location.row()).0)))

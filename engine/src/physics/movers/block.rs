@@ -65,6 +65,31 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// Visits the [`Self::step`] of each group, with its index.
+    #[inline(always)]
+    pub fn for_each_step(&self, mut visit: impl FnMut(usize, FreeStep)) {
+        let poses = self.position.iter().zip(self.rotation);
+        match self.drive {
+            DriveColumns::Motion { velocity, input, settings } => {
+                let groups = poses.zip(velocity.iter().zip(input));
+                for (index, ((position, rotation), (velocity, input))) in groups.enumerate() {
+                    let settings = settings.group(index);
+                    visit(
+                        index,
+                        Group { position, rotation, velocity, input, settings }.integrate(),
+                    );
+                }
+            }
+            DriveColumns::Velocity { packs, width } => {
+                for (index, ((position, rotation), velocity)) in
+                    poses.zip(packs.chunks(width)).enumerate()
+                {
+                    visit(index, law::coast(position, rotation, velocity));
+                }
+            }
+        }
+    }
+
     /// [`Self::step`], where speed matters less than the size of the code.
     #[inline(never)]
     pub fn rare_step(&self, index: usize) -> FreeStep {

@@ -1,8 +1,9 @@
 //! [`Bounds`], for eight movers at a time.
 
+use super::law::FreeStep;
 use crate::components::{Bounds, BoundsMode};
 use crate::lanes::{self, Lanes, Vec3Lanes};
-use crate::physics::remainders::FinePosition;
+use crate::physics::remainders::{BlockRemainders, FineLanes, FinePosition};
 use glam::Vec3;
 
 #[derive(Clone, Copy)]
@@ -54,11 +55,38 @@ impl Boundary {
     /// [`Self::hold`] for the `wanted` lanes, bit for bit.
     #[inline(always)]
     pub fn hold_lanes(&self, positions: Vec3Lanes, wanted: Lanes) -> Vec3Lanes {
-        if (self.is_outside(positions) & wanted).any() {
-            self.bring_in(positions, wanted)
-        } else {
-            positions
+        if (self.is_outside(positions) & wanted).none() {
+            return positions;
         }
+        std::hint::cold_path();
+        // As arrays, they go through memory only on this path.
+        let [x, y, z] = self.bring_in(positions.axes(), wanted);
+        Vec3Lanes { x, y, z }
+    }
+
+    #[inline(always)]
+    pub fn hold_fine_lanes(&self, positions: FineLanes, wanted: Lanes) -> FineLanes {
+        positions.placed(self.hold_lanes(positions.rounded, wanted))
+    }
+
+    /// Where a `group` of a block ends its `step` if only the bounds are in its way. Those that start
+    /// far from the origin count their `remainders`.
+    #[inline(always)]
+    pub fn ends(&self, step: &FreeStep, remainders: &BlockRemainders, group: usize) -> FineLanes {
+        let (is_far, mut ends) =
+            (FineLanes::are_far(step.start), FineLanes::exactly(step.position));
+        if is_far.any() {
+            let starts = remainders.positions(group, step.start);
+            let far_ends = FineLanes::select(step.is_active, starts.moved(step.path), starts);
+            ends = FineLanes::select(is_far, far_ends, ends);
+        }
+        self.hold_fine_lanes(ends, step.is_active)
+    }
+
+    /// A lane that is not a number is not.
+    #[inline(always)]
+    pub fn is_inside(&self, positions: Vec3Lanes) -> Lanes {
+        positions.is_within(self.inside[0], self.inside[1])
     }
 
     #[inline(always)]
@@ -71,14 +99,15 @@ impl Boundary {
     }
 
     #[inline(never)]
-    fn bring_in(&self, positions: Vec3Lanes, wanted: Lanes) -> Vec3Lanes {
+    fn bring_in(&self, [x, y, z]: [Lanes; 3], wanted: Lanes) -> [Lanes; 3] {
+        let positions = Vec3Lanes { x, y, z };
         let [low, high] = self.walls.map(Vec3Lanes::splat);
         let raised = positions.zip(low, |it, low| (it.simd_lt(low) & wanted).select(low, it));
         let mut held = raised.zip(high, |it, high| (it.simd_gt(high) & wanted).select(high, it));
         for lane in lanes::set_lanes(lanes::to_bits(self.is_outside(held) & wanted)) {
             held.set_lane(lane, self.hold(FinePosition::exactly(held.lane(lane))).rounded);
         }
-        held
+        held.axes()
     }
 }
 

@@ -9,12 +9,12 @@ use super::output::WorkerOutput;
 use super::pushes::{PushSums, Pushed};
 use super::slide::SlidingMover;
 use crate::components::Colliders;
-use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes};
+use crate::lanes::{self, LANES, LaneBits, Lanes, Vec3Lanes, WordPack};
 use crate::physics::drive::Drive;
 use crate::physics::obstacles::Obstacles;
-use crate::physics::remainders::{FinePosition, Remainder, Remainders};
+use crate::physics::remainders::{BlockRemainders, FineLanes, FinePosition, Remainders};
 use crate::physics::surroundings::Surroundings;
-use crate::store::{BLOCK_ROWS, Column, Table};
+use crate::store::{BLOCK_ROWS, Table, TableId};
 use glam::Vec3;
 
 /// Tests against an obstacle that one mover may take once it has been pushed.
@@ -28,11 +28,19 @@ pub struct Commit<'a> {
     pub output: &'a [WorkerOutput],
 }
 
-/// The remainders that one block leaves.
+/// The remainders of one block.
 struct Kept<'a> {
-    ids: &'a Column,
-    first_row: usize,
-    remainders: Vec<Remainder>,
+    ids: &'a [[WordPack; 2]],
+    rows: usize,
+    before: &'a BlockRemainders,
+    after: BlockRemainders,
+}
+
+impl Kept<'_> {
+    #[inline(always)]
+    fn note(&mut self, group: usize, ends: &FineLanes) {
+        self.after.append(group, &self.ids[group], ends, lanes::live_lanes(self.rows, group));
+    }
 }
 
 impl Commit<'_> {
@@ -40,21 +48,26 @@ impl Commit<'_> {
     /// the blocks that have any.
     pub fn table(
         &self,
+        id: TableId,
         table: &mut Table,
         drive: Drive,
         first_block: Option<usize>,
-    ) -> Vec<Vec<Remainder>> {
+    ) -> Vec<(usize, BlockRemainders)> {
         BlockMut::map_all(table, drive, |block, movers, rest| {
             let _span = crate::spans::work("commit");
-            let mut kept =
-                Kept { ids: rest.ids(), first_row: block * BLOCK_ROWS, remainders: Vec::new() };
+            let mut kept = Kept {
+                ids: rest.ids().block(block),
+                rows: rest.ids().len() - block * BLOCK_ROWS,
+                before: self.remainders.of_block(id, block),
+                after: BlockRemainders::default(),
+            };
             match first_block.zip(Colliders::new(|key| rest.column(key))) {
                 Some((first, colliders)) => {
                     self.colliding(movers, first + block, colliders, &mut kept)
                 }
                 None => self.free(movers, &mut kept),
             }
-            Some(kept.remainders).filter(|it| !it.is_empty())
+            (!kept.after.is_empty()).then_some((block, kept.after))
         })
     }
 
@@ -63,75 +76,56 @@ impl Commit<'_> {
         movers.advance(
             #[inline(always)]
             |group, step| {
-                let mut held = self.held(step);
-                if FinePosition::are_far(step.start) != 0 {
-                    std::hint::cold_path();
-                    let far = FinePosition::are_far(step.start) & lanes::to_bits(step.is_active);
-                    let ways = [step.start, step.path, held.position];
-                    held.position = self.far_ends(group, far, ways, kept);
+                if FineLanes::are_far(step.start).none() {
+                    return self.held(step);
                 }
-                held
+                std::hint::cold_path();
+                let ends = self.boundary.ends(&step, kept.before, group);
+                kept.note(group, &ends);
+                FreeStep { position: ends.rounded, ..step }
             },
         );
-    }
-
-    /// Replaces the ends of the `far` lanes with ones that count their remainders.
-    #[inline(never)]
-    fn far_ends(
-        &self,
-        group: usize,
-        far: LaneBits,
-        [starts, paths, mut ends]: [Vec3Lanes; 3],
-        kept: &mut Kept,
-    ) -> Vec3Lanes {
-        let live = lanes::live_lanes(kept.ids.len() - kept.first_row, group);
-        for lane in lanes::set_lanes(far & live) {
-            let id = kept.ids.id(kept.first_row + group * LANES + lane);
-            let start = self.remainders.position(id, starts.lane(lane));
-            let end = self.boundary.hold(start.moved(paths.lane(lane)));
-            ends.set_lane(lane, end.rounded);
-            kept.remainders.push((id, end));
-        }
-        ends
     }
 
     #[inline(never)]
     fn colliding(&self, movers: BlockMut, place: usize, colliders: Colliders, kept: &mut Kept) {
         let block = &self.blocks[place];
         let mut sums = PushSums::EMPTY;
-        sums.add_up(self.output.iter().map(|it| &it.pushes[place][..]));
-        if self.obstacles.is_empty() && block.stops.is_empty() {
+        sums.add_up(self.output.iter().flat_map(|it| it.pushes.parts(place)));
+        if self.obstacles.is_empty() && block.stops.is_empty() && !block.is_far {
             return movers.advance(
                 #[inline(always)]
                 |group, step| self.pushed(self.held(step), sums.group(group)),
             );
         }
         let (shapes, mut stops) = (colliders.block(block.in_table), &block.stops[..]);
-        movers.advance(|group, step| {
+        movers.advance(|group, mut step| {
             let here = stops.iter().take_while(|stop| stop.row / LANES == group).count();
-            let mut step = self.held(step);
-            let stopped = stop(&mut step, stops.split_off(..here).unwrap_or_default());
+            let mut arrivals = self.boundary.ends(&step, kept.before, group);
+            let stops = stops.split_off(..here).unwrap_or_default();
+            let stopped = stop(&mut step, &mut arrivals, stops);
             let (pushed, spheres) = (sums.group(group), shapes.spheres(group));
-            let reach = spheres.radius + pushed.shift.length_squared().sqrt();
-            let is_pushed = lanes::to_bits(pushed.is_pushed);
-            let near = self.obstacles.lanes_near(step.position, reach, &spheres.masks, is_pushed);
-            let (near, shift) = (near | stopped.embedded, pushed.shift);
+            let (is_pushed, shift) = (pushed.is_pushed, pushed.shift);
             let mut end = self.pushed(step, pushed);
-            for lane in lanes::set_lanes(near | stopped.far) {
-                let row = kept.first_row + group * LANES + lane;
-                let (rounded, remainder) = (step.position.lane(lane), stopped.remainders[lane]);
-                let (start, shift) = (FinePosition { rounded, remainder }, shift.lane(lane));
-                let position = match near >> lane & 1 {
-                    1 => self.slide(&mut end, start, shift, colliders, row),
-                    _ if is_pushed >> lane & 1 == 1 => self.boundary.hold(start.moved(shift)),
-                    _ => start,
-                };
-                end.position.set_lane(lane, position.rounded);
-                if position.remainder != Vec3::ZERO {
-                    kept.remainders.push((kept.ids.id(row), position));
-                }
+
+            let mut ends = FineLanes::exactly(end.position);
+            let was_far = FineLanes::are_far(step.start) | lanes::from_bits(stopped.lanes);
+            let is_far = was_far & FineLanes::are_far(arrivals.rounded);
+            if is_far.any() {
+                let shifted = FineLanes::select(is_pushed, arrivals.moved(shift), arrivals);
+                let shifted = self.boundary.hold_fine_lanes(shifted, is_pushed & is_far);
+                ends = FineLanes::select(is_far, shifted, ends);
             }
-            end
+            let (reach, is_pushed) =
+                (spheres.radius + shift.length_squared().sqrt(), lanes::to_bits(is_pushed));
+            let near = self.obstacles.lanes_near(step.position, reach, &spheres.masks, is_pushed);
+            for lane in lanes::set_lanes(near | stopped.embedded) {
+                let row = block.in_table * BLOCK_ROWS + group * LANES + lane;
+                let (start, shift) = (arrivals.lane(lane), shift.lane(lane));
+                ends.set_lane(lane, self.slide(&mut end, start, shift, colliders, row));
+            }
+            kept.note(group, &ends);
+            FreeStep { position: ends.rounded, ..end }
         });
     }
 
@@ -184,28 +178,27 @@ impl Commit<'_> {
     }
 }
 
-/// What is left to do for the stopped movers of a group.
+/// Which movers of a group have a stop, and which of those have yet to leave an obstacle.
 #[derive(Default)]
 struct Stopped {
+    lanes: LaneBits,
     embedded: LaneBits,
-    /// Those that have a remainder, or would if they were pushed.
-    far: LaneBits,
-    remainders: [Vec3; LANES],
 }
 
-/// Puts a group's stopped movers where they stopped.
-fn stop(step: &mut FreeStep, stops: &[Stop]) -> Stopped {
-    let (mut kick, mut lanes, mut stopped) = (Vec3Lanes::default(), 0, Stopped::default());
+/// Puts a group's stopped movers where they stopped, and its `step` where all have arrived.
+fn stop(step: &mut FreeStep, arrivals: &mut FineLanes, stops: &[Stop]) -> Stopped {
+    let (mut kick, mut stopped) = (Vec3Lanes::default(), Stopped::default());
     for Stop { row, arrival, kick: change } in stops {
         let lane = row % LANES;
-        step.position.set_lane(lane, arrival.end.rounded);
+        arrivals.set_lane(lane, arrival.end);
         kick.set_lane(lane, *change);
-        lanes |= 1 << lane;
+        stopped.lanes |= 1 << lane;
         stopped.embedded |= LaneBits::from(arrival.is_embedded) << lane;
-        stopped.remainders[lane] = arrival.end.remainder;
     }
-    stopped.far = FinePosition::are_far(step.position) & lanes;
-    *step = kicked(*step, kick, lanes::from_bits(lanes) & kick.max_abs().simd_gt(Lanes::ZERO));
+    step.position = arrivals.rounded;
+    if stopped.lanes != 0 {
+        *step = kicked(*step, kick, kick.max_abs().simd_gt(Lanes::ZERO));
+    }
     stopped
 }
 

@@ -7,10 +7,11 @@ use super::index::{MoverBlock, MoverIndex};
 use super::output::{SphereContact, WorkerOutput};
 use crate::entity::EntityId;
 use crate::geometry::{Separation, Shape, Wrap};
-use crate::lanes::{LANES, WordPack};
+use crate::lanes::{self, LANES, WordPack};
 use crate::physics::contacts::Contact;
 use crate::store::{Stamp, Store};
 use rayon::prelude::*;
+use std::array::from_fn;
 
 #[derive(Clone, Default)]
 pub struct MoverContacts {
@@ -28,6 +29,10 @@ pub struct MoverContacts {
 struct BlockIds {
     /// Of the table, and which block of it.
     source: (Stamp, usize),
+    /// The slot and the generation of its first row.
+    first: [u32; 2],
+    /// Empty if the others are in the slots after `first` and of its generation, as they are after
+    /// a bulk spawn.
     ids: Vec<[WordPack; 2]>,
 }
 
@@ -90,13 +95,25 @@ impl BlockIds {
     fn refresh(&mut self, store: &Store, &MoverBlock { table, in_table: block, .. }: &MoverBlock) {
         let source = (Stamp::new(store, [table], &[]), block);
         if source != self.source {
-            store.table(table).ids().block(block).clone_into(&mut self.ids);
+            let (ids, rows) =
+                (store.table(table).ids().block::<2>(block), store.table(table).rows_in(block));
+            let first @ [slot, generation] = ids[0].map(|words| words[0]);
+            let is_run = ids.iter().enumerate().all(|(group, [slots, generations])| {
+                let run = from_fn(|lane| slots[lane].wrapping_sub((group * LANES + lane) as u32));
+                let follows = lanes::equals(&run, slot) & lanes::equals(generations, generation);
+                lanes::live_lanes(rows, group) & !lanes::to_bits(follows) == 0
+            });
+            ids[..if is_run { 0 } else { ids.len() }].clone_into(&mut self.ids);
+            self.first = first;
             self.source = source;
         }
     }
 
     fn id(&self, row: usize) -> EntityId {
-        let [slots, generations] = &self.ids[row / LANES];
-        EntityId::new(slots[row % LANES], generations[row % LANES])
+        let [slot, generation] = match self.ids.get(row / LANES) {
+            Some(group) => lanes::lane_words(group, row % LANES),
+            None => [self.first[0] + row as u32, self.first[1]],
+        };
+        EntityId::new(slot, generation)
     }
 }

@@ -5,7 +5,7 @@ use crate::components::{Colliders, stored_pose};
 use crate::entity::EntityId;
 use crate::geometry::{Filter, MovingSolid};
 use crate::lanes::{self, LANES};
-use crate::physics::remainders::{FinePosition, Remainders};
+use crate::physics::remainders::FinePosition;
 use crate::store::Table;
 use glam::Vec3;
 
@@ -46,10 +46,9 @@ impl Course {
         colliders: Colliders,
         row: usize,
         step: &FreeStep,
-        remainders: &Remainders,
+        start: FinePosition,
     ) -> Self {
         let (id, lane) = (table.id(row), row % LANES);
-        let start = remainders.position(id, step.start.lane(lane));
         let (path, rotation) = (step.path.lane(lane), step.rotation.lane(lane));
         let mut moving =
             MovingSolid::straight(colliders.solid(row, start.remainder + path, rotation), path);

@@ -52,18 +52,18 @@ pub struct EntryLanes {
 }
 
 impl EntryLanes {
-    /// `first` is the number of the first lane, and the others follow. A mover is `plain` if it is
+    /// `first` is the number of the first lane, and the others follow. A mover is plain if it is
     /// exactly its sphere, is not idle, and pushes every other plain mover.
     #[inline(always)]
     pub fn new(
         first: MoverNumber,
-        plain: LaneBits,
+        is_plain: Lanes,
         position: Vec3Lanes,
         radius: Lanes,
         velocity: Vec3Lanes,
     ) -> Self {
         let numbers = u32x8::splat(first.0) + u32x8::from_array([0, 1, 2, 3, 4, 5, 6, 7]);
-        let flags = cast::<_, u32x8>(lanes::from_bits(plain)) & u32x8::splat(Entry::PLAIN);
+        let flags = cast::<_, u32x8>(is_plain) & u32x8::splat(Entry::PLAIN);
         Self { position, radius, velocity, tags: numbers | flags }
     }
 

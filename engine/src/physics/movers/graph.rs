@@ -2,6 +2,7 @@
 
 use super::index::{MoverIndex, MoverNumber};
 use crate::memory;
+use crate::physics::union_find::UnionFind;
 use crate::store::Store;
 use rayon::prelude::*;
 
@@ -15,7 +16,7 @@ const PAIR_BYTES: usize = 72;
 pub struct Graph<T> {
     /// By ascending id.
     pub movers: Vec<MoverNumber>,
-    /// In ascending order, each with the lower first.
+    /// In ascending order, each once and with the lower first.
     pub pairs: Vec<([u32; 2], T)>,
     /// The pairs of each mover in turn, and where each mover's begin.
     pairs_by_mover: Vec<u32>,
@@ -39,9 +40,40 @@ impl<T: Send> Graph<T> {
         });
         let mut pairs: Vec<_> = placed.collect();
         pairs.par_sort_unstable_by_key(|([a, b], _)| u64::from(*a) << 32 | u64::from(*b));
+        pairs.dedup_by_key(|(pair, _)| *pair);
 
+        Self::of_sorted(order.into_iter().map(|it| numbers.0[it]).collect(), pairs)
+    }
+
+    /// Cuts it into `count` graphs that no pair joins. Each is made when it is wanted.
+    pub fn into_parts(self, count: usize) -> impl Iterator<Item = Self>
+    where
+        T: Copy,
+    {
+        let Self { movers, pairs, .. } = self;
+        let mut groups = UnionFind::new(movers.len());
+        pairs.iter().for_each(|([a, b], _)| groups.join(*a, *b));
+        let parts =
+            Vec::from_iter((0..movers.len() as u32).map(|it| groups.root(it) as usize % count));
+        let mut places = vec![0; movers.len()];
+        (0..count).map(move |part| {
+            let inside = (0..movers.len()).filter(|mover| parts[*mover] == part);
+            let kept = inside.zip(0..).map(|(mover, place)| {
+                places[mover] = place;
+                movers[mover]
+            });
+            let kept = kept.collect();
+            let pairs = pairs.iter().filter(|([first, _], _)| parts[*first as usize] == part);
+            Self::of_sorted(
+                kept,
+                pairs.map(|(pair, value)| (pair.map(|it| places[it as usize]), *value)).collect(),
+            )
+        })
+    }
+
+    fn of_sorted(movers: Vec<MoverNumber>, pairs: Vec<([u32; 2], T)>) -> Self {
         // Filling a mover's list moves its start from where the list ends to where it begins.
-        let mut starts = vec![0; order.len() + 1];
+        let mut starts = vec![0; movers.len() + 1];
         pairs.iter().flat_map(|(pair, _)| pair).for_each(|it| starts[*it as usize] += 1);
         (1..starts.len()).for_each(|place| starts[place] += starts[place - 1]);
         let mut pairs_by_mover = vec![0; 2 * pairs.len()];
@@ -51,7 +83,6 @@ impl<T: Send> Graph<T> {
                 pairs_by_mover[starts[start] as usize] = pair as u32;
             }
         }
-        let movers = order.into_iter().map(|it| numbers.0[it]).collect();
         Self { movers, pairs, pairs_by_mover, starts }
     }
 
@@ -80,5 +111,29 @@ impl MoverSet {
     #[inline]
     pub fn place(&self, mover: MoverNumber) -> u32 {
         self.0.partition_point(|it| *it < mover) as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn its_parts_have_each_pair_once_and_share_no_mover() {
+        let pairs = [[0, 3], [1, 2], [2, 6], [3, 7], [4, 5]];
+        let movers = Vec::from_iter((10..18).map(MoverNumber));
+        let graph = Graph::of_sorted(movers, pairs.into_iter().zip("abcde".chars()).collect());
+        let parts = graph.into_parts(3).map(|part| {
+            let named = |(pair, name): &([u32; 2], char)| {
+                (pair.map(|it| part.movers[it as usize].0), *name)
+            };
+            Vec::from_iter(part.pairs.iter().map(named))
+        });
+        let expected = [
+            vec![([10, 13], 'a'), ([13, 17], 'd')],
+            vec![([11, 12], 'b'), ([12, 16], 'c'), ([14, 15], 'e')],
+            vec![],
+        ];
+        assert_eq!(Vec::from_iter(parts), expected);
     }
 }

@@ -51,12 +51,13 @@ pub struct MoverBlock {
     pub stops: Vec<Stop>,
     /// The rows that are swept. Each has a stop.
     pub fast: Mask,
+    /// Whether any of them is far enough from the origin to keep a remainder.
+    pub is_far: bool,
     /// After this tick. Not kept for spheres.
     pub rotations: Vec<QuatLanes>,
 }
 
-/// A mover whose tick the laws alone do not decide: something was in its way, or it has a
-/// remainder.
+/// A mover whose tick the laws alone do not decide: something was in its way, or it is fast.
 #[derive(Clone, Copy)]
 pub struct Stop {
     pub row: usize,
@@ -79,6 +80,7 @@ impl MoverBlock {
     pub fn clear(&mut self) {
         recycle(&mut self.stops);
         self.fast.fill(0);
+        self.is_far = false;
         self.rotations.clear();
     }
 
@@ -106,6 +108,7 @@ impl MoverIndex {
                         in_table,
                         stops: Vec::new(),
                         fast: [0; _],
+                        is_far: false,
                         rotations: Vec::new(),
                     }),
                 }

@@ -4,6 +4,7 @@ use crate::components::{Motion, word_in};
 use crate::lanes::{self, Lanes, MinMax, QuatLanes, Vec3Lanes, WordPack, splat};
 use crate::store::Table;
 use crate::time::DT;
+use glam::Vec3;
 use std::slice::from_ref;
 
 /// Metres or radians a second. Drag takes a velocity below this to zero, rather than on into the
@@ -162,14 +163,17 @@ impl FreeStep {
     ) {
         self.position.store(position);
         self.rotation.store(rotation);
-        let mut new = *velocity;
-        self.linear.store(&mut new[..3]);
-        self.angular.store(&mut new[3..]);
-        // A plain select here becomes a masked store, which some CPUs take twenty times as long over.
-        for lane in lanes::set_lanes(!lanes::to_bits(self.is_active)) {
-            new.iter_mut().zip(&*velocity).for_each(|(new, old)| new[lane] = old[lane]);
+        if self.is_active.all() {
+            self.linear.store(&mut velocity[..3]);
+            self.angular.store(&mut velocity[3..]);
+            return;
         }
-        *velocity = new;
+        // A plain select here becomes a masked store, which some CPUs take twenty times as long over.
+        let new = [self.linear.axes(), self.angular.axes()];
+        for lane in lanes::set_lanes(lanes::to_bits(self.is_active)) {
+            let words = velocity.iter_mut().zip(new.as_flattened());
+            words.for_each(|(old, new)| old[lane] = new.as_array()[lane].to_bits());
+        }
     }
 }
 
@@ -204,33 +208,33 @@ fn exp(advance: Vec3Lanes, spin: Vec3Lanes) -> (Vec3Lanes, QuatLanes, Lanes) {
     let mut turn = QuatLanes { xyz: spin * sine, w: cosine };
     let is_fast = !angle_squared.simd_le(splat(1.0));
     if is_fast.any() {
-        (shift, turn) = with_fast_turns(is_fast, advance, spin, shift, turn);
+        // As arrays, they go through memory only on this path.
+        let mut ends = [shift.x, shift.y, shift.z, turn.xyz.x, turn.xyz.y, turn.xyz.z, turn.w];
+        replace_fast_turns(is_fast, [advance.axes(), spin.axes()], &mut ends);
+        shift = Vec3Lanes::from_fn(|axis| ends[axis]);
+        turn = QuatLanes { xyz: Vec3Lanes::from_fn(|axis| ends[3 + axis]), w: ends[6] };
     }
     (shift, turn, angle_squared.simd_ne(Lanes::ZERO))
 }
 
-/// Replaces the lanes that turn by more than a radian in a tick, where the series no longer hold.
+/// For the lanes that turn by more than a radian in a tick, where the series no longer hold. `ends`
+/// has the shift and then the turn.
 #[cold]
 #[inline(never)]
-fn with_fast_turns(
-    is_fast: Lanes,
-    advance: Vec3Lanes,
-    spin: Vec3Lanes,
-    mut shift: Vec3Lanes,
-    mut turn: QuatLanes,
-) -> (Vec3Lanes, QuatLanes) {
+fn replace_fast_turns(is_fast: Lanes, twist: [[Lanes; 3]; 2], ends: &mut [Lanes; 7]) {
     for lane in lanes::set_lanes(lanes::to_bits(is_fast)) {
-        let (advance, spin) = (advance.lane(lane).as_dvec3(), spin.lane(lane).as_dvec3());
+        let [advance, spin] =
+            twist.map(|it| Vec3::from(it.map(|it| it.as_array()[lane])).as_dvec3());
         let angle = spin.length();
         let (axis, (sine, cosine)) = (spin / angle, libm::sincos(angle / 2.0));
         let aside = axis.cross(advance);
         let bend = aside * (2.0 * sine * sine / angle)
             + axis.cross(aside) * (1.0 - 2.0 * sine * cosine / angle);
-        shift.set_lane(lane, (advance + bend).as_vec3());
-        turn.xyz.set_lane(lane, (axis * sine).as_vec3());
-        turn.w.as_mut_array()[lane] = cosine as f32;
+        let numbers = (advance + bend).to_array().into_iter().chain((axis * sine).to_array());
+        for (end, number) in ends.iter_mut().zip(numbers.chain([cosine])) {
+            end.as_mut_array()[lane] = number as f32;
+        }
     }
-    (shift, turn)
 }
 
 /// Whether the mover in a row stays as it is.

@@ -11,6 +11,7 @@
 
 mod block;
 mod boundary;
+mod buckets;
 mod commit;
 mod contacts;
 mod course;
@@ -43,12 +44,12 @@ pub use kinematic::KinematicMover;
 use super::contacts::ContactBudget;
 use super::drive::Drives;
 use super::obstacles::Obstacles;
-use super::remainders::{Remainder, Remainders};
+use super::remainders::{MoverRemainders, Remainders};
 use crate::components::{Bounds, Colliders};
 use crate::error::Fault;
 use crate::geometry::Wrap;
 use crate::memory::{self, HighWaterMark, recycle};
-use crate::store::Store;
+use crate::store::{BLOCK_ROWS, Store};
 use boundary::Boundary;
 use commit::Commit;
 use grid::Grid;
@@ -56,6 +57,7 @@ use index::{MoverIndex, Revision};
 use narrow::NarrowPhase;
 use output::WorkerOutput;
 use overflow::{Overflow, OverflowCheck, earlier};
+use parking_lot::Mutex;
 use prediction::Prediction;
 use rayon::prelude::*;
 use revision::Predictions;
@@ -136,9 +138,9 @@ impl Movers {
         self.budget.check(DETECT_STAGE)?;
         // A mover that was scattered has no path to give up.
         if !has_heaps {
-            self.revise(environment, |predictions, _, output| {
-                pressure::relieve(predictions, output)
-            });
+            for crowd in pressure::crowds(self.predictions(environment), &self.output) {
+                self.revise(environment, |it, _, output| pressure::relieve(crowd, it, output));
+            }
         }
         self.budget.check(DETECT_STAGE)
     }
@@ -161,17 +163,24 @@ impl Movers {
     /// Runs a `stage` that may change some predictions. Says whether it did.
     fn revise(
         &mut self,
-        Environment { store, obstacles, remainders, bounds }: Environment,
+        environment: Environment,
         stage: impl FnOnce(Predictions, &NarrowPhase, &mut [WorkerOutput]) -> Vec<Revision>,
     ) -> bool {
-        let Self { mover_index: index, boundary, budget, output, .. } = self;
-        let terrain = Terrain { obstacles, boundary: *boundary, budget };
-        let predictions = Predictions { store, index, terrain, remainders };
-        let revisions = stage(predictions, &NarrowPhase::new(store, index, bounds), output);
-        predictions.report_obstacles_again(&revisions, output);
+        let mut output = std::mem::take(&mut self.output);
+        let predictions = self.predictions(environment);
+        let narrow = NarrowPhase::new(environment.store, &self.mover_index, environment.bounds);
+        let revisions = stage(predictions, &narrow, &mut output);
+        predictions.report_obstacles_again(&revisions, &mut output);
+        self.output = output;
         let has_changed = !revisions.is_empty();
-        index.revise(revisions);
+        self.mover_index.revise(revisions);
         has_changed
+    }
+
+    fn predictions<'a>(&'a self, environment: Environment<'a>) -> Predictions<'a> {
+        let Environment { store, obstacles, remainders, .. } = environment;
+        let terrain = Terrain { obstacles, boundary: self.boundary, budget: &self.budget };
+        Predictions { store, index: &self.mover_index, terrain, remainders }
     }
 
     pub fn contacts_found(&self) -> usize {
@@ -186,15 +195,16 @@ impl Movers {
         remainders: &Remainders,
         bounds: Option<Bounds>,
         record: &mut MoverContacts,
-    ) -> Vec<Vec<Remainder>> {
+    ) -> MoverRemainders {
         let (blocks, boundary, output) = (&self.mover_index.blocks, self.boundary, &self.output);
         let (commit, mut kept) =
-            (Commit { obstacles, boundary, remainders, blocks, output }, Vec::new());
+            (Commit { obstacles, boundary, remainders, blocks, output }, MoverRemainders::new());
         for (id, table) in store.tables_mut() {
             let Some(drive) = obstacles.drives.of(table) else { continue };
             let first_block = blocks.partition_point(|block| block.table < id);
             let collides = blocks.get(first_block).is_some_and(|it| it.table == id);
-            kept.append(&mut commit.table(table, drive, collides.then_some(first_block)));
+            let blocks = commit.table(id, table, drive, collides.then_some(first_block));
+            kept.extend(blocks.into_iter().map(|(block, remainders)| ((id, block), remainders)));
         }
         self.overflow_check.count_tick(store, bounds);
         record.replace(&mut self.output, &self.mover_index, store, Wrap::from(bounds));
@@ -209,9 +219,12 @@ impl Movers {
         bounds: Option<Bounds>,
     ) -> Option<Overflow> {
         let Self { mover_index, boundary, budget, grid, output, .. } = self;
-        // Equal shares, the same on every tick, keep each worker's buffers at their own size.
-        let share = mover_index.blocks.len().div_ceil(rayon::current_num_threads()).max(1);
-        let workers = mover_index.blocks.len().div_ceil(share);
+        let (blocks, movers) = (mover_index.blocks.len(), mover_index.movers);
+        let workers = blocks.min(rayon::current_num_threads());
+        // A quick worker takes on some of a slow one's share. Only a little, or each one's buffers
+        // would in time grow to hold all.
+        let share = blocks.div_ceil(workers.max(1));
+        let share_max = share + share / 16;
         output.resize_with(workers, WorkerOutput::default);
         let (plan, bins) = grid.prepare(store, mover_index, bounds, workers);
         let predict = |place, block: &mut _, bins: &mut _, contacts: &mut _| {
@@ -221,14 +234,13 @@ impl Movers {
             })
         };
 
-        let shares =
-            (mover_index.blocks.par_chunks_mut(share), bins, output).into_par_iter().enumerate();
-        let overflows = shares.map(|(worker, (blocks, bins, output))| {
+        let queue = Mutex::new(mover_index.blocks.iter_mut().enumerate());
+        let overflows = (bins, output).into_par_iter().map(|(bins, output)| {
             let _span = crate::spans::work("predict");
-            bins.reset(plan);
+            bins.reset(plan, movers.min(share * BLOCK_ROWS));
             recycle(&mut output.contacts);
-            let blocks = (worker * share..).zip(blocks);
-            let overflow = blocks
+            let overflow = std::iter::from_fn(|| queue.lock().next())
+                .take(share_max)
                 .map(|(place, block)| predict(place, block, bins, &mut output.contacts))
                 .fold(None, earlier);
             output.obstacle_contacts = output.contacts.len();

@@ -50,6 +50,10 @@ impl<'a> NarrowPhase<'a> {
         self.mover_index.blocks.len()
     }
 
+    pub fn id(&self, mover: MoverNumber) -> EntityId {
+        self.mover_index.id(self.store, mover)
+    }
+
     pub fn mover(&self, entry: &Entry) -> Mover {
         let (table, row) = self.mover_index.locate(self.store, entry.number());
         let colliders = Colliders::of(table).expect("the index has only tables that collide");
@@ -105,7 +109,7 @@ impl<'a> NarrowPhase<'a> {
         let closing = (a.velocity - b.velocity).dot(normal);
         let is_strained = depth >= 0.0
             && link.is_deep(closing)
-            && (self.is_driven(a, normal) || self.is_driven(b, -normal));
+            && self.are_driven_together(numbers, [a.velocity, b.velocity], normal);
         let links = if is_strained { &mut output.strained_links } else { &mut output.links };
         memory::push_or_fail_tick(links, (numbers, link));
         if depth < 0.0 {
@@ -116,17 +120,25 @@ impl<'a> NarrowPhase<'a> {
         let (shift, kick) = (normal * (depth * share), normal * (closing.max(0.0) * share));
         for (mover, shift, kick) in [(a, -shift, -kick), (b, shift, kick)] {
             if !mover.is_idle {
-                output.push(mover.number, Push::new(mover.number, shift, kick));
+                output.push(Push::new(mover.number, shift, kick));
             }
         }
     }
 
-    /// Whether a mover heads in this direction, or an obstacle pushes it.
-    fn is_driven(&self, mover: &Mover, direction: Vec3) -> bool {
-        let stop = || self.mover_index.blocks[mover.number.block()].stop(mover.number.row());
-        mover.velocity.dot(direction) > 0.0
-            || stop()
-                .is_some_and(|it| it.arrival.is_embedded || it.arrival.path.dot(direction) > 0.0)
+    /// Whether either heads for the other, or an obstacle pushes it. `normal` points at the second.
+    pub fn are_driven_together(
+        &self,
+        movers: [MoverNumber; 2],
+        velocities: [Vec3; 2],
+        normal: Vec3,
+    ) -> bool {
+        [(0, normal), (1, -normal)].into_iter().any(|(side, direction)| {
+            let stop = || self.mover_index.blocks[movers[side].block()].stop(movers[side].row());
+            velocities[side].dot(direction) > 0.0
+                || stop().is_some_and(|it| {
+                    it.arrival.is_embedded || it.arrival.path.dot(direction) > 0.0
+                })
+        })
     }
 
     /// Whether the two are in contact, or if one is fast, whether they may be on their way.

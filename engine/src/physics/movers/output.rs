@@ -1,16 +1,22 @@
 //! What one worker finds in a tick.
 
+use super::buckets::Buckets;
 use super::entry::Entry;
 use super::index::MoverNumber;
-use super::links::LinkedPair;
+use super::links::{Link, LinkedPair};
 use super::pushes::Push;
-use crate::lanes;
+
+use crate::geometry::{Separation, Shape, Wrap};
 use crate::memory::{self, recycle};
 use crate::physics::contacts::Contact;
+use crate::store::BLOCK_ROWS;
 use glam::Vec3;
 
 /// What a swept pair counts for in the budget, beyond the test that found it.
 pub const SWEPT_PAIR_TESTS: usize = 4;
+
+/// A guess, for a world whose contacts have yet to be counted.
+const MOVERS_A_CONTACT: usize = 3;
 
 /// What one worker has found.
 #[derive(Default)]
@@ -19,8 +25,8 @@ pub struct WorkerOutput {
     pub contacts: Vec<Contact>,
     pub touches: Vec<SphereContact>,
     /// For each block of the index.
-    pub pushes: Vec<Vec<Push>>,
-    /// The contacts that push, besides the touches: those that are strained, and the others.
+    pub pushes: Buckets<Push>,
+    /// The contacts that are strained, and the others that push and are not among the touches.
     pub strained_links: Vec<LinkedPair>,
     pub links: Vec<LinkedPair>,
     /// Those with a fast mover, which may meet on their way.
@@ -30,12 +36,16 @@ pub struct WorkerOutput {
 }
 
 impl WorkerOutput {
-    /// Forgets all but the contacts with obstacles.
-    pub fn reset(&mut self, blocks: usize) {
+    /// Forgets all but the contacts with obstacles, for one of so many `workers` on so many `blocks`.
+    pub fn reset(&mut self, blocks: usize, workers: usize) {
         self.contacts.truncate(self.obstacle_contacts);
         recycle(&mut self.touches);
-        self.pushes.resize_with(blocks, Vec::new);
-        self.pushes.iter_mut().for_each(recycle);
+        // The allocator keeps much of what a growing buffer leaves behind, so new ones start large.
+        let guess = blocks.saturating_sub(1) * BLOCK_ROWS / workers / MOVERS_A_CONTACT;
+        if self.touches.capacity() == 0 {
+            memory::or_fail_tick(memory::reserve(&mut self.touches, guess));
+        }
+        self.pushes.reset(blocks, self.pushes.len().unwrap_or(guess));
         recycle(&mut self.links);
         recycle(&mut self.strained_links);
         recycle(&mut self.swept_pairs);
@@ -67,10 +77,8 @@ impl WorkerOutput {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, mover: MoverNumber, push: Push) {
-        let pushes = &mut self.pushes[mover.block()];
-        lanes::prefetch(pushes, pushes.len() + 2);
-        memory::push_or_fail_tick(pushes, push);
+    pub fn push(&mut self, push: Push) {
+        self.pushes.push(push.mover().block(), push);
     }
 }
 
@@ -88,6 +96,15 @@ pub struct PlacedSphere {
 impl SphereContact {
     pub fn numbers(&self) -> [MoverNumber; 2] {
         self.0.map(|it| it.number)
+    }
+
+    /// The first must have the lower id.
+    pub fn link(&self, wrap: &Wrap) -> Link {
+        let [first, second] = self.0;
+        let [shape, other] = self.0.map(|it| Shape::Sphere { radius: it.radius });
+        let offset = wrap.shortest(second.center - first.center);
+        let Separation { gap, normal } = Separation::of_shapes(&shape, &other, offset);
+        Link { normal: normal + 0.0, depth: 0.0 - gap, size: 2.0 * first.radius.min(second.radius) }
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use super::index::MoverNumber;
 use super::links::{Link, LinkedPair};
 use super::output::{SphereContact, WorkerOutput};
 use super::revision::{Predicted, Predictions};
-use crate::geometry::{ROUNDING, Separation, Shape, length};
+use crate::geometry::{ROUNDING, length};
 use crate::memory;
 use crate::physics::union_find::UnionFind;
 use rayon::prelude::*;
@@ -15,11 +15,12 @@ use rayon::prelude::*;
 const PRESSED_CHAIN_MOVERS_MIN: u32 = 8;
 
 /// The strained links that share a mover, and every link of the groups that are pressed. Finding
-/// those takes a look at every contact, which a world of brief collisions is spared.
+/// those takes a look at every contact, which a world of brief collisions is spared. A touch
+/// that is strained may come twice.
 pub fn links(predictions: Predictions, output: &[WorkerOutput]) -> Vec<LinkedPair> {
     let lists = output.iter().map(|it| &it.strained_links[..]);
     memory::or_fail_tick(memory::claim(3 * lists.clone().map(size_of_val).sum::<usize>()));
-    let strained = Vec::from_iter(lists.flatten().copied());
+    let strained = Vec::from_iter(lists).concat();
     if strained.is_empty() {
         return strained;
     }
@@ -88,13 +89,5 @@ fn groups(pressed: &[MoverNumber], predictions: Predictions, output: &[WorkerOut
 
 fn link_of(&SphereContact(mut spheres): &SphereContact, predictions: Predictions) -> Link {
     spheres.sort_by_key(|it| predictions.index.id(predictions.store, it.number));
-    let offset =
-        predictions.terrain.obstacles.wrap().shortest(spheres[1].center - spheres[0].center);
-    let [first, second] = spheres.map(|it| Shape::Sphere { radius: it.radius });
-    let Separation { gap, normal } = Separation::of_shapes(&first, &second, offset);
-    Link {
-        normal: normal + 0.0,
-        depth: 0.0 - gap,
-        size: 2.0 * spheres[0].radius.min(spheres[1].radius),
-    }
+    SphereContact(spheres).link(predictions.terrain.obstacles.wrap())
 }

@@ -39,14 +39,30 @@ const EASINGS_MAX: usize = 8;
 /// The walls that are remembered for one mover. Three make a corner.
 const WALLS_MAX: usize = 3;
 
+/// Groups that do not touch are relieved about this many movers at a time, since each mover takes
+/// half a kilobyte meanwhile,
+const PART_MOVERS: usize = 8192;
+/// but in no more parts than this, since each goes through the pushes of every block that it is in.
+const PARTS_MAX: usize = 8;
+
+/// The movers that are pressed, in parts that do not touch.
+pub fn crowds(
+    predictions: Predictions,
+    output: &[WorkerOutput],
+) -> impl Iterator<Item = Graph<Link>> + use<> {
+    let graph =
+        Graph::new(predictions.store, predictions.index, pressed::links(predictions, output));
+    let parts = graph.movers.len().div_ceil(PART_MOVERS).min(PARTS_MAX);
+    graph.into_parts(parts)
+}
+
 /// Returns the movers whose steps it changed. Their pushes are taken out of `output`, since those
 /// steps include them.
-pub fn relieve(predictions: Predictions, output: &mut [WorkerOutput]) -> Vec<Revision> {
-    let links = pressed::links(predictions, output);
-    if links.is_empty() {
-        return Vec::new();
-    }
-    let graph = Graph::new(predictions.store, predictions.index, links);
+pub fn relieve(
+    graph: Graph<Link>,
+    predictions: Predictions,
+    output: &mut [WorkerOutput],
+) -> Vec<Revision> {
     let movers = predictions.of_all(&graph.movers);
     let mut crowd = Crowd::new(graph, &movers, output);
     crowd.try_out(&movers, predictions);
@@ -81,8 +97,10 @@ fn remove_pushes(revisions: &[Revision], output: &mut [WorkerOutput]) {
     let mut rows: Mask = [0; _];
     revisions.iter().for_each(|it| set_row(&mut rows, it.mover.row()));
     for output in output {
-        let pushes = &mut output.pushes[revisions[0].mover.block()];
-        pushes.retain(|push| rows[push.row() / LANES] >> (push.row() % LANES) & 1 == 0);
+        output.pushes.retain(revisions[0].mover.block(), |push| {
+            let row = push.mover().row();
+            rows[row / LANES] >> (row % LANES) & 1 == 0
+        });
     }
 }
 
@@ -116,7 +134,7 @@ impl Crowd {
         let block = |place: &usize| movers[*place].number.block();
         let pushed = places.par_chunk_by(|a, b| block(a) == block(b)).flat_map_iter(|places| {
             let mut sums = PushSums::EMPTY;
-            sums.add_up(output.iter().map(|it| &it.pushes[block(&places[0])][..]));
+            sums.add_up(output.iter().flat_map(|it| it.pushes.parts(block(&places[0]))));
             Vec::from_iter(places.iter().map(|place| Step::pushed(&movers[*place], &sums)))
         });
         let mut steps = vec![Step::default(); movers.len()];

@@ -44,7 +44,9 @@ impl Predictions<'_> {
             (&self.index.blocks[number.block()], self.index.locate(self.store, number));
         let colliders = Colliders::of(table).expect("the index has only tables that collide");
         let step = Block::new(table, block.drive, block.in_table).rare_step(number.row() / LANES);
-        let course = Course::new(table, colliders, row, &step, self.remainders);
+        let remainders = self.remainders.of_block(block.table, block.in_table);
+        let start = remainders.positions(number.row() / LANES, step.start).lane(row % LANES);
+        let course = Course::new(table, colliders, row, &step, start);
         let stop = block.stop(number.row());
         let arrival = stop.map_or_else(|| self.terrain.unobstructed(&course), |it| it.arrival);
         Predicted { number, course, aim: course.moving.path, arrival }

@@ -1,32 +1,40 @@
 //! Files each mover under the pencils that it lies in.
 
 use super::plan::{Fold, Plan};
-use crate::lanes::{self, LaneBits, Lanes, WordPack, splat};
+use crate::lanes::{self, LANES, LaneBits, Lanes, WordPack, splat};
 use crate::memory::recycle;
+use crate::physics::movers::buckets::Buckets;
 use crate::physics::movers::entry::{Entry, EntryLanes};
 use bytemuck::cast;
 
-/// The next cache line of a bin is asked for while this one fills.
-const ENTRIES_AHEAD: usize = 2;
+/// The flags of a ghost that is one cell on from its home: on the first axis, the second, or both.
+const GHOSTS: [u32; 3] = [Entry::GHOST[0], Entry::GHOST[1], Entry::GHOST[0] | Entry::GHOST[1]];
 
 /// One worker's share of every pencil.
 #[derive(Default)]
 #[repr(align(128))]
 pub struct Bins {
-    pub pencils: Vec<Vec<Entry>>,
+    pub pencils: Buckets<Entry>,
     /// Those that fit no pencil.
     pub giants: Vec<Entry>,
+    /// For each pencil, where each kind of its [`GHOSTS`] goes.
+    neighbours: Vec<[u32; 3]>,
     dividers: [Divider; 2],
 }
 
 impl Bins {
-    pub fn reset(&mut self, plan: &Plan) {
-        // The plan wavers from tick to tick, so buffers are kept for a few more pencils than it has.
-        self.pencils
-            .resize_with(self.pencils.len().clamp(plan.pencils(), 2 * plan.pencils()), Vec::new);
-        self.pencils.iter_mut().chain([&mut self.giants]).for_each(recycle);
-        self.dividers =
-            [Divider::new(plan.across[0], 1), Divider::new(plan.across[1], plan.across[0].cells)];
+    /// For a worker that has about so many `movers`.
+    pub fn reset(&mut self, plan: &Plan, movers: usize) {
+        self.pencils.reset(plan.pencils(), movers);
+        recycle(&mut self.giants);
+        self.dividers = plan.across.map(Divider::new);
+        let [columns, rows] = plan.across.map(|fold| fold.cells as u32);
+        self.neighbours.clear();
+        self.neighbours.extend((0..rows * columns).map(|pencil| {
+            [(1, 0), (0, 1), (1, 1)].map(|(first, second)| {
+                (pencil + first) % columns + (pencil / columns + second) % rows * columns
+            })
+        }));
     }
 
     #[inline(always)]
@@ -35,34 +43,23 @@ impl Bins {
         let fits = lanes::to_bits(reach.simd_le(splat(plan.reach_max)));
         let (first, second) =
             (self.dividers[0].divide(first, reach), self.dividers[1].divide(second, reach));
-        let (entries, filed, [ghost_first, ghost_second]) =
-            (predicted.entries(), live & fits, Entry::GHOST);
-        let pencil =
-            |first: Lanes, second: Lanes| -> WordPack { cast((first + second).fast_trunc_int()) };
-        let pencils = [
-            pencil(first.home, second.home),
-            pencil(first.next, second.home),
-            pencil(first.home, second.next),
-            pencil(first.next, second.next),
-        ];
-        let (both, ghosts) = (
-            first.straddles & second.straddles,
-            [0, ghost_first, ghost_second, ghost_first | ghost_second],
-        );
-        // One loop over all the copies has one end to mispredict, where four would have four.
-        let mut copies = u32::from_le_bytes([
-            filed,
-            filed & first.straddles,
-            filed & second.straddles,
-            filed & both,
-        ]);
-        let bins = &mut self.pencils[..];
-        while copies != 0 {
-            let copy = copies.trailing_zeros() as usize;
-            let bin = &mut bins[pencils.as_flattened()[copy] as usize];
-            lanes::prefetch(bin, bin.len() + ENTRIES_AHEAD);
-            bin.push(entries[copy % lanes::LANES].flagged(ghosts[copy / lanes::LANES]));
-            copies &= copies - 1;
+        let homes: WordPack =
+            cast((first.home + second.home * self.dividers[0].cells).fast_trunc_int());
+        let (entries, filed) = (predicted.entries(), live & fits);
+        for lane in 0..LANES {
+            if filed >> lane & 1 == 1 {
+                self.pencils.push(homes[lane] as usize, entries[lane]);
+            }
+        }
+        // One loop over all the ghosts has one end to mispredict, where three would have three.
+        let (first, second) = (filed & first.straddles, filed & second.straddles);
+        let mut ghosts = u32::from_le_bytes([first, second, first & second, 0]);
+        while ghosts != 0 {
+            let ghost = ghosts.trailing_zeros() as usize;
+            let (kind, lane) = (ghost / LANES, ghost % LANES);
+            let pencil = self.neighbours[homes[lane] as usize][kind];
+            self.pencils.push(pencil as usize, entries[lane].flagged(GHOSTS[kind]));
+            ghosts &= ghosts - 1;
         }
         lanes::set_lanes(live & !fits).for_each(|lane| self.giants.push(entries[lane]));
     }
@@ -71,39 +68,33 @@ impl Bins {
 /// Finds cells along one axis across the pencils. The origin is in the middle of cell 0.
 #[derive(Clone, Copy, Default)]
 struct Divider {
-    cells_a_metre: f32,
-    cells: f32,
-    inverse_cells: f32,
-    /// What one cell adds to the index of a pencil.
-    stride: f32,
+    cells_a_metre: Lanes,
+    cells: Lanes,
+    inverse_cells: Lanes,
 }
 
-/// Where eight movers lie on one axis, as parts of a pencil's index.
+/// Where eight movers lie on one axis.
 struct Span {
     home: Lanes,
-    next: Lanes,
-    /// Those that reach into `next`.
+    /// Those that reach into the next cell.
     straddles: LaneBits,
 }
 
 impl Divider {
-    fn new(fold: Fold, stride: usize) -> Self {
+    fn new(fold: Fold) -> Self {
         let (cells, cells_a_metre) =
             (fold.cells as f32, if fold.cells > 1 { fold.width().recip() } else { 0.0 });
-        Self { cells_a_metre, cells, inverse_cells: cells.recip(), stride: stride as f32 }
+        let [cells_a_metre, cells, inverse_cells] =
+            [cells_a_metre, cells, cells.recip()].map(splat);
+        Self { cells_a_metre, cells, inverse_cells }
     }
 
     #[inline(always)]
     fn divide(&self, offset: Lanes, reach: Lanes) -> Span {
-        let cell = |offset: Lanes| (offset * splat(self.cells_a_metre) + splat(0.5)).floor();
+        let cell = |offset: Lanes| (offset * self.cells_a_metre).round_ties_even();
         let (low, high) = (cell(offset - reach), cell(offset + reach));
-        let home =
-            low - splat(self.cells) * ((low + splat(0.5)) * splat(self.inverse_cells)).floor();
-        let next = (home + Lanes::ONE) & home.simd_lt(splat(self.cells - 1.0));
-        let stride = splat(self.stride);
         Span {
-            home: home * stride,
-            next: next * stride,
+            home: low - self.cells * ((low + splat(0.5)) * self.inverse_cells).floor(),
             straddles: lanes::to_bits(high.simd_gt(low)),
         }
     }

@@ -1,6 +1,6 @@
 //! The broad phase of movers.
 //!
-//! Space is cut into *pencils*: long, thin cells of about a thousand movers each. The prediction
+//! Space is cut into *pencils*: long, thin cells of a few thousand movers each. The prediction
 //! appends each mover to the pencils that it lies in, and each pencil is then sorted and swept by
 //! one worker. So memory is written once and read once, in long runs, and every step that jumps
 //! about happens in the cache. A mover too large for a pencil, and a pencil too crowded to sweep,
@@ -8,6 +8,8 @@
 
 mod bins;
 mod crowd;
+mod frame;
+mod keys;
 mod plan;
 mod sweep;
 
@@ -26,6 +28,9 @@ use crowd::Crowd;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use sweep::{Crowded, Sweep};
+
+/// How many runs of pencils a worker takes in a tick. Fewer would share the work less evenly.
+const RUNS_A_WORKER: usize = 24;
 
 #[derive(Default)]
 pub struct Grid {
@@ -97,9 +102,9 @@ impl Grid {
 
     /// Every mover's own entry, in no order.
     pub fn entries(&self) -> Vec<Entry> {
-        let lists = self.bins.iter().flat_map(|bins| bins.pencils.iter().chain([&bins.giants]));
+        let all = self.bins.iter().flat_map(|bins| bins.pencils.all().chain(&bins.giants));
         let mut entries = Vec::new();
-        for entry in lists.flatten().filter(|it| !it.are_both_ghosts(it)) {
+        for entry in all.filter(|it| !it.are_both_ghosts(it)) {
             memory::push_or_fail_tick(&mut entries, *entry);
         }
         entries
@@ -112,7 +117,8 @@ impl Grid {
         budget: &ContactBudget,
         output: &mut [WorkerOutput],
     ) {
-        output.iter_mut().for_each(|it| it.reset(narrow.blocks()));
+        let workers = output.len();
+        output.iter_mut().for_each(|it| it.reset(narrow.blocks(), workers));
         Crowd::new(narrow, entries).meet_within(narrow, budget, output);
     }
 
@@ -127,15 +133,19 @@ impl Grid {
         output: &mut [WorkerOutput],
     ) -> Vec<usize> {
         let Self { plan, bins, sweepers } = self;
-        let next = AtomicUsize::new(0);
+        // Each worker takes a few pencils in a row, so that it knows which to fetch next.
+        let (next, run) =
+            (AtomicUsize::new(0), plan.pencils().div_ceil(RUNS_A_WORKER * bins.len().max(1)));
         let workers = (sweepers, output).into_par_iter().flat_map_iter(|(sweeper, output)| {
             let _span = crate::spans::work("sweep");
-            output.reset(narrow.blocks());
-            let pencils = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+            output.reset(narrow.blocks(), bins.len());
+            let pencils = std::iter::repeat_with(|| next.fetch_add(run, Relaxed))
+                .flat_map(|first| first..first + run)
                 .take_while(|it| *it < plan.pencils() && !budget.is_exceeded());
             let mut crowded = Vec::new();
             for pencil in pencils.filter(|it| region.pencils.binary_search(it).is_err()) {
-                match sweeper.sweep.run(plan, pencil, parts(bins, pencil), &mut sweeper.pairs) {
+                let parts = [pencil, (pencil + 1) % plan.pencils()].map(|it| parts(bins, it));
+                match sweeper.sweep.run(plan, pencil, parts, &mut sweeper.pairs) {
                     Ok(()) => sweeper.meet(narrow, budget, giants, region, output),
                     Err(Crowded) => crowded.push(pencil),
                 }
@@ -149,7 +159,7 @@ impl Grid {
 }
 
 fn parts(bins: &[Bins], pencil: usize) -> impl Iterator<Item = &[Entry]> + Clone {
-    bins.iter().map(move |bins| &bins.pencils[pencil][..])
+    bins.iter().flat_map(move |bins| bins.pencils.parts(pencil))
 }
 
 impl Sweeper {

@@ -19,13 +19,13 @@ use rayon::prelude::*;
 
 /// How many others a mover should have to be tested against. Thinner pencils would mean fewer
 /// tests, but more movers that straddle two.
-const CANDIDATES: f32 = 6.0;
+const CANDIDATES: f32 = 12.0;
 /// Keeps what is sorted at once in the L2 cache.
 const PENCIL_MOVERS_MAX: f32 = 2048.0;
 /// Filing movers into more pencils than this at once costs more than sweeping fuller ones,
-const PENCILS_MAX: f32 = 900.0;
+const PENCILS_MAX: f32 = 330.0;
 /// until those are this full.
-const FULL_PENCIL_MOVERS_MAX: f32 = 16384.0;
+const FULL_PENCIL_MOVERS_MAX: f32 = 12288.0;
 const PENCILS_ACROSS_MAX: f32 = 512.0;
 /// In diameters. Further round, a float would be too coarse for the movers on it.
 const PERIOD_MAX: f32 = 65536.0;
@@ -38,6 +38,8 @@ pub struct Plan {
     pub across: [Fold; 2],
     /// A mover that reaches further than this fits no pencil.
     pub reach_max: f32,
+    /// After what distance the 16-bit coordinates of a sweep wrap round, at least.
+    pub key_period: f32,
     /// The part of a mover's reach that is the same for all.
     margin: f32,
 }
@@ -82,7 +84,9 @@ impl Plan {
         let widths = across.iter().filter(|fold| fold.cells > 1).map(|fold| 0.45 * fold.width());
         let reach_max = widths.fold(0.2 * along.period, f32::min);
         let margin = 0.5 * CONTACT_DISTANCE + period.max_element() * ROUNDING;
-        Self { origin, along, across, reach_max, margin }
+        // Shorter, and movers far apart would seem near; longer, and the tests would be coarse.
+        let key_period = (edge + 3.0 * diameter).clamp(16.0 * diameter, 64.0 * diameter);
+        Self { origin, along, across, reach_max, key_period, margin }
     }
 
     pub fn pencils(&self) -> usize {
