@@ -87,13 +87,14 @@ impl Turns {
         }
     }
 
-    /// Compares our 99th percentile with the other side's mean.
-    pub fn compare_tail(&self, title: &str, labels: [&str; 2], goal: Goal) -> Comparison {
-        let means = self.compare(title, labels, goal);
+    /// Compares our 99th percentile with our own mean.
+    pub fn compare_tail(&self, title: &str, goal: Goal) -> Comparison {
+        let means = self.compare(title, ["Throng", ""], goal);
         Comparison {
-            ratio: goal.ratio(means.other.mean_ms / means.ours.p99_ms),
+            ratio: goal.ratio(means.ours.mean_ms / means.ours.p99_ms),
             statistic: Statistic::P99,
             spread: None,
+            other: self.ours.side("its own mean"),
             ..means
         }
     }
@@ -242,7 +243,7 @@ mod tests {
             |watch: &mut Stopwatch| [250, 250, 1_000].into_iter().for_each(|it| add_ms(watch, it));
         let turns = Turns::take(1, ours, |watch| add_ms(watch, 4_000));
         let mean = turns.compare("", ["", ""], Goal::Faster(1.0));
-        let tail = turns.compare_tail("", ["", ""], Goal::Faster(1.0));
-        assert_eq!([mean, tail].map(|it| (it.ours_ms(), it.ratio)), [(500.0, 8.0), (1_000.0, 4.0)]);
+        let tail = turns.compare_tail("", Goal::Within(1.0));
+        assert_eq!([mean, tail].map(|it| (it.ours_ms(), it.ratio)), [(500.0, 8.0), (1_000.0, 2.0)]);
     }
 }

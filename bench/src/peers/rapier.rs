@@ -21,16 +21,9 @@ pub fn swarm(mode: Mode) -> Vec<Finding> {
         ours.len(),
         ours.tick()
     );
-    let labels = ["Throng", "rapier3d"];
-    let tail = turns.compare_tail("Swarm tick at p99", labels, Goal::Faster(15.0));
-    vec![
-        turns
-            .compare("Swarm tick", labels, Goal::Faster(45.0))
-            .method(method)
-            .hash(ours.hash())
-            .into(),
-        tail.method("From the same run: our 99th percentile against rapier3d's mean.").into(),
-    ]
+    let mean =
+        turns.compare("Swarm tick beside rapier3d", ["Throng", "rapier3d"], Goal::Faster(45.0));
+    vec![mean.method(method).hash(ours.hash()).into()]
 }
 
 fn free_balls(swarm: &World) -> PhysicsWorld {

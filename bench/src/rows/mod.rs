@@ -2,6 +2,7 @@
 
 mod data;
 mod henad;
+mod lammps;
 mod limits;
 mod models;
 mod scaling;
@@ -23,6 +24,7 @@ macro_rules! beside_peer {
 
 /// In the order of the report.
 pub const ROWS: &[Row] = &[
+    Row { name: "lammps", run: lammps::soft_spheres },
     beside_peer!("swarm", rapier::swarm),
     beside_peer!("law", bevy::law),
     beside_peer!("broad", parry::broad_phase),
@@ -63,10 +65,9 @@ mod tests {
                     !findings.is_empty() && findings.iter().all(is_measured),
                     "{findings:?}"
                 ),
-                Err(why) => assert!(
-                    why.contains("--features peers") || why.contains("cargo install"),
-                    "{why}"
-                ),
+                Err(why) => {
+                    assert!(why.contains("--features peers") || why.contains(" install "), "{why}")
+                }
             }
         }
     }

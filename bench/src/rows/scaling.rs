@@ -47,7 +47,7 @@ pub fn churn(mode: Mode) -> Vec<Finding> {
     let turns = Turns::take(mode.pick(1, 5, 30), busy_ticks, ticks(&mut quiet, 10));
     let method = "Before each tick, and timed with it: 100 spawns, 100 despawns, 100 teleports, and one mover set to 200 m/s.";
     let comparison =
-        turns.compare("Swarm tick under churn", ["with churn", "quiet"], Goal::Within(2.0));
+        turns.compare("Swarm tick under churn", ["with churn", "quiet"], Goal::Within(1.3));
     vec![comparison.method(method).hash(busy.hash()).into()]
 }
 
@@ -59,7 +59,7 @@ pub fn tenfold(mode: Mode) -> Vec<Finding> {
     let comparison = turns.compare(
         "Swarm tick at ten times the size",
         [&labels[0], &labels[1]],
-        Goal::Within(12.0),
+        Goal::Within(11.5),
     );
     vec![comparison.method(format!("Both from tick {warm_up}.")).hash(large.hash()).into()]
 }
