@@ -12,12 +12,12 @@ const CHUNK_WORDS: usize = 1 << 15;
 /// Each stage, and the bytes that it reads and writes for a mover and for a contact.
 ///
 /// The prediction reads a slot and a generation (8), a pose (28), a velocity (24) and an input (24),
-/// and writes 1.3 grid entries of 32. Detection reads those, and writes a note of the contact (40)
+/// and writes 1.2 grid entries of 32. Detection reads those, and writes a note of the contact (40)
 /// and two pushes (64). The commit reads the state and the pushes, and writes the pose and the
 /// velocity.
 const TRAFFIC: [(&str, [f64; 2], [f64; 2]); 3] = [
-    ("motion", [84.0, 42.0], [0.0, 0.0]),
-    ("detect", [42.0, 0.0], [0.0, 104.0]),
+    ("motion", [84.0, 38.0], [0.0, 0.0]),
+    ("detect", [38.0, 0.0], [0.0, 104.0]),
     ("resolve", [76.0, 52.0], [64.0, 0.0]),
 ];
 

@@ -12,7 +12,7 @@ use crate::physics::movers::entry::Entry;
 use bytemuck::{Zeroable, cast};
 
 /// With more movers than this beside one another, a pencil is a crowd, and a tree does better.
-const ABREAST_MAX: u32 = 512;
+const ABREAST_MAX: u32 = 1024;
 /// So it is if its movers average more near pairs than this.
 const PAIRS_A_MOVER_MAX: usize = 48;
 /// Hits become pairs this many at a time.
