@@ -11,6 +11,7 @@ mod crowd;
 mod frame;
 mod keys;
 mod plan;
+mod sample;
 mod sweep;
 
 pub use bins::Bins;
@@ -26,6 +27,7 @@ use crate::physics::contacts::ContactBudget;
 use crate::store::{BLOCK_ROWS, Store};
 use crowd::Crowd;
 use rayon::prelude::*;
+use sample::Sample;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use sweep::{Crowded, Sweep};
 
@@ -34,6 +36,7 @@ const RUNS_A_WORKER: usize = 24;
 
 #[derive(Default)]
 pub struct Grid {
+    sample: Sample,
     plan: Plan,
     /// Of each of these, one for each worker.
     bins: Vec<Bins>,
@@ -64,7 +67,7 @@ impl Grid {
         bounds: Option<Bounds>,
         workers: usize,
     ) -> (&Plan, &mut [Bins]) {
-        self.plan = Plan::new(store, mover_index, bounds);
+        self.plan = Plan::new(self.sample.spheres(store, mover_index), mover_index.movers, bounds);
         self.bins.resize_with(workers, Bins::default);
         self.sweepers.resize_with(workers, Sweeper::default);
         (&self.plan, &mut self.bins)
@@ -132,7 +135,7 @@ impl Grid {
         region: &CrowdedRegion,
         output: &mut [WorkerOutput],
     ) -> Vec<usize> {
-        let Self { plan, bins, sweepers } = self;
+        let Self { plan, bins, sweepers, .. } = self;
         // Each worker takes a few pencils in a row, so that it knows which to fetch next.
         let (next, run) =
             (AtomicUsize::new(0), plan.pencils().div_ceil(RUNS_A_WORKER * bins.len().max(1)));

@@ -4,18 +4,12 @@
 //! and far outliers cost nothing, and a wrapping world is no special case. Movers that only the
 //! folding brings together are told apart by the narrow phase.
 
-use crate::components::{Bounds, Colliders};
-use crate::geometry::{ROUNDING, Wrap, length};
-use crate::lanes::{self, Lanes, Vec3Lanes, splat};
+use crate::components::Bounds;
+use crate::geometry::{ROUNDING, Wrap};
+use crate::lanes::{Lanes, Vec3Lanes, splat};
 use crate::physics::contacts::CONTACT_DISTANCE;
-use crate::physics::movers::block::Block;
-use crate::physics::movers::course::SLOW_TRAVEL_MAX;
-use crate::physics::movers::index::MoverIndex;
-use crate::space::{Sampler, Spread};
-use crate::store::Store;
-use crate::time::DT;
+use crate::space::Spread;
 use glam::Vec3;
-use rayon::prelude::*;
 
 /// How many others a mover should have to be tested against. Thinner pencils would mean fewer
 /// tests, but more movers that straddle two.
@@ -54,9 +48,13 @@ pub struct Fold {
 }
 
 impl Plan {
-    /// Depends on the movers' state alone, because what the budget is spent on depends on the plan.
-    pub fn new(store: &Store, mover_index: &MoverIndex, bounds: Option<Bounds>) -> Self {
-        let (positions, mut radii) = sample(store, mover_index);
+    /// From a sample of so many `movers`. It must depend on their state alone,
+    /// because what the budget is spent on depends on the plan.
+    pub fn new(
+        (positions, mut radii): (Vec<Vec3>, Vec<f32>),
+        movers: usize,
+        bounds: Option<Bounds>,
+    ) -> Self {
         radii.sort_unstable_by(f32::total_cmp);
         // The largest few in a hundred may be giants, and are better off in a tree.
         let diameter = 2.0 * radii.get(radii.len() * 97 / 100).unwrap_or(&0.0) + CONTACT_DISTANCE;
@@ -66,8 +64,7 @@ impl Plan {
 
         let mut axes = [0, 2, 1];
         axes.sort_by(|a, b| extent[*b].total_cmp(&extent[*a]));
-        let ([long, wide, narrow], movers) =
-            (axes.map(|axis| extent[axis]), mover_index.movers as f32);
+        let ([long, wide, narrow], movers) = (axes.map(|axis| extent[axis]), movers as f32);
         let pencils = (movers * diameter / (CANDIDATES * long)).max(movers / PENCIL_MOVERS_MAX);
         let pencils = pencils.min(PENCILS_MAX.max(movers / FULL_PENCIL_MOVERS_MAX));
         // Square pencils, unless the movers lie in a sheet thinner than that.
@@ -112,29 +109,4 @@ impl Fold {
     pub fn width(&self) -> f32 {
         self.period / self.cells as f32
     }
-}
-
-/// The positions and radii of a few hundred movers, in no particular order. A fast one's radius
-/// takes in its path.
-fn sample(store: &Store, mover_index: &MoverIndex) -> (Vec<Vec3>, Vec<f32>) {
-    let sampler = Sampler::among(mover_index.movers);
-    let samples = mover_index.blocks.par_iter().with_min_len(64).flat_map_iter(|block| {
-        let table = store.table(block.table);
-        let (ids, rows) = (table.ids().block::<2>(block.in_table), table.rows_in(block.in_table));
-        let chosen = ids.iter().enumerate().flat_map(move |(group, [slots, _])| {
-            lanes::set_lanes(sampler.picks(slots) & lanes::live_lanes(rows, group))
-                .map(move |lane| (group, lane))
-        });
-        let movers = Block::new(table, block.drive, block.in_table);
-        let shapes = Colliders::of(table).map(|it| it.block(block.in_table));
-        chosen.filter_map(move |(group, lane)| {
-            let [position, velocity] =
-                movers.positions_and_velocities(group).map(|it| it.lane(lane));
-            let (radius, path) =
-                (shapes.as_ref()?.spheres(group).radius.as_array()[lane], length(velocity * DT));
-            let is_fast = path > SLOW_TRAVEL_MAX * radius && path.is_finite();
-            Some((position, if is_fast { radius + 0.5 * path } else { radius }))
-        })
-    });
-    samples.unzip()
 }
