@@ -8,7 +8,7 @@ pub use crate::query::{
     Archetype, Control, ControlKind, Extra, Group, Histogram, Listed, Listing, Neighbour, Page,
     Readout, Region, Selection, Selector, Stat, Stats, StatsQuery, Summary, Values,
 };
-pub use crate::reflect::{Datum, find_name, normalize_keys};
+pub use crate::reflect::{Datum, PackedJson, PrintedJson, find_name, normalize_keys};
 pub use crate::scenarios::{Alive, Boid, Counter, Fallen, Flocking, Score, Spinner, Team, Unit};
 pub use crate::state::{
     EditOptions, Event, EventType, Provenance, State, Subscription, TakenEvents, TypeKind,

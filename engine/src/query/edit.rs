@@ -2,8 +2,8 @@
 
 use super::selection::{Selection, Selector};
 use crate::error::Result;
+use crate::reflect::PackedJson;
 use crate::state::{EditOptions, State};
-use serde_json::Value as Json;
 
 impl Selector {
     /// Merges `value`, which may hold generators, into a component of each entity. Counts those
@@ -12,13 +12,13 @@ impl Selector {
         &self,
         state: &mut State,
         component: &str,
-        value: &Json,
+        value: &PackedJson,
         options: EditOptions,
     ) -> Result<usize> {
         let component = state.registry.component_named(component)?;
         let needed = (!options.add).then_some(component).into_iter().collect();
         let entities = Selection::new(state, self)?.requiring(needed).distinct_ids_as_given();
-        state.set_each(&entities, component, value, options).map(|()| entities.len())
+        state.set_each(&entities, component, value.root(), options).map(|()| entities.len())
     }
 
     /// Removes the entities, and counts them.

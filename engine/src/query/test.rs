@@ -6,7 +6,7 @@ use crate::components::Transform;
 use crate::error::{Error, Result};
 use crate::geometry::WrappingBox;
 use crate::lanes::{self, LANES, LaneBits, Vec3Lanes, WordPack, splat};
-use crate::reflect::{DataType, JsonPath, Number, Scalar, encode_scalar};
+use crate::reflect::{DataType, JsonPath, Number, PackedJson, Scalar, encode_scalar};
 use crate::state::State;
 use crate::store::{ColumnKey, Mask, Table, WordAddress, masked_rows};
 use serde_json::Value as Json;
@@ -166,7 +166,8 @@ impl Operand<'_> {
     fn key(&self, value: &Json) -> Result<f64> {
         // No column holds this handle, so a string that the world lacks equals nothing.
         let handle = |text: &str| Ok(self.state.texts.find(text).unwrap_or(u32::MAX));
-        let words = encode_scalar(self.scalar, value, &self.json_path, handle)?;
+        let words =
+            encode_scalar(self.scalar, PackedJson::from(value).root(), &self.json_path, handle)?;
         Ok(match self.scalar {
             Scalar::Angle(_) => f64::from(f32::from_bits(words[0])) + 0.0,
             scalar => key(scalar, &words),
@@ -190,13 +191,14 @@ impl Operand<'_> {
                     .at(self.json_path));
             }
         };
+        let value = PackedJson::from(value);
         // The type's nearest values: below, at most, at least and above the given one.
         let [below, at_most, at_least, above] = match number {
             Number::F32 => {
-                let given = self.json_path.number(value, number)? as f32;
+                let given = self.json_path.number(value.root(), number)? as f32;
                 [given.next_down(), given, given, given.next_up()].map(f64::from)
             }
-            _ => match self.json_path.number(value, Number::F64)? {
+            _ => match self.json_path.number(value.root(), Number::F64)? {
                 given if number.is_integer() => {
                     [given.ceil() - 1.0, given.floor(), given.ceil(), given.floor() + 1.0]
                 }

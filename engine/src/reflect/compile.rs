@@ -3,17 +3,17 @@
 use super::data_type::{DataType, Field, Number, Scalar, find_field};
 use super::generator::{GENERATOR_NAMES, Generators, Target, numbers_of};
 use super::json::{JsonPath, encode_scalar};
+use super::packed::JsonRef;
 use super::patch::{Patch, Step};
 use super::texts::Texts;
 use crate::error::{Error, Result};
 use crate::random::hash_text;
-use serde_json::Value as Json;
 
 impl Patch {
     /// For the value of `data_type` that starts at `word` of a record. `name` is its path.
     pub fn compile(
         (name, data_type, word): (&str, &DataType, usize),
-        json: &Json,
+        json: JsonRef,
         texts: &Texts,
         generators: Generators,
     ) -> Result<Self> {
@@ -34,7 +34,7 @@ impl Compiler<'_> {
         &mut self,
         data_type: &DataType,
         word: usize,
-        json: &Json,
+        json: JsonRef,
         json_path: &JsonPath,
     ) -> Result<()> {
         let floats = |len| DataType::Array(Box::new(Number::F32.data_type()), len);
@@ -44,10 +44,7 @@ impl Compiler<'_> {
                 self.steps.push(Step::Fold { word });
             }
             DataType::Quaternion => {
-                if json
-                    .as_array()
-                    .is_some_and(|it| it.iter().all(|part| part.as_f64() == Some(0.0)))
-                {
+                if json.items().is_some_and(|mut it| it.all(|part| part.as_f64() == Some(0.0))) {
                     return Err(json_path.expected("four numbers that are not all zero", json));
                 }
                 self.value(&floats(4), word, json, json_path)?;
@@ -61,12 +58,12 @@ impl Compiler<'_> {
             _ if Generators::is_one(json) => self.generator(data_type, word, json, json_path)?,
             DataType::Scalar(scalar) => {
                 let words = encode_scalar(scalar, json, json_path, |text| self.texts.admit(text))?;
-                let steps =
-                    words.into_iter().zip(word..).map(|(value, word)| Step::Set { word, value });
-                self.steps.extend(steps.take(scalar.words()));
+                for (value, word) in words.into_iter().zip(word..).take(scalar.words()) {
+                    self.steps.push(Step::Set { word, value });
+                }
             }
             DataType::Array(item, len) => {
-                for (index, json) in json_path.items(json, *len)?.iter().enumerate() {
+                for (index, json) in json_path.items(json, *len)?.enumerate() {
                     self.value(
                         item,
                         word + index * item.words(),
@@ -85,7 +82,7 @@ impl Compiler<'_> {
         &self,
         data_type: &DataType,
         word: usize,
-        json: &Json,
+        json: JsonRef,
         json_path: &JsonPath,
     ) -> Result<Patch> {
         let mut compiler = Compiler { steps: Vec::new(), ..*self };
@@ -98,22 +95,22 @@ impl Compiler<'_> {
         &mut self,
         fields: &[Field],
         word: usize,
-        json: &Json,
+        json: JsonRef,
         json_path: &JsonPath,
     ) -> Result<()> {
-        let object = json.as_object().ok_or_else(|| json_path.expected("an object", json))?;
-        for (name, json) in object {
+        let members = json.members().ok_or_else(|| json_path.expected("an object", json))?;
+        for (name, value) in members {
             let json_path = JsonPath::Field(json_path, name);
             let field = find_field(fields, name).map_err(|error| error.at(json_path))?;
             if field.is_alias
                 && let Some(twin) = fields.iter().find(|it| it.offset == field.offset)
-                && object.contains_key(twin.name.as_str())
+                && json.get(&twin.name).is_some()
             {
                 return Err(
                     Error::invalid(format!("give {} or {name}, not both", twin.name)).at(json_path)
                 );
             }
-            self.value(&field.data_type, word + field.offset, json, &json_path)?;
+            self.value(&field.data_type, word + field.offset, value, &json_path)?;
         }
         Ok(())
     }
@@ -122,15 +119,14 @@ impl Compiler<'_> {
         &mut self,
         data_type: &DataType,
         word: usize,
-        json: &Json,
+        json: JsonRef,
         json_path: &JsonPath,
     ) -> Result<()> {
         let Generators::Allowed(entities) = self.generators else {
             let message = "generators work only in entities.spawn, entities.set and scenes";
             return Err(Error::invalid(message).at(json_path));
         };
-        let only_entry =
-            json.as_object().filter(|it| it.len() == 1).and_then(|it| it.iter().next());
+        let only_entry = json.members().filter(|it| it.len() == 1).and_then(|mut it| it.next());
         let Some((name, argument)) = only_entry else {
             return Err(Error::invalid("a generator must be its object's only key").at(json_path));
         };
@@ -140,7 +136,7 @@ impl Compiler<'_> {
                 Error::invalid("this generator fills a number or a vector; try $choice").at(inner)
             })
         };
-        let distributions = match name.as_str() {
+        let distributions = match name {
             "$choice" => return self.choice(data_type, word, argument, &inner),
             "$uniform" => target()?.uniform(argument, &inner)?,
             "$normal" => target()?.normal(argument, &inner)?,
@@ -160,12 +156,12 @@ impl Compiler<'_> {
         &mut self,
         data_type: &DataType,
         word: usize,
-        json: &Json,
+        json: JsonRef,
         json_path: &JsonPath,
     ) -> Result<()> {
-        let options = (json.as_array().filter(|options| !options.is_empty()))
+        let options = (json.items().filter(|options| options.len() > 0))
             .ok_or_else(|| json_path.expected("an array of at least one value", json))?;
-        let options = (options.iter().enumerate())
+        let options = (options.enumerate())
             .map(|(index, option)| {
                 self.nested(data_type, word, option, &JsonPath::Item(json_path, index))
             })

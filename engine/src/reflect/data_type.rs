@@ -27,6 +27,8 @@ pub enum DataType {
 #[derive(Clone, Debug)]
 pub struct Field {
     pub(crate) name: Name,
+    /// The name in quotes, and a colon.
+    pub(crate) printed_key: Box<str>,
     pub(crate) about: String,
     /// In words, from the start of the struct.
     pub(crate) offset: usize,
@@ -48,6 +50,7 @@ impl Field {
     ) -> Self {
         Self {
             name: name.into(),
+            printed_key: format!("{}:", serde_json::Value::from(name)).into(),
             about: about.into(),
             offset,
             data_type,

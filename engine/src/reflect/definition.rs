@@ -8,6 +8,7 @@ use super::data_type::{DataType, Field, Scalar};
 use super::datum::Datum;
 use super::description::{Description, RecordCheck};
 use super::generator::{Draw, Generators};
+use super::packed::PackedJson;
 use super::patch::Patch;
 use super::texts::Texts;
 use super::value::Value;
@@ -154,8 +155,13 @@ impl FieldDefinition {
             data_type = data_type.limited_to(min..=max);
         }
         if let Some(default) = &self.default {
-            let patch =
-                Patch::compile(("default", &data_type, 0), default, texts, Generators::Refused)?;
+            let default = PackedJson::from(default);
+            let patch = Patch::compile(
+                ("default", &data_type, 0),
+                default.root(),
+                texts,
+                Generators::Refused,
+            )?;
             patch.apply(&mut words, Draw::default());
         }
         Ok((data_type, words))

@@ -3,6 +3,7 @@
 use super::data_type::{DataType, Field, Leaf, Number, Scalar};
 use super::datum::Datum;
 use super::generator::Generators;
+use super::packed::JsonRef;
 use super::patch::Patch;
 use super::texts::Texts;
 use super::value::Reflect;
@@ -10,7 +11,6 @@ use super::words::join_words;
 use crate::entity::EntityId;
 use crate::error::{Error, Result, catch_panic};
 use crate::names::Name;
-use serde_json::Value as Json;
 use std::any::TypeId;
 use std::sync::Arc;
 
@@ -62,7 +62,7 @@ impl Description {
         self.data_type.datum(record, texts)
     }
 
-    pub fn patch(&self, json: &Json, texts: &Texts, generators: Generators) -> Result<Patch> {
+    pub fn patch(&self, json: JsonRef, texts: &Texts, generators: Generators) -> Result<Patch> {
         Patch::compile((&self.name, &self.data_type, 0), json, texts, generators)
     }
 

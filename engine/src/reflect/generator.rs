@@ -2,9 +2,9 @@
 
 use super::data_type::{DataType, Number, Scalar};
 use super::json::JsonPath;
+use super::packed::JsonRef;
 use crate::error::{Error, Result};
 use crate::random::Random;
-use serde_json::Value as Json;
 
 pub const GENERATOR_NAMES: [&str; 4] = ["$uniform", "$normal", "$choice", "$grid"];
 pub const GRID_KEYS: [&str; 3] = ["origin", "step", "counts"];
@@ -18,8 +18,9 @@ pub enum Generators {
 }
 
 impl Generators {
-    pub fn is_one(json: &Json) -> bool {
-        json.as_object().is_some_and(|object| object.keys().any(|key| key.starts_with('$')))
+    #[inline]
+    pub fn is_one(json: JsonRef) -> bool {
+        json.members().is_some_and(|mut members| members.any(|(key, _)| key.starts_with('$')))
     }
 }
 
@@ -84,23 +85,28 @@ pub struct Target<'a> {
 
 impl Target<'_> {
     /// One parameter for each number. A single one serves a whole vector.
-    fn parameters(&self, json: &Json, number: Number, json_path: &JsonPath) -> Result<Vec<f64>> {
+    fn parameters(&self, json: JsonRef, number: Number, json_path: &JsonPath) -> Result<Vec<f64>> {
         match self.len {
-            Some(len) if json.is_array() => (json_path.items(json, len)?.iter().enumerate())
+            Some(len) if json.items().is_some() => (json_path.items(json, len)?.enumerate())
                 .map(|(index, item)| JsonPath::Item(json_path, index).number(item, number))
                 .collect(),
             len => Ok(vec![json_path.number(json, number)?; len.unwrap_or(1)]),
         }
     }
 
-    fn pairs(&self, json: &Json, number: Number, json_path: &JsonPath) -> Result<Vec<(f64, f64)>> {
-        let items = json_path.items(json, 2)?;
-        let first = self.parameters(&items[0], number, &JsonPath::Item(json_path, 0))?;
-        let second = self.parameters(&items[1], number, &JsonPath::Item(json_path, 1))?;
+    fn pairs(
+        &self,
+        json: JsonRef,
+        number: Number,
+        json_path: &JsonPath,
+    ) -> Result<Vec<(f64, f64)>> {
+        let items = Vec::from_iter(json_path.items(json, 2)?);
+        let first = self.parameters(items[0], number, &JsonPath::Item(json_path, 0))?;
+        let second = self.parameters(items[1], number, &JsonPath::Item(json_path, 1))?;
         Ok(first.into_iter().zip(second).collect())
     }
 
-    pub fn uniform(&self, json: &Json, json_path: &JsonPath) -> Result<Vec<Distribution>> {
+    pub fn uniform(&self, json: JsonRef, json_path: &JsonPath) -> Result<Vec<Distribution>> {
         let ranges = self.pairs(json, self.number, json_path)?.into_iter();
         let each = ranges.map(|(low, high)| match low <= high {
             true => Ok(Distribution::Uniform { low, high }),
@@ -109,7 +115,7 @@ impl Target<'_> {
         each.collect()
     }
 
-    pub fn normal(&self, json: &Json, json_path: &JsonPath) -> Result<Vec<Distribution>> {
+    pub fn normal(&self, json: JsonRef, json_path: &JsonPath) -> Result<Vec<Distribution>> {
         let moments = self.pairs(json, Number::F64, json_path)?.into_iter();
         let each = moments.map(|(mean, deviation)| match deviation >= 0.0 {
             true => Ok(Distribution::Normal { mean, deviation }),
@@ -120,18 +126,18 @@ impl Target<'_> {
 
     pub fn grid(
         &self,
-        json: &Json,
+        json: JsonRef,
         entities: usize,
         json_path: &JsonPath,
     ) -> Result<Vec<Distribution>> {
         if self.len.is_none() {
             return Err(Error::invalid("a grid fills a vector, not one number").at(json_path));
         }
-        let object = json.as_object().ok_or_else(|| json_path.expected("an object", json))?;
-        if let Some(key) = object.keys().find(|key| !GRID_KEYS.contains(&key.as_str())) {
+        let mut members = json.members().ok_or_else(|| json_path.expected("an object", json))?;
+        if let Some((key, _)) = members.find(|(key, _)| !GRID_KEYS.contains(key)) {
             return Err(Error::unknown("field", key, GRID_KEYS).at(json_path));
         }
-        let read = |key, number| match object.get(key) {
+        let read = |key, number| match json.get(key) {
             Some(json) => self.parameters(json, number, &JsonPath::Field(json_path, key)),
             None => Err(Error::invalid(format!("{key} is required")).at(json_path)),
         };

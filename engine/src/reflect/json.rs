@@ -2,6 +2,7 @@
 
 use super::color::Color;
 use super::data_type::{Number, Scalar};
+use super::packed::JsonRef;
 use super::texts::Texts;
 use super::words::split_words;
 use crate::entity::EntityId;
@@ -9,7 +10,6 @@ use crate::error::{Error, Result};
 use crate::memory;
 use crate::names::{Name, excerpt};
 use serde::Deserialize;
-use serde_json::Value as Json;
 use std::fmt;
 
 /// The path to the value being read. It costs nothing until it is printed.
@@ -31,26 +31,32 @@ impl fmt::Display for JsonPath<'_> {
 }
 
 impl JsonPath<'_> {
-    pub fn expected(&self, wanted: impl fmt::Display, given: &Json) -> Error {
-        let given = match given {
-            Json::Array(items) => format!("an array of {}", items.len()),
-            Json::Object(_) => "an object".to_owned(),
-            Json::String(text) => format!("{:?}", excerpt(text)),
-            _ => given.to_string(),
+    #[cold]
+    pub fn expected(&self, wanted: impl fmt::Display, given: JsonRef) -> Error {
+        let given = match (given.items(), given.as_str()) {
+            (Some(items), _) => format!("an array of {}", items.len()),
+            (_, Some(text)) => format!("{:?}", excerpt(text)),
+            _ => given.to_scalar().map_or("an object".into(), |it| it.to_string()),
         };
         Error::invalid(format!("{self}: expected {wanted}, got {given}"))
     }
 
     /// The items of an array that must have `len` of them.
-    pub fn items<'j>(&self, json: &'j Json, len: usize) -> Result<&'j [Json]> {
-        match json.as_array() {
+    #[inline]
+    pub fn items<'j>(
+        &self,
+        json: JsonRef<'j>,
+        len: usize,
+    ) -> Result<impl Iterator<Item = JsonRef<'j>> + use<'j>> {
+        match json.items() {
             Some(items) if items.len() == len => Ok(items),
             _ => Err(self.expected(format_args!("an array of {len}"), json)),
         }
     }
 
     /// A number that is finite in its type, rounded to that type.
-    pub fn number(&self, json: &Json, number: Number) -> Result<f64> {
+    #[inline]
+    pub fn number(&self, json: JsonRef, number: Number) -> Result<f64> {
         let given = json.as_f64().ok_or_else(|| self.expected("a number", json))?;
         let rounded = if number == Number::F32 { f64::from(given as f32) } else { given };
         let range = number.range();
@@ -66,9 +72,10 @@ impl JsonPath<'_> {
 }
 
 /// The words of a scalar; an angle's are those of an `f32`. `handle` turns a string into a word.
+#[inline]
 pub fn encode_scalar(
     scalar: &Scalar,
-    json: &Json,
+    json: JsonRef,
     json_path: &JsonPath,
     handle: impl FnOnce(&str) -> Result<u32>,
 ) -> Result<[u32; 2]> {
@@ -101,8 +108,8 @@ pub fn encode_scalar(
             split_words(Scalar::NO_ENTITY, &mut words);
         }
         Scalar::Entity { .. } => {
-            let id = EntityId::deserialize(json)
-                .map_err(|_| json_path.expected("an entity id", json))?;
+            let id = (json.to_scalar().and_then(|it| EntityId::deserialize(it).ok()))
+                .ok_or_else(|| json_path.expected("an entity id", json))?;
             split_words(id.to_bits(), &mut words);
         }
     }

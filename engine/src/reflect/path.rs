@@ -3,11 +3,11 @@
 use super::data_type::{DataType, Leaf, find_field};
 use super::description::Description;
 use super::generator::Generators;
+use super::packed::JsonRef;
 use super::patch::Patch;
 use super::texts::Texts;
 use crate::error::{Error, Result};
 use crate::names::excerpt;
-use serde_json::Value as Json;
 
 /// A part of a component or a resource.
 #[derive(Clone, Debug)]
@@ -70,7 +70,7 @@ impl Path {
     }
 
     /// The edit that merges `json` into this part.
-    pub fn patch(&self, json: &Json, texts: &Texts) -> Result<Patch> {
+    pub fn patch(&self, json: JsonRef, texts: &Texts) -> Result<Patch> {
         Patch::compile((&self.name, &self.data_type, self.word), json, texts, Generators::Refused)
     }
 

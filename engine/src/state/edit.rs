@@ -9,10 +9,11 @@ use crate::components::{Builtin, RigidBody, Transform};
 use crate::entity::EntityId;
 use crate::error::{Error, Result, catch_panic};
 use crate::memory;
-use crate::reflect::{Datum, Description, Draw, Generators, Patch};
+use crate::reflect::{
+    Datum, Description, Draw, Generators, JsonPath, JsonRef, PackedJson, Patch, PrintedJson,
+};
 use crate::store::{ComponentId, ComponentSet, Location};
 use rayon::prelude::*;
-use serde_json::Value as Json;
 use smallvec::SmallVec;
 
 /// The choices that come with an edit of many entities.
@@ -38,25 +39,33 @@ impl State {
         self.describe(entity, |it, record| it.data_type.exact_datum(record, &self.texts))
     }
 
+    /// The text of what [`Self::get`] gives.
+    pub fn print(&self, entity: EntityId) -> Result<PrintedJson> {
+        let location = self.locate(entity)?;
+        Ok(PrintedJson::object(&self.texts, |add| {
+            self.for_each_reflected(location, |it, record| add(&it.name, &it.data_type, record));
+        }))
+    }
+
     /// Merges `value` into a component, which is added if it is missing. Returns the result.
     pub fn set(
         &mut self,
         entity: EntityId,
         component: &str,
-        value: &Json,
+        value: impl Into<PackedJson>,
         teleport: bool,
-    ) -> Result<Datum> {
+    ) -> Result<PrintedJson> {
         self.clean_up();
         let component = self.registry.component_named(component)?;
         let location = self.locate(entity)?;
         let description = self.registry.description(component);
-        let patch = description.patch(value, &self.texts, Generators::Refused)?;
-        let mut record = SmallVec::<[u32; 32]>::from_elem(0, description.words());
+        let patch = description.patch(value.into().root(), &self.texts, Generators::Refused)?;
+        let mut record = Record::from_slice(&description.default);
         let change = Change::Patch(&patch, Draw::default());
         self.stage(location, component, change, teleport, &mut record)?;
-        let datum = description.datum(&record, &self.texts);
+        let printed = PrintedJson::of(&description.data_type, &record, &self.texts);
         self.put_one(location, component, &record)?;
-        Ok(datum)
+        Ok(printed)
     }
 
     /// Merges `value`, which may hold generators, into a component of each of `entities`, among
@@ -65,7 +74,7 @@ impl State {
         &mut self,
         entities: &[EntityId],
         component: ComponentId,
-        value: &Json,
+        value: JsonRef,
         options: EditOptions,
     ) -> Result<()> {
         self.clean_up();
@@ -85,20 +94,25 @@ impl State {
         &mut self,
         entities: &[EntityId],
         field: &str,
-        values: &[Json],
+        values: impl Into<PackedJson>,
         teleport: bool,
     ) -> Result<usize> {
         self.clean_up();
         let (component, path) = self.registry.path(field)?;
+        let packed = values.into();
+        let list = packed.root();
+        let values =
+            list.items().ok_or_else(|| JsonPath::Root("values").expected("an array", list))?;
         if values.len() != entities.len() {
             let (wanted, given) = (entities.len(), values.len());
             return Err(Error::invalid(format!(
                 "values: expected one for each of {wanted} entities, got {given}"
             )));
         }
+        let values = Vec::from_iter(values);
         self.edit_each(entities, component, &|state, place, location, record| {
             state.require(location, component)?;
-            let patch = path.patch(&values[place], &state.texts);
+            let patch = path.patch(values[place], &state.texts);
             let patch = patch.map_err(|error| error.at(format_args!("values.{place}")))?;
             state.stage(
                 location,
@@ -285,19 +299,28 @@ impl State {
         entity: EntityId,
         datum: impl Fn(&Description, &[u32]) -> Datum,
     ) -> Result<Datum> {
-        let location = self.locate(entity)?;
-        let table = self.store.table(location.table);
-        let mut record = Vec::new();
-        let values = table.components().iter().filter_map(|component| {
-            let description =
-                Some(self.registry.description(component)).filter(|it| it.reflected)?;
-            record.resize(description.words(), 0);
-            table.read_into(component, location.row(), &mut record);
-            Some((description.name.clone(), datum(description, &record)))
+        let mut members = Vec::new();
+        self.for_each_reflected(self.locate(entity)?, |description, record| {
+            members.push((description.name.clone(), datum(description, record)));
         });
-        Ok(Datum::Object(values.collect()))
+        Ok(Datum::Object(members.into()))
+    }
+
+    fn for_each_reflected(&self, location: Location, mut visit: impl FnMut(&Description, &[u32])) {
+        let (table, mut record) = (self.store.table(location.table), Record::new());
+        for component in table.components().iter() {
+            let description = self.registry.description(component);
+            if description.reflected {
+                record.resize(description.words(), 0);
+                table.read_into(component, location.row(), &mut record);
+                visit(description, &record);
+            }
+        }
     }
 }
+
+/// Any of the built-in components fits without an allocation.
+type Record = SmallVec<[u32; 32]>;
 
 /// A new value for a component.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use super::feeds::{Event, Feed};
 use crate::error::{Error, ErrorCode, Result};
 use crate::memory;
 use crate::names::{Name, excerpt};
-use crate::reflect::{Datum, Draw, Generators, Reflect, record_of};
+use crate::reflect::{Datum, Draw, Generators, PackedJson, Reflect, record_of};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -110,7 +110,8 @@ impl State {
     pub fn send_json(&mut self, name: &str, value: &Json) -> Result<()> {
         let kind = self.registry.event_named(name)?;
         let description = &self.registry.events()[kind];
-        let patch = description.patch(value, &self.texts, Generators::Refused)?;
+        let patch =
+            description.patch(PackedJson::from(value).root(), &self.texts, Generators::Refused)?;
         description.check_complete(&patch)?;
         let mut record = description.default.clone();
         patch.apply(&mut record, Draw::default());

@@ -2,7 +2,7 @@
 
 use super::State;
 use crate::error::{Error, Result};
-use crate::reflect::{Datum, Draw, Generators, Patch, Path, Reflect, record_of};
+use crate::reflect::{Datum, Draw, Generators, PackedJson, Patch, Path, Reflect, record_of};
 use serde_json::Value as Json;
 use std::collections::BTreeMap;
 
@@ -22,14 +22,16 @@ impl State {
     }
 
     /// Merges `value` into a resource, and returns the result. Null removes an optional one.
-    pub fn set_resource(&mut self, name: &str, value: &Json) -> Result<Datum> {
+    pub fn set_resource(&mut self, name: &str, value: impl Into<PackedJson>) -> Result<Datum> {
+        let value = value.into();
         let index = self.registry.resource_named(name)?;
         let resource = &self.registry.resources()[index];
-        self.resources[index] = match value {
-            Json::Null if resource.is_optional => None,
-            Json::Null => return Err(Error::invalid(format!("{name} cannot be removed"))),
-            _ => {
-                let patch = resource.description.patch(value, &self.texts, Generators::Refused)?;
+        self.resources[index] = match value.root().is_null() {
+            true if resource.is_optional => None,
+            true => return Err(Error::invalid(format!("{name} cannot be removed"))),
+            false => {
+                let patch =
+                    resource.description.patch(value.root(), &self.texts, Generators::Refused)?;
                 Some(self.patched_resource(index, &patch)?)
             }
         };
@@ -80,7 +82,10 @@ impl State {
         for (text, value) in settings {
             let index = self.registry.resource_named(Path::root(text))?;
             let path = Path::parse(&self.registry.resources()[index].description, text)?;
-            patches.entry(index).or_default().append(path.patch(value, &self.texts)?);
+            patches
+                .entry(index)
+                .or_default()
+                .append(path.patch(PackedJson::from(value).root(), &self.texts)?);
         }
         Ok(patches)
     }

@@ -8,7 +8,7 @@ use crate::entity::EntityId;
 use crate::error::{Error, ErrorCode, Result, catch_panic};
 use crate::memory;
 use crate::random::Random;
-use crate::reflect::{Draw, Generators, Patch, Texts};
+use crate::reflect::{Draw, Generators, JsonPath, JsonRef, PackedJson, Patch, Texts};
 use crate::store::{ComponentId, ComponentSet, Slots};
 use serde_json::{Map, Value as Json};
 use std::ops::Range;
@@ -18,8 +18,8 @@ type PartPatch = (Range<usize>, Patch);
 
 impl State {
     /// Makes an entity from `{Name: value}`.
-    pub fn spawn(&mut self, components: &Map<String, Json>) -> Result<EntityId> {
-        self.spawn_json(None, components, Provenance::New)
+    pub fn spawn(&mut self, components: impl Into<PackedJson>) -> Result<EntityId> {
+        self.spawn_json(None, components.into().root(), Provenance::New)
     }
 
     /// Like [`Self::spawn`], for an entity out of a file. It may name an `id` that no entity has had.
@@ -37,20 +37,20 @@ impl State {
                 ));
             }
         }
-        self.spawn_json(id, components, Provenance::Stored)
+        self.spawn_json(id, PackedJson::from(components).root(), Provenance::Stored)
     }
 
     /// Makes `count` entities from `{Name: value}`, in which any value may be a generator.
     pub fn spawn_many(
         &mut self,
         count: usize,
-        components: &Map<String, Json>,
+        components: impl Into<PackedJson>,
         seed: Option<u64>,
         provenance: Provenance,
     ) -> Result<Vec<EntityId>> {
         self.clean_up();
         let (layout, patches) =
-            self.compile_entity(components, Generators::Allowed(count), provenance)?;
+            self.compile_entity(components.into().root(), Generators::Allowed(count), provenance)?;
         let drawn_seed = seed.unwrap_or_else(|| self.next_seed());
         let spawned = self.insert_many(&layout, count, |place, records, _| {
             apply(&patches, records, Draw { seed: drawn_seed, place });
@@ -86,7 +86,7 @@ impl State {
     fn spawn_json(
         &mut self,
         id: Option<EntityId>,
-        json: &Map<String, Json>,
+        json: JsonRef,
         provenance: Provenance,
     ) -> Result<EntityId> {
         self.clean_up();
@@ -96,14 +96,17 @@ impl State {
 
     fn compile_entity(
         &self,
-        json: &Map<String, Json>,
+        json: JsonRef,
         generators: Generators,
         provenance: Provenance,
     ) -> Result<(SpawnLayout, Vec<PartPatch>)> {
-        let given = json.keys().map(|name| self.registry.component_named(name));
+        let members = json
+            .members()
+            .ok_or_else(|| JsonPath::Root("components").expected("an object", json))?;
+        let given = members.clone().map(|(name, _)| self.registry.component_named(name));
         let given: Vec<ComponentId> = given.collect::<Result<_>>()?;
         let layout = SpawnLayout::new(&self.registry, given.iter().copied().collect(), provenance)?;
-        let patches = given.into_iter().zip(json.values()).map(|(component, value)| {
+        let patches = given.into_iter().zip(members).map(|(component, (_, value))| {
             let description = self.registry.description(component);
             let patch = description.patch(value, &self.texts, generators)?;
             description.check_complete(&patch)?;

@@ -159,8 +159,13 @@ fn one_has_the_schema_the_hash_the_saves_and_the_refusals_of_its_derived_twin() 
             json!({"mode": "of"}),
             json!({"owner": 7}),
         ];
-        let mut outcomes = Vec::from(edits.map(|edit| state.set(first, "Kettle", &edit, false)));
-        outcomes.push(state.set_resource("Room", &json!({})));
+        let set = |edit| {
+            state
+                .set(first, "Kettle", &edit, false)
+                .map(|it| serde_json::from_slice(&it.0).unwrap())
+        };
+        let mut outcomes = Vec::from(edits.map(set));
+        outcomes.push(state.set_resource("Room", &json!({})).map(|it| it.to_json()));
         assert_eq!(
             Vec::from_iter(outcomes.iter().map(Result::is_ok)),
             [false, false, false, true, false]

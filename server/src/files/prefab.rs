@@ -63,7 +63,7 @@ impl Prefab {
             let entity = world.state_mut().spawn_stored(None, &components)?;
             for (axis, coordinate) in at.iter().enumerate() {
                 let field = format!("Transform.position.{axis}");
-                world.state_mut().write(&[entity], &field, &[json!(coordinate)], true)?;
+                world.state_mut().write(&[entity], &field, &json!([coordinate]), true)?;
             }
             Ok(entity)
         });

@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use simd_json::{Buffers, ErrorType, Node, StaticNode, Tape};
 
-pub use packed::Packed;
+pub use packed::{PackedList, PackedObject};
 pub use raw::Raw;
 pub use untyped::{Untyped, UntypedMap, unquote_numbers};
 pub use value_count::ValueCount;
@@ -143,6 +143,13 @@ impl<'a> Json<'a> {
         }
     }
 
+    pub fn items(self) -> Option<Items<'a>> {
+        match self.0[0] {
+            Node::Array { len, .. } => Some(Items { nodes: &self.0[1..], left: len }),
+            _ => None,
+        }
+    }
+
     pub fn members(self) -> Option<Members<'a>> {
         match self.0[0] {
             Node::Object { len, .. } => Some(Members(Items { nodes: &self.0[1..], left: 2 * len })),
@@ -155,6 +162,7 @@ impl<'a> Json<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Items<'a> {
     nodes: &'a [Node<'a>],
     left: usize,
@@ -163,6 +171,7 @@ pub struct Items<'a> {
 impl<'a> Iterator for Items<'a> {
     type Item = Json<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Json<'a>> {
         self.left = self.left.checked_sub(1)?;
         let inside = match self.nodes[0] {
@@ -173,11 +182,13 @@ impl<'a> Iterator for Items<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Members<'a>(Items<'a>);
 
 impl<'a> Iterator for Members<'a> {
     type Item = (&'a str, Json<'a>);
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         Some((self.0.next()?.as_str()?, self.0.next()?))
     }
@@ -265,6 +276,8 @@ mod tests {
 
     #[test]
     fn a_key_may_be_given_only_once() {
+        let refusal = read(r#"{"inner": [{"ticks": 1, "ticks": 2}]}"#).unwrap_err();
+        assert_eq!(refusal.message, r#"inner.0: "ticks" is given twice"#);
         for others in [0, 100] {
             let others: String = (0..others).map(|key| format!(r#""{key}": 0, "#)).collect();
             let text = format!(r#"{{"a": {{"b": 1, {others}"b": 2}}}}"#);

@@ -1,31 +1,52 @@
-//! A small JSON value that crosses threads without touching the heap.
-//!
-//! A `serde_json::Value` is an allocation for each key and list. Made on the I/O thread and freed
-//! on the loop, those cost more than all the rest of a `component.set`.
+//! Params that the engine reads for itself, once they have the right shape on the outside.
 
+use std::fmt;
+
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
-use smallvec::SmallVec;
+use throng_engine::internal::PackedJson;
 
-use super::Untyped;
+pub struct PackedList(pub PackedJson);
 
-/// Enough for a named vector of six floats.
-const INLINE_BYTES: usize = 72;
+pub struct PackedObject(pub PackedJson);
 
-/// The value as MessagePack.
-pub struct Packed(SmallVec<[u8; INLINE_BYTES]>);
-
-impl Packed {
-    pub fn unpack(&self) -> Value {
-        rmp_serde::from_slice::<Untyped>(&self.0).expect("it was packed from JSON").0
+impl<'de> Deserialize<'de> for PackedList {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(AnyList).map(Self)
     }
 }
 
-impl<'de> Deserialize<'de> for Packed {
+impl<'de> Deserialize<'de> for PackedObject {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut bytes = SmallVec::new();
-        let packing =
-            serde_transcode::transcode(deserializer, &mut rmp_serde::Serializer::new(&mut bytes));
-        packing.map(|()| Self(bytes)).map_err(serde::de::Error::custom)
+        deserializer.deserialize_map(AnyObject).map(Self)
+    }
+}
+
+struct AnyList;
+
+impl<'de> Visitor<'de> for AnyList {
+    type Value = PackedJson;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<PackedJson, A::Error> {
+        PackedJson::deserialize(SeqAccessDeserializer::new(items))
+    }
+}
+
+struct AnyObject;
+
+impl<'de> Visitor<'de> for AnyObject {
+    type Value = PackedJson;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<PackedJson, A::Error> {
+        PackedJson::deserialize(MapAccessDeserializer::new(members))
     }
 }

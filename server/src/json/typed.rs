@@ -41,13 +41,11 @@ impl<'de> de::Deserializer<'de> for Json<'de> {
                 Ok(value)
             }
             Node::Object { len, .. } => {
-                let members = || Members(Items { nodes, left: 2 * len });
-                let mut keys: SmallVec<[&str; 8]> = members().map(|(key, _)| key).collect();
-                keys.sort_unstable_by_key(|key| (key.len(), *key));
-                if let Some([key, _]) = keys.array_windows().find(|[a, b]| a == b) {
-                    return Err(Mismatch::new(format!("{key:?} is given twice")));
+                let members = Members(Items { nodes, left: 2 * len });
+                if let Some(key) = repeated_key(&members) {
+                    return Err(Mismatch::given_twice(key));
                 }
-                visitor.visit_map(Object { members: members(), current: ("", self) })
+                visitor.visit_map(Object { members, current: ("", self) })
             }
         }
     }
@@ -79,8 +77,10 @@ impl<'de> de::Deserializer<'de> for Json<'de> {
         _fields: &[&str],
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
-        match self.0[0] {
-            Node::Array { .. } => Err(de::Error::invalid_type(Unexpected::Seq, &visitor)),
+        match (self.0[0], self.members()) {
+            // A struct's own visitor notices a field that is given twice.
+            (_, Some(members)) => visitor.visit_map(Object { members, current: ("", self) }),
+            (Node::Array { .. }, _) => Err(de::Error::invalid_type(Unexpected::Seq, &visitor)),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -105,6 +105,16 @@ impl<'de> de::Deserializer<'de> for Json<'de> {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f64 char str string bytes byte_buf unit unit_struct seq
         tuple tuple_struct map identifier
     }
+}
+
+#[inline]
+fn repeated_key<'a>(members: &Members<'a>) -> Option<&'a str> {
+    if members.0.left <= 2 {
+        return None;
+    }
+    let mut keys: SmallVec<[&str; 8]> = members.clone().map(|(key, _)| key).collect();
+    keys.sort_unstable_by_key(|key| (key.len(), *key));
+    keys.array_windows().find(|[a, b]| a == b).map(|[key, _]| *key)
 }
 
 /// The same number as an integer, if nothing is lost: not even the sign of a zero.
@@ -170,21 +180,30 @@ impl<'de> de::MapAccess<'de> for Object<'de> {
     }
 }
 
-/// A value that does not fit its type.
+/// A value that does not fit its type. It is boxed so that a result fits in registers.
 #[derive(Debug)]
-pub struct Mismatch {
+pub struct Mismatch(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
     /// Innermost step first, as it is gathered on the way out.
     path: Vec<String>,
     cause: String,
 }
 
 impl Mismatch {
+    #[cold]
     fn new(cause: String) -> Self {
-        Self { path: Vec::new(), cause }
+        Self(Box::new(Details { path: Vec::new(), cause }))
     }
 
+    fn given_twice(key: &str) -> Self {
+        Self::new(format!("{key:?} is given twice"))
+    }
+
+    #[cold]
     fn inside(mut self, step: impl ToString) -> Self {
-        self.path.push(step.to_string());
+        self.0.path.push(step.to_string());
         self
     }
 }
@@ -212,6 +231,10 @@ impl de::Error for Mismatch {
 
     fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
         Self::new(unknown("value", name, known.iter().copied()))
+    }
+
+    fn duplicate_field(name: &'static str) -> Self {
+        Self::given_twice(name)
     }
 
     fn missing_field(name: &'static str) -> Self {
@@ -247,10 +270,10 @@ fn describe(found: Unexpected) -> String {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        for (depth, step) in self.path.iter().enumerate().rev() {
+        for (depth, step) in self.0.path.iter().enumerate().rev() {
             write!(formatter, "{step}{}", if depth == 0 { ": " } else { "." })?;
         }
-        formatter.write_str(&self.cause)
+        formatter.write_str(&self.0.cause)
     }
 }
 

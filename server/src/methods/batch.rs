@@ -4,10 +4,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use throng_engine::internal::PrintedJson;
 
 use super::method::Table;
 use super::params::Members;
-use crate::json::{Json, Packed};
+use crate::json::Json;
 use crate::protocol::{Access, Payload, encode_within};
 use crate::refusal::{Refusal, Result, at_most};
 use crate::work::{Job, Work, WorldWork};
@@ -22,8 +23,9 @@ const RESULT_BYTES_MAX: usize = 64 << 20;
 #[serde(deny_unknown_fields)]
 pub struct Batch {
     /// Calls of `entity.*`, `entities.*`, `component.*` and `resource.*`, but no streams.
+    // Each is read where it lies.
     #[schemars(with = "Vec<Call>")]
-    requests: Vec<Packed>,
+    requests: Vec<IgnoredAny>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,12 +38,13 @@ struct Call {
     _params: Option<IgnoredAny>,
 }
 
-pub fn batch(Batch { requests }: Batch, table: &Table) -> Result<Job<Vec<Value>>> {
+pub fn batch(Batch { requests }: Batch, params: Json, table: &Table) -> Result<Job<Vec<Value>>> {
     at_most("the number of requests", requests.len(), REQUESTS_MAX)?;
     let (mut edits, mut scans) = (Vec::new(), 0);
-    for (index, request) in requests.into_iter().enumerate() {
-        let prepared = Json::with(&request.unpack(), |request| prepare(request, table));
-        let (method, edit) = prepared.map_err(blame(index))?;
+    for (index, request) in
+        params.get("requests").and_then(Json::items).into_iter().flatten().enumerate()
+    {
+        let (method, edit) = prepare(request, table).map_err(blame(index))?;
         scans += usize::from(method.starts_with("entities."));
         edits.push(edit);
     }
@@ -59,7 +62,7 @@ pub fn batch(Batch { requests }: Batch, table: &Table) -> Result<Job<Vec<Value>>
                 })?;
             }
             list.push(b']');
-            Ok(Payload::encoded(list))
+            Ok(Payload::printed(PrintedJson(list)))
         })
     }))))
 }

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_engine::EntityId;
-use throng_engine::internal::{EditOptions, Provenance, Selector};
+use throng_engine::internal::{EditOptions, PackedJson, Provenance, Selector};
 
 use super::params::with_selector;
-use crate::json::{Untyped, UntypedMap};
+use crate::json::{PackedList, PackedObject, Untyped, UntypedMap};
 use crate::refusal::{Refusal, Result};
 use crate::work::Job;
 
@@ -24,16 +24,16 @@ pub struct Write {
     /// A path such as `Motion.motion_input`.
     field: String,
     /// One value for each entity, in the same order.
-    values: Vec<Untyped>,
+    #[schemars(with = "Vec<Untyped>")]
+    values: PackedList,
     /// Allows dynamic bodies to be moved.
     #[serde(default)]
     teleport: bool,
 }
 
 pub fn write(Write { entities, field, values, teleport }: Write) -> Result<Job<Count>> {
-    let values: Vec<_> = values.into_iter().map(|Untyped(value)| value).collect();
     Ok(Job::on_world(move |world| {
-        Ok(Count { entities: world.state_mut().write(&entities, &field, &values, teleport)? })
+        Ok(Count { entities: world.state_mut().write(&entities, &field, values.0, teleport)? })
     }))
 }
 
@@ -43,7 +43,8 @@ pub struct Spawn {
     /// How many to spawn.
     count: usize,
     /// `{Name: value}`, in which any value may be a generator.
-    components: UntypedMap,
+    #[schemars(with = "UntypedMap")]
+    components: PackedObject,
     /// Makes the generators give the same values every time.
     seed: Option<u64>,
     /// Whether to return the new ids.
@@ -61,7 +62,7 @@ pub struct Spawned {
 
 pub fn spawn(Spawn { count, components, seed, ids }: Spawn) -> Result<Job<Spawned>> {
     Ok(Job::on_world(move |world| {
-        let spawned = world.state_mut().spawn_many(count, &components.0, seed, Provenance::New)?;
+        let spawned = world.state_mut().spawn_many(count, components.0, seed, Provenance::New)?;
         Ok(Spawned { entities: spawned.len(), ids: ids.then_some(spawned) })
     }))
 }
@@ -71,7 +72,8 @@ with_selector! {
         /// A component's name.
         component: String,
         /// The fields to change. Any value may be a generator.
-        value: Untyped,
+        #[schemars(with = "Untyped")]
+        value: PackedJson,
         /// Gives the component to selected entities that lack it, instead of skipping them.
         #[serde(default)]
         add: bool,
@@ -92,12 +94,7 @@ pub fn set(mut params: Set) -> Result<Job<Count>> {
     (options.add, options.seed, options.teleport) = (params.add, params.seed, params.teleport);
     Ok(Job::on_world(move |world| {
         Ok(Count {
-            entities: selector.set(
-                world.state_mut(),
-                &params.component,
-                &params.value.0,
-                options,
-            )?,
+            entities: selector.set(world.state_mut(), &params.component, &params.value, options)?,
         })
     }))
 }

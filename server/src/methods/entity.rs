@@ -4,9 +4,9 @@ use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_engine::EntityId;
-use throng_engine::internal::{Control, Datum};
+use throng_engine::internal::{Control, Datum, PackedJson};
 
-use crate::json::{Packed, Untyped, UntypedMap};
+use crate::json::{PackedObject, Untyped, UntypedMap};
 use crate::refusal::Result;
 use crate::work::{Job, NoParams};
 
@@ -18,7 +18,7 @@ pub struct Entity {
 }
 
 pub fn get(Entity { entity }: Entity) -> Result<Job<Datum>> {
-    Ok(Job::on_world(move |world| Ok(world.state().get(entity)?)))
+    Ok(Job::printed(move |world| Ok(world.state().print(entity)?)))
 }
 
 pub fn despawn(Entity { entity }: Entity) -> Result<Job<bool>> {
@@ -29,11 +29,12 @@ pub fn despawn(Entity { entity }: Entity) -> Result<Job<bool>> {
 #[serde(deny_unknown_fields)]
 pub struct Spawn {
     /// `{Name: value}`. Omitted fields take their defaults.
-    components: UntypedMap,
+    #[schemars(with = "UntypedMap")]
+    components: PackedObject,
 }
 
 pub fn spawn(Spawn { components }: Spawn) -> Result<Job<Entity>> {
-    Ok(Job::on_world(move |world| Ok(Entity { entity: world.state_mut().spawn(&components.0)? })))
+    Ok(Job::on_world(move |world| Ok(Entity { entity: world.state_mut().spawn(components.0)? })))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -46,16 +47,14 @@ pub struct Set {
     component: CompactString,
     /// The fields to change.
     #[schemars(with = "Untyped")]
-    value: Packed,
+    value: PackedJson,
     /// Allows a dynamic body to be moved.
     #[serde(default)]
     teleport: bool,
 }
 
 pub fn set(Set { entity, component, value, teleport }: Set) -> Result<Job<Datum>> {
-    Ok(Job::on_world(move |world| {
-        Ok(world.state_mut().set(entity, &component, &value.unpack(), teleport)?)
-    }))
+    Ok(Job::printed(move |world| Ok(world.state_mut().set(entity, &component, value, teleport)?)))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -53,13 +53,22 @@ impl Method {
         handler: fn(P) -> Result<Job<R>>,
         about: &'static str,
     ) -> Self {
+        Self::with_json(name, move |params, _| handler(params), about)
+    }
+
+    /// For a handler that reads some of its params itself, from their JSON.
+    pub(super) fn with_json<P: Params, R: Outcome>(
+        name: &'static str,
+        handler: impl Fn(P, Json) -> Result<Job<R>> + Send + Sync + 'static,
+        about: &'static str,
+    ) -> Self {
         Self {
             name,
             about,
             read_only: false,
             params_schema: LazyLock::new(|| schema_of::<P>(Contract::Deserialize)),
             result_schema: LazyLock::new(|| schema_of::<R>(Contract::Serialize)),
-            bind: Box::new(move |params| Ok(handler(params.read()?)?.0)),
+            bind: Box::new(move |params| Ok(handler(params.read()?, params)?.0)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use throng_engine::internal::Datum;
+use throng_engine::internal::{Datum, PackedJson};
 
 use crate::json::Untyped;
 use crate::refusal::Result;
@@ -29,9 +29,10 @@ pub struct Set {
     /// A resource's name.
     resource: String,
     /// The fields to change.
-    value: Untyped,
+    #[schemars(with = "Untyped")]
+    value: PackedJson,
 }
 
 pub fn set(Set { resource, value }: Set) -> Result<Job<Datum>> {
-    Ok(Job::on_world(move |world| Ok(world.state_mut().set_resource(&resource, &value.0)?)))
+    Ok(Job::on_world(move |world| Ok(world.state_mut().set_resource(&resource, value)?)))
 }

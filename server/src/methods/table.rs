@@ -55,7 +55,7 @@ fn methods() -> Vec<Method> {
             "Edits or adds one component, and returns all of it. Objects merge; arrays replace."),
         Method::changes("component.remove", entity::remove,
             "Removes one component. True if the entity had it."),
-        Method::changes("batch", |params| batch::batch(params, table()),
+        Method::with_json("batch", |params, json| batch::batch(params, json, table()),
             "Applies several requests between the same two ticks: all of them, or none. Gives their results in order."),
 
         Method::reads("resources.list", resource::list,

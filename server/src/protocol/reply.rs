@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
+use smallbox::{SmallBox, smallbox};
+use throng_engine::internal::PrintedJson;
 use throng_engine::memory;
 
 use super::{REQUEST_BYTES_MAX, RequestId, write_robosim_frame};
@@ -37,7 +39,7 @@ pub enum Reply {
 
 /// A result of any type, not yet encoded.
 pub struct Payload {
-    result: Box<dyn Encode>,
+    result: SmallBox<dyn Encode, Encoded>,
     binary: Option<Box<Binary>>,
 }
 
@@ -49,12 +51,11 @@ pub struct Binary {
 
 impl Payload {
     pub fn new(result: impl Serialize + Send + 'static) -> Self {
-        Self { result: Box::new(result), binary: None }
+        Self { result: smallbox!(result), binary: None }
     }
 
-    /// A result that is JSON already.
-    pub fn encoded(json: Vec<u8>) -> Self {
-        Self { result: Box::new(Encoded(json)), binary: None }
+    pub fn printed(PrintedJson(text): PrintedJson) -> Self {
+        Self { result: smallbox!(Encoded(text)), binary: None }
     }
 
     pub fn with_binary(self, binary: Binary) -> Self {

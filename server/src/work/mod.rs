@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smallbox::{SmallBox, smallbox};
 use throng_engine::World;
+use throng_engine::internal::PrintedJson;
 
 pub use background::{BackgroundJob, BackgroundTask, Continuation};
 
@@ -34,7 +35,7 @@ type BackgroundWork = Box<dyn FnOnce(&mut Instance, ConnectionId) -> Result<Back
 
 /// The commonest work. It lies in the batch itself if it is small, which spares each request an
 /// allocation on one thread that another has to free.
-pub struct WorldWork(SmallBox<OnWorld, [usize; 16]>);
+pub struct WorldWork(SmallBox<OnWorld, [usize; 24]>);
 
 type OnWorld = dyn FnMut(&mut World) -> Result<Payload> + Send;
 
@@ -70,6 +71,11 @@ impl<R: Serialize + Send + 'static> Job<R> {
 
     pub fn on_world(act: impl FnOnce(&mut World) -> Result<R> + Send + 'static) -> Self {
         Self::of(Work::OnWorld(WorldWork::new(|world| act(world).map(Payload::new))))
+    }
+
+    /// Like [`Self::on_world`], where the engine gives the text of the result.
+    pub fn printed(act: impl FnOnce(&mut World) -> Result<PrintedJson> + Send + 'static) -> Self {
+        Self::of(Work::OnWorld(WorldWork::new(|world| act(world).map(Payload::printed))))
     }
 
     pub fn on_instance(act: impl FnOnce(&mut Instance) -> Result<R> + Send + 'static) -> Self {
