@@ -1,7 +1,7 @@
 //! One connection, as a state machine: bytes and the time in, bytes and batches out.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use throng_engine::spans;
@@ -25,7 +25,7 @@ pub const LINGER_TIME: Duration = Duration::from_secs(1);
 /// With this much unsent, a connection is neither read from nor served. It is enough for a script
 /// that writes some 30,000 requests before it reads any reply.
 pub const BACKLOG_BYTES_MAX: usize = 4 << 20;
-/// How much is read ahead while the batch is away, and about how much text goes into one.
+/// About how much text goes into a batch, and how much more is read ahead once it is full.
 const READ_AHEAD_BYTES: usize = 512 << 10;
 /// A batch of cheap requests takes the loop a few milliseconds.
 const BATCH_REQUESTS_MAX: usize = 4_096;
@@ -41,7 +41,10 @@ pub struct Connection {
     needs_input: bool,
     /// `None` while the loop has it.
     batch: Option<RequestBatch>,
-    /// The weight of the batch's requests.
+    late_arrivals: Sender<Request>,
+    /// How many requests the batch had when it was last here, and those sent after it since.
+    batch_len: usize,
+    /// The weight of those.
     batch_bytes: usize,
     started_streams: bool,
     /// The loop wants to hear when all the output has been sent.
@@ -80,8 +83,7 @@ pub enum SocketState {
 impl Connection {
     pub fn new(id: ConnectionId, dialect: Dialect, now: Instant) -> Self {
         let peer = Peer::new(id);
-        let batch =
-            RequestBatch { peer: peer.clone(), requests: VecDeque::new(), started_streams: false };
+        let (batch, late_arrivals) = RequestBatch::new(peer.clone());
         Self {
             peer,
             dialect,
@@ -94,6 +96,8 @@ impl Connection {
             frames: Frames::new(dialect),
             needs_input: true,
             batch: Some(batch),
+            late_arrivals,
+            batch_len: 0,
             batch_bytes: 0,
             started_streams: false,
             is_awaited: false,
@@ -142,10 +146,15 @@ impl Connection {
 
     /// Answers what needs no loop, up to the first request that does.
     fn next_batch(&mut self, decoder: &mut Decoder) -> Option<RequestBatch> {
-        let mut batch = self.batch.take()?;
+        let Some(mut batch) = self.batch.take() else {
+            self.decode(decoder, Self::send_after_batch);
+            return None;
+        };
+        batch.take_late_arrivals();
+        self.refill(&mut batch, decoder);
         while self.peer.backlog_bytes() < BACKLOG_BYTES_MAX {
             if batch.requests.is_empty() {
-                self.decode_into(&mut batch.requests, decoder);
+                self.refill(&mut batch, decoder);
             }
             let Some(request) = batch.requests.pop_front() else { break };
             match request.work {
@@ -163,12 +172,23 @@ impl Connection {
         None
     }
 
-    fn decode_into(&mut self, requests: &mut VecDeque<Request>, decoder: &mut Decoder) {
+    /// Forgets the requests that have been answered, and fills their room.
+    fn refill(&mut self, batch: &mut RequestBatch, decoder: &mut Decoder) {
+        let unanswered_bytes = batch.requests.iter().map(|request| request.weight_bytes).sum();
+        decoder.release(self.batch_bytes - unanswered_bytes);
+        (self.batch_len, self.batch_bytes) = (batch.requests.len(), unanswered_bytes);
+        self.decode(decoder, |_, request| batch.requests.push_back(request));
+    }
+
+    /// Gives `add` the requests that have arrived, as far as the batch has room for them.
+    fn decode(&mut self, decoder: &mut Decoder, mut add: impl FnMut(&Self, Request)) {
+        if self.needs_input || self.peer.backlog_bytes() >= BACKLOG_BYTES_MAX {
+            return;
+        }
         let _span = spans::request("decode");
-        self.forget_batch(decoder);
         let is_overloaded = decoder.is_overloaded();
         while self.takes_requests()
-            && requests.len() < if is_overloaded { 1 } else { BATCH_REQUESTS_MAX }
+            && self.batch_len < if is_overloaded { 1 } else { BATCH_REQUESTS_MAX }
             && self.batch_bytes < READ_AHEAD_BYTES
         {
             let (admitted, request) = match self.frames.next() {
@@ -178,20 +198,14 @@ impl Connection {
                     let refusal = Refusal::limit("too many long requests are waiting; try again");
                     decoder.refuse(self.dialect, frame, refusal)
                 }
-                Some(Frame::Whole(frame)) => {
-                    let (admitted, request) = decoder.decode(self.dialect, frame);
-                    self.batch_bytes += request.weight_bytes;
-                    (admitted, request)
-                }
+                Some(Frame::Whole(frame)) => decoder.decode(self.dialect, frame),
                 Some(Frame::TooLong) => {
                     let cause = format!("a request is at most {} MiB", REQUEST_BYTES_MAX >> 20);
-                    requests.push_back(self.refuse_skipped(Refusal::limit(cause)));
-                    continue;
+                    (false, self.refuse_skipped(Refusal::limit(cause)))
                 }
                 Some(Frame::CutShort) => {
                     let cause = Refusal::new(Code::Parse, "the input ended inside a message");
-                    requests.push_back(self.refuse_skipped(cause));
-                    continue;
+                    (false, self.refuse_skipped(cause))
                 }
                 None => {
                     self.needs_input = true;
@@ -201,7 +215,9 @@ impl Connection {
                     break;
                 }
             };
-            requests.push_back(request);
+            self.batch_len += 1;
+            self.batch_bytes += request.weight_bytes;
+            add(self, request);
             if self.stage != Stage::Serving {
                 self.stage = if admitted { Stage::Serving } else { Stage::Answering };
             }
@@ -216,17 +232,23 @@ impl Connection {
         Request::refused(self.reply_to_no_id(), refusal)
     }
 
+    fn send_after_batch(&self, request: Request) {
+        // The batch is gone only once the loop has stopped.
+        self.late_arrivals.send(request).ok();
+    }
+
     pub fn forget_batch(&mut self, decoder: &mut Decoder) {
         decoder.release(std::mem::take(&mut self.batch_bytes));
     }
 
     /// Drops the request that is still arriving, to free its memory. Says whether there was one.
     pub fn refuse_unfinished(&mut self, refusal: Refusal) -> bool {
-        let is_arriving = self.needs_input && self.batch.is_some() && self.takes_requests();
+        let is_arriving = self.needs_input && self.takes_requests();
         if is_arriving {
             self.frames.skip_unfinished();
             let request = self.refuse_skipped(refusal);
-            self.batch.as_mut().expect("checked above").requests.push_back(request);
+            self.batch_len += 1;
+            self.send_after_batch(request);
         }
         is_arriving
     }

@@ -41,6 +41,20 @@ pub struct RequestBatch {
     pub requests: VecDeque<Request>,
     /// The loop must hear when this connection ends.
     pub started_streams: bool,
+    /// Requests that came after these, while the batch was away from its connection.
+    late_arrivals: Receiver<Request>,
+}
+
+impl RequestBatch {
+    /// An empty batch, and the way to send requests after it.
+    pub fn new(peer: Arc<Peer>) -> (Self, Sender<Request>) {
+        let (sender, late_arrivals) = mpsc::channel();
+        (Self { peer, requests: VecDeque::new(), started_streams: false, late_arrivals }, sender)
+    }
+
+    pub fn take_late_arrivals(&mut self) {
+        self.requests.extend(self.late_arrivals.try_iter());
+    }
 }
 
 /// To the loop.

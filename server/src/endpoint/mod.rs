@@ -1,9 +1,10 @@
 //! The I/O thread: sockets in, batches of typed requests out.
 //!
 //! A connection has one [`RequestBatch`], which goes to the loop full of requests and comes back
-//! when they are answered. While it is away the connection sends no other, which keeps its requests
-//! in order and bounds what it can queue. [`connection`] and [`connection_table`] take bytes and a
-//! time and never touch a socket; [`uring`] and [`poll`] are the two drivers that do.
+//! when they are answered. Requests that arrive while it is away are sent after it, and whichever
+//! thread has the batch adds them at its end, so they stay in order. [`connection`] and
+//! [`connection_table`] take bytes and a time and never touch a socket; [`uring`] and [`poll`] are
+//! the two drivers that do.
 
 mod connection;
 mod connection_table;

@@ -15,6 +15,9 @@ use crate::work::{Progress, Work};
 /// How long one connection's requests run before the next connection's get a turn.
 const TURN_TIME: Duration = Duration::from_millis(2);
 
+/// Room for this much is made beforehand, which spares the replies several moves.
+const USUAL_REPLY_BYTES: usize = 128;
+
 /// Why a turn ended.
 pub enum TurnEnd {
     /// The I/O thread must send what there is, or read more.
@@ -32,7 +35,7 @@ pub fn apply(
     start: Instant,
 ) -> TurnEnd {
     let count_before = batch.requests.len();
-    let mut replies = Vec::new();
+    let mut replies = Vec::with_capacity(count_before * USUAL_REPLY_BYTES);
     let turn_end = loop {
         if let Some(turn_end) = apply_next(instance, outbox, batch, &mut replies) {
             break turn_end;
@@ -54,7 +57,7 @@ fn apply_next(
     batch: &mut RequestBatch,
     replies: &mut Vec<u8>,
 ) -> Option<TurnEnd> {
-    let RequestBatch { peer, requests, started_streams } = batch;
+    let RequestBatch { peer, requests, started_streams, .. } = batch;
     let room_bytes = BACKLOG_BYTES_MAX.saturating_sub(replies.len());
     if instance.is_quitting || peer.is_behind_by(room_bytes) {
         return Some(TurnEnd::ReturnBatch);

@@ -88,6 +88,8 @@ impl Service {
         let opened = Instant::now();
         let mut span = spans::request("apply");
         self.exchange_messages();
+        // Only now, or a client that never stops sending would keep every tick waiting.
+        self.ready.iter_mut().for_each(RequestBatch::take_late_arrivals);
         // These stay at the front of the queue, taking turns, until each is done.
         let mut waiting = self.ready.len();
         loop {
