@@ -119,6 +119,12 @@ impl<'a> Selection<'a> {
         Self { required: self.required.union(components), ..self }
     }
 
+    /// Leaves out the entities that fail any of `tests`, which are made before its own.
+    #[must_use]
+    pub(super) fn after(self, tests: impl Iterator<Item = Test>) -> Self {
+        Self { test: Test::All(tests.chain([self.test]).collect()), ..self }
+    }
+
     /// The blocks that may hold selected entities.
     pub(super) fn blocks(&self) -> Vec<BlockId> {
         let admits = |table: &Table| {

@@ -102,7 +102,7 @@ impl Test {
 
 impl Accepted {
     /// The scalar is in every `stride`th of `packs`.
-    fn narrow(&self, scalar: &Scalar, packs: &[WordPack], stride: usize, mask: &mut Mask) {
+    pub fn narrow(&self, scalar: &Scalar, packs: &[WordPack], stride: usize, mask: &mut Mask) {
         let groups = packs.iter().step_by(stride);
         match (self, scalar) {
             (&Self::Interval { low, high, is_negated }, Scalar::Number(Number::F32, _)) => {

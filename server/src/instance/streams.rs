@@ -14,7 +14,7 @@ use throng_engine::internal::{Stats, StatsQuery};
 use crate::protocol::{Access, Caller, ConnectionId, Payload, Peer, Reply, ReplyTo, StreamId};
 use crate::refusal::{Code, Refusal, Result, unless_it_panics};
 
-/// Each costs a scan of the world after a tick.
+/// Each may cost a scan of the world after a tick.
 const STREAMS_MAX: usize = 1_024;
 /// Of the requests of all streams together, each of which keeps its query and its id.
 const WEIGHT_BYTES_MAX: usize = 16 << 20;
@@ -82,7 +82,7 @@ pub struct Schedule {
 #[derive(Serialize, JsonSchema)]
 pub struct Sample {
     #[serde(flatten)]
-    stats: Stats,
+    stats: Arc<Stats>,
     /// True in the last result of a stream.
     #[serde(skip_serializing_if = "Option::is_none")]
     done: Option<bool>,
@@ -93,7 +93,7 @@ pub struct Sample {
 
 impl From<Stats> for Sample {
     fn from(stats: Stats) -> Self {
-        Self { stats, done: None, missed: None }
+        Self { stats: stats.into(), done: None, missed: None }
     }
 }
 
@@ -122,7 +122,7 @@ impl Streams {
         };
         let attended = self.running.iter().filter(|it| !it.is_unattended);
         check_room(attended.chain([&stream]))?;
-        let first = stream.sample(world, stream.is_complete())?;
+        let first = stream.line(stats_of(world, &stream.query)?, stream.is_complete());
         self.started += 1;
         if !stream.is_complete() {
             self.running.push(stream);
@@ -143,19 +143,19 @@ impl Streams {
 
     /// Sends the results that are due after a tick. An error is the last line of its stream.
     pub fn count_tick(&mut self, world: &World, sink: &mut impl StreamSink) {
-        self.running.retain_mut(|stream| {
+        let mut due = Vec::new();
+        for stream in &mut self.running {
             stream.ticks_waited = (stream.ticks_waited + 1) % stream.schedule.every;
-            if stream.ticks_waited > 0 {
-                return true;
+            due.extend((stream.ticks_waited == 0).then_some(stream));
+        }
+        let mut over = Vec::new();
+        while !due.is_empty() {
+            let answers = stats_of_first(world, &Vec::from_iter(due.iter().map(|it| &it.query)));
+            for (stream, answer) in due.drain(..answers.len()).zip(answers) {
+                over.extend((!stream.report(answer, sink)).then_some(stream.id));
             }
-            stream.due += 1;
-            let is_last = stream.is_complete();
-            let outcome = match !is_last && stream.peer.is_behind_by(BACKLOG_BYTES_MAX) {
-                true => stream.hold(world, sink),
-                false => stream.send(world, is_last, sink),
-            };
-            outcome.map_err(|refusal| stream.fail(refusal, sink)).is_ok() && !is_last
-        });
+        }
+        self.running.retain(|stream| !over.contains(&stream.id));
     }
 
     /// Sends what was held back from a reader.
@@ -217,11 +217,26 @@ impl Streams {
             stream.release(sink);
             let outcome = match end {
                 End::Expected if stream.missed == 0 => Ok(()),
-                End::Expected | End::Stopped => stream.send(world, true, sink),
+                End::Expected | End::Stopped => {
+                    stats_of(world, &stream.query).map(|stats| stream.send(stats, true, sink))
+                }
                 End::Failed(refusal) => Err(refusal),
             };
             outcome.unwrap_or_else(|refusal| stream.fail(refusal, sink));
         }
+    }
+}
+
+fn stats_of(world: &World, query: &StatsQuery) -> Result<Arc<Stats>> {
+    unless_it_panics(|| Ok(Stats::of(world.state(), query)?.into()))
+}
+
+/// Answers as many of the first `queries` as share one pass over the world.
+fn stats_of_first(world: &World, queries: &[&StatsQuery]) -> Vec<Result<Arc<Stats>>> {
+    match unless_it_panics(|| Ok(Stats::of_first(world.state(), queries))) {
+        Ok(answers) => answers.into_iter().map(|answer| Ok(answer?)).collect(),
+        // Only the stream that causes a panic is ended by it.
+        Err(_) => queries.iter().take(1).map(|query| stats_of(world, query)).collect(),
     }
 }
 
@@ -239,25 +254,41 @@ fn check_room<'a>(streams: impl Iterator<Item = &'a Stream> + Clone) -> Result<(
 }
 
 impl Stream {
-    fn send(&mut self, world: &World, is_last: bool, sink: &mut impl StreamSink) -> Result<()> {
+    /// Passes on a result that is due. Returns whether the stream goes on.
+    fn report(&mut self, answer: Result<Arc<Stats>>, sink: &mut impl StreamSink) -> bool {
+        self.due += 1;
+        let is_last = self.is_complete();
+        match answer {
+            Ok(stats) if !is_last && self.peer.is_behind_by(BACKLOG_BYTES_MAX) => {
+                self.hold(stats, sink)
+            }
+            Ok(stats) => self.send(stats, is_last, sink),
+            Err(refusal) => {
+                self.release(sink);
+                self.fail(refusal, sink);
+                return false;
+            }
+        }
+        !is_last
+    }
+
+    fn send(&mut self, stats: Arc<Stats>, is_last: bool, sink: &mut impl StreamSink) {
         self.release(sink);
-        sink.send_line(&self.peer, &self.reply_to, self.sample(world, is_last)?);
+        sink.send_line(&self.peer, &self.reply_to, self.line(stats, is_last));
         self.missed = 0;
-        Ok(())
     }
 
     /// Keeps this result in place of any that was held before.
-    fn hold(&mut self, world: &World, sink: &mut impl StreamSink) -> Result<()> {
+    fn hold(&mut self, stats: Arc<Stats>, sink: &mut impl StreamSink) {
         match self.held.take() {
             Some(older) => self.missed += older.results,
             None => sink.await_reader(&self.peer),
         }
-        let (line, mut encoded) = (self.sample(world, false)?, Vec::new());
+        let (line, mut encoded) = (self.line(stats, false), Vec::new());
         self.missed += 1;
         if line.try_encode(&self.reply_to, &mut encoded, HELD_BYTES_MAX).is_ok() {
             self.held = Some(HeldLine { encoded, results: std::mem::take(&mut self.missed) });
         }
-        Ok(())
     }
 
     fn release(&mut self, sink: &mut impl StreamSink) {
@@ -273,10 +304,9 @@ impl Stream {
         sink.send_line(&self.peer, &self.reply_to, Reply::StreamRefused(self.id, refusal));
     }
 
-    fn sample(&self, world: &World, is_last: bool) -> Result<Reply> {
-        let stats = unless_it_panics(|| Ok(Stats::of(world.state(), &self.query)?))?;
+    fn line(&self, stats: Arc<Stats>, is_last: bool) -> Reply {
         let (done, missed) = (is_last.then_some(true), NonZeroU64::new(self.missed));
-        Ok(Reply::StreamResult(self.id, Payload::new(Sample { stats, done, missed })))
+        Reply::StreamResult(self.id, Payload::new(Sample { stats, done, missed }))
     }
 
     fn is_complete(&self) -> bool {

@@ -1,27 +1,40 @@
 //! Summaries of fields over the selected entities.
 //!
-//! Each run of blocks gives a partial result, and those are merged in a fixed tree. So the result
-//! does not depend on the number of threads.
+//! Any number of queries are answered in one pass, and a query alone is a pass of one. A figure
+//! depends neither on the other queries nor on the number of threads, because the order of its
+//! additions is fixed by where the rows are stored. The world's blocks are cut into spans, the
+//! rows of a span are added up lane by lane, and the spans are merged in a fixed tree.
 
+mod filter;
 mod moments;
 mod partial;
+mod pass;
 mod plan;
 mod report;
 mod request;
+mod scan;
+mod span;
 
 pub use report::{Group, Stat, Stats};
 pub use request::{Extra, Histogram, StatsQuery};
 
-use super::selection::Selection;
 use crate::error::Result;
 use crate::state::State;
+use pass::Pass;
+use std::sync::Arc;
 
 impl Stats {
     /// Summarises fields over the selected entities.
     pub fn of(state: &State, query: &StatsQuery) -> Result<Stats> {
-        let plan = plan::Plan::new(state, query)?;
-        let selection = Selection::new(state, &query.selector)?.requiring(plan.components);
-        let totals = partial::Totals::of(&plan, &selection, &selection.blocks())?;
-        report::write(state, &plan, totals)
+        Self::of_first(state, &[query]).swap_remove(0).map(Arc::unwrap_or_clone)
+    }
+
+    /// Answers as many of the first `queries` as fit in one pass, and at least one if there are any.
+    /// Each answer is what [`Self::of`] gives.
+    pub fn of_first(state: &State, queries: &[&StatsQuery]) -> Vec<Result<Arc<Stats>>> {
+        let mut pass = Pass::new(state);
+        let places = queries.iter().map_while(|query| pass.add(query)).collect::<Vec<_>>();
+        let answers = pass.run();
+        places.into_iter().map(|place| answers[place?].clone()).collect()
     }
 }

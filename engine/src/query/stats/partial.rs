@@ -1,12 +1,11 @@
-//! Scanning blocks into partial results.
+//! Adding spans up into partial results.
 
 use super::moments::Moments;
-use super::plan::{GROUPS_MAX, Plan, Source};
+use super::plan::{GROUPS_MAX, Plan};
+use super::span::{Span, SpanMask, Values};
 use crate::error::{Error, Result};
-use crate::lanes::{self, LANES, WordPack};
-use crate::query::selection::{BlockId, Selection};
-use crate::reflect::{Number, Scalar};
-use crate::store::{BLOCK_ROWS, Mask, Table, masked_count, masked_rows, set_row};
+use crate::lanes::{self, LaneBits};
+use crate::reflect::Scalar;
 use std::collections::{BTreeMap, HashMap};
 
 /// The stored words of a value that is not a number.
@@ -25,35 +24,21 @@ pub struct Partial {
 }
 
 impl Totals {
-    pub fn of(plan: &Plan, selection: &Selection, blocks: &[BlockId]) -> Result<Self> {
-        /// Enough work to hide the cost of a partial result.
-        const RUN_BLOCKS_MAX: usize = 16;
-        if blocks.len() > RUN_BLOCKS_MAX {
-            let (left, right) = blocks.split_at(blocks.len() / 2);
-            let (left, right) = rayon::join(
-                || Self::of(plan, selection, left),
-                || Self::of(plan, selection, right),
-            );
-            return left?.merged(plan, right?);
-        }
-        let mut totals = Self { all: Partial::new(plan), groups: BTreeMap::new() };
-        let mut scratch = Scratch::default();
-        for &id in blocks {
-            let (table, mask) = selection.mask(id);
-            let block = Block { table, index: id.1 };
-            totals.all.add(plan, block, &mask, &mut scratch);
-            let Some(source) = plan.group_by.as_ref().filter(|it| table.has(it.column.component))
-            else {
-                continue;
-            };
-            for (key, mask) in block.split(source, &mask) {
-                totals.group(plan, key)?.add(plan, block, &mask, &mut scratch);
-            }
-        }
-        Ok(totals)
+    pub fn new(plan: &Plan) -> Self {
+        Self { all: Partial::new(plan), groups: BTreeMap::new() }
     }
 
-    fn merged(mut self, plan: &Plan, other: Self) -> Result<Self> {
+    pub fn add(&mut self, plan: &Plan, span: &mut Span, mask: &SpanMask) -> Result<()> {
+        self.all.add(plan, span, mask);
+        if let Some(source) = plan.group_by.as_ref().filter(|it| span.has(it)) {
+            for (key, mask) in split(span.values(source), mask) {
+                self.group(plan, key)?.add(plan, span, &mask);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn merged(mut self, plan: &Plan, other: Self) -> Result<Self> {
         self.all.merge(other.all);
         for (key, group) in other.groups {
             self.group(plan, key)?.merge(group);
@@ -69,38 +54,27 @@ impl Totals {
     }
 }
 
-#[derive(Default)]
-struct Scratch {
-    rows: Vec<u32>,
-    values: Vec<f64>,
-}
-
 impl Partial {
     fn new(plan: &Plan) -> Self {
         let numbers = plan.numbers.iter().map(|it| Moments::new(&it.edges)).collect();
         Self { entities: 0, numbers, categories: vec![HashMap::new(); plan.categories.len()] }
     }
 
-    fn add(
-        &mut self,
-        plan: &Plan,
-        block: Block,
-        mask: &Mask,
-        Scratch { rows, values }: &mut Scratch,
-    ) {
-        let count = masked_count(mask);
+    fn add(&mut self, plan: &Plan, span: &mut Span, mask: &SpanMask) {
+        let count = mask.count();
+        if count == 0 {
+            return;
+        }
         self.entities += count as u64;
-        let is_whole = count == BLOCK_ROWS;
-        rows.clear();
-        if !is_whole && !plan.numbers.is_empty() {
-            masked_rows(mask).for_each(|row| rows.push(row as u32));
-        }
+        let mut compacted = span.compacted(mask, plan.reads());
+        let (span, mask) = compacted.as_mut().map_or((span, mask), |(span, mask)| (span, mask));
         for (moments, number) in self.numbers.iter_mut().zip(&plan.numbers) {
-            block.gather(&number.source, (!is_whole).then_some(rows), values);
-            moments.add(values, &number.edges, plan.wants_stddev);
+            moments.add(span.values(&number.source), mask, count, &number.edges, plan.wants_stddev);
         }
-        for (tally, source) in self.categories.iter_mut().zip(&plan.categories) {
-            block.tally(source, mask, |key, count| *tally.entry(key).or_default() += count as u64);
+        for (counts, source) in self.categories.iter_mut().zip(&plan.categories) {
+            tally(span.values(source), mask, count, |key, count| {
+                *counts.entry(key).or_default() += count as u64
+            });
         }
     }
 
@@ -113,92 +87,60 @@ impl Partial {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Block<'a> {
-    table: &'a Table,
-    index: usize,
+/// Counts how many of the `count` rows of `mask` have each value.
+fn tally(values: Values, mask: &SpanMask, count: usize, mut add: impl FnMut(Key, usize)) {
+    let Some(variants) = few_variants(values.scalar) else {
+        return mask.for_each_row(|row| add(key(values, row), 1));
+    };
+    let mut uncounted = count;
+    for variant in 0..variants {
+        let count = match variant + 1 < variants {
+            true => matching(values, mask, variant).map(|bits| bits.count_ones() as usize).sum(),
+            false => uncounted,
+        };
+        uncounted -= count;
+        if count > 0 {
+            add([variant, 0], count);
+        }
+    }
 }
 
-impl<'a> Block<'a> {
-    /// The packs from the scalar's first on, and the distance from one group to the next.
-    fn packs(&self, source: &Source) -> (&'a [WordPack], usize) {
-        let column = &self.table[source.column];
-        (&column.block_packs(self.index)[source.word..], column.width())
+/// The rows of `mask` that have each value.
+fn split(values: Values, mask: &SpanMask) -> BTreeMap<Key, SpanMask> {
+    let (mut masks, empty) = (BTreeMap::new(), || SpanMask::empty(mask.bits().len()));
+    let Some(variants) = few_variants(values.scalar) else {
+        mask.for_each_row(|row| masks.entry(key(values, row)).or_insert_with(empty).set(row));
+        return masks;
+    };
+    for variant in 0..variants {
+        let mut rows = empty();
+        rows.bits_mut()
+            .iter_mut()
+            .zip(matching(values, mask, variant))
+            .for_each(|(bits, it)| *bits = it);
+        masks.extend((rows.count() > 0).then_some(([variant, 0], rows)));
     }
+    masks
+}
 
-    /// The numbers of `rows`, or else of a whole block.
-    fn gather(&self, source: &Source, rows: Option<&[u32]>, values: &mut Vec<f64>) {
-        let (packs, stride) = self.packs(source);
-        let widen = |word| f64::from(f32::from_bits(word));
-        let number = |row| {
-            source.scalar.number(&lanes::row_words(packs, stride, row, source.scalar.words()))
-        };
-        values.resize(rows.map_or(BLOCK_ROWS, <[u32]>::len), 0.0);
-        match (&source.scalar, rows) {
-            (Scalar::Number(Number::F32, _), None) => {
-                let groups = values.as_chunks_mut().0.iter_mut().zip(packs.iter().step_by(stride));
-                groups.for_each(|(values, pack)| *values = pack.map(widen));
-            }
-            (Scalar::Number(Number::F32, _), Some(rows)) => {
-                for (value, row) in values.iter_mut().zip(rows.iter().map(|row| *row as usize)) {
-                    *value = widen(packs[row / LANES * stride][row % LANES]);
-                }
-            }
-            (_, None) => values.iter_mut().zip(0..).for_each(|(value, row)| *value = number(row)),
-            (_, Some(rows)) => {
-                values.iter_mut().zip(rows).for_each(|(value, row)| *value = number(*row as usize))
-            }
-        }
+/// How many values a type has, if they are so few that a vector scan for each is quickest.
+fn few_variants(scalar: &Scalar) -> Option<u32> {
+    match scalar {
+        Scalar::Bool => Some(2),
+        Scalar::Enum(names) if names.len() <= 32 => Some(names.len() as u32),
+        _ => None,
     }
+}
 
-    fn tally(&self, source: &Source, mask: &Mask, mut add: impl FnMut(Key, usize)) {
-        match self.split_by_variant(source, mask) {
-            Some(variants) => variants.for_each(|(key, mask)| add(key, masked_count(&mask))),
-            None => masked_rows(mask).for_each(|row| add(self.key(source, row), 1)),
-        }
-    }
+#[inline(always)]
+fn matching(values: Values, mask: &SpanMask, variant: u32) -> impl Iterator<Item = LaneBits> {
+    let groups = mask.bits().iter().enumerate();
+    groups.map(move |(group, bits)| {
+        bits & lanes::to_bits(lanes::equals(values.pack(group, 0), variant))
+    })
+}
 
-    /// The rows of `mask` that have each value.
-    fn split(&self, source: &Source, mask: &Mask) -> BTreeMap<Key, Mask> {
-        self.split_by_variant(source, mask).map(Iterator::collect).unwrap_or_else(|| {
-            let mut masks = BTreeMap::new();
-            masked_rows(mask)
-                .for_each(|row| set_row(masks.entry(self.key(source, row)).or_insert([0; _]), row));
-            masks
-        })
-    }
-
-    /// For a type with so few values that a vector scan for each is quickest.
-    fn split_by_variant(
-        &self,
-        source: &Source,
-        mask: &Mask,
-    ) -> Option<impl Iterator<Item = (Key, Mask)>> {
-        let variants = match &source.scalar {
-            Scalar::Bool => 2,
-            Scalar::Enum(names) if names.len() <= 32 => names.len() as u32,
-            _ => return None,
-        };
-        let (packs, stride) = self.packs(source);
-        let mut rest = *mask;
-        let each = (0..variants).map(move |variant| {
-            let mut matching = rest;
-            if variant + 1 < variants {
-                for ((bits, rest), pack) in
-                    matching.iter_mut().zip(&mut rest).zip(packs.iter().step_by(stride))
-                {
-                    *bits &= lanes::to_bits(lanes::equals(pack, variant));
-                    *rest &= !*bits;
-                }
-            }
-            ([variant, 0], matching)
-        });
-        Some(each.filter(|(_, mask)| masked_count(mask) > 0))
-    }
-
-    fn key(&self, source: &Source, row: usize) -> Key {
-        let (packs, stride) = self.packs(source);
-        let [low, high, ..] = lanes::row_words(packs, stride, row, source.scalar.words());
-        [low, high]
-    }
+fn key(values: Values, row: usize) -> Key {
+    let [low, high, ..] = values.row_words(row);
+    [low, high]
 }

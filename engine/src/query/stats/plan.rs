@@ -4,7 +4,7 @@ use super::request::{Extra, Histogram, StatsQuery};
 use crate::error::{Error, Result};
 use crate::reflect::{DataType, Number, Path, Scalar};
 use crate::state::State;
-use crate::store::{ColumnKey, ComponentId, ComponentSet, WordAddress};
+use crate::store::{ComponentId, ComponentSet, WordAddress};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -31,9 +31,9 @@ pub enum Field {
 }
 
 /// Where one scalar is stored.
+#[derive(Clone)]
 pub struct Source {
-    pub column: ColumnKey,
-    pub word: usize,
+    pub address: WordAddress,
     pub scalar: Scalar,
 }
 
@@ -63,6 +63,29 @@ impl Plan {
         }
         query.histogram.map(|histogram| plan.add_bins(histogram)).transpose()?;
         Ok(plan)
+    }
+
+    /// How many scalars of each row it adds up.
+    pub fn reads(&self) -> usize {
+        self.numbers.len() + self.categories.len()
+    }
+
+    /// About the most that its totals and its answer can take, in a world of so many entities.
+    pub fn result_bytes_max(&self, entities: usize) -> usize {
+        const SCALAR_BYTES: usize = 512;
+        const COUNTED_VALUE_BYTES: usize = 48;
+        let values_max = |source: &Source| match &source.scalar {
+            Scalar::Bool => 2,
+            Scalar::Enum(names) => names.len(),
+            _ => entities,
+        };
+        let partials = 1 + self.group_by.as_ref().map_or(0, |it| values_max(it).min(GROUPS_MAX));
+        let bins = self.numbers.iter().map(|it| it.edges.len()).sum::<usize>();
+        // An entity is counted in the whole, and in one group.
+        let counted =
+            self.categories.iter().map(|it| (values_max(it) * partials).min(2 * entities));
+        partials * (self.reads() * SCALAR_BYTES + bins * size_of::<u64>())
+            + counted.sum::<usize>() * COUNTED_VALUE_BYTES
     }
 
     fn add(&mut self, state: &State, component: ComponentId, path: Path) {
@@ -119,8 +142,7 @@ impl Plan {
 
 impl Source {
     fn new(state: &State, component: ComponentId, word: usize, scalar: Scalar) -> Self {
-        let WordAddress { column, word } = state.store.layout().locate(component, word);
-        Self { column, word, scalar }
+        Self { address: state.store.layout().locate(component, word), scalar }
     }
 
     pub fn is_f32(&self) -> bool {

@@ -1,0 +1,96 @@
+//! One pass over the world, which answers several queries while each span is in the cache.
+
+use super::filter::Filter;
+use super::partial::Totals;
+use super::plan::Plan;
+use super::report::{self, Stats};
+use super::request::StatsQuery;
+use super::scan::{Scan, SharedFilter, WorldBlocks};
+use super::span::SPAN_BLOCKS;
+use crate::error::Result;
+use crate::state::State;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Each new query is compared with all the others.
+const QUERIES_MAX: usize = 256;
+/// A pass is full once its results may take this much. Each thread holds a few partial copies.
+const RESULT_BYTES_MAX: usize = 16 << 20;
+/// Enough work to hide the cost of a partial result.
+const RUN_BLOCKS_MAX: usize = 16;
+
+pub struct Pass<'a> {
+    state: &'a State,
+    /// No two are equal.
+    queries: Vec<&'a StatsQuery>,
+    plans: Vec<Plan>,
+    filters: Vec<SharedFilter<'a>>,
+    result_bytes: usize,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(state: &'a State) -> Self {
+        Self { state, queries: Vec::new(), plans: Vec::new(), filters: Vec::new(), result_bytes: 0 }
+    }
+
+    /// Gives the place of the query's answer, or `None` if the pass is full.
+    pub fn add(&mut self, query: &'a StatsQuery) -> Option<Result<usize>> {
+        let is_full = self.queries.len() == QUERIES_MAX || self.result_bytes > RESULT_BYTES_MAX;
+        let equal = self.queries.iter().position(|it| *it == query);
+        equal.map(Ok).or_else(|| (!is_full).then(|| self.add_new(query)))
+    }
+
+    fn add_new(&mut self, query: &'a StatsQuery) -> Result<usize> {
+        let (plan, place) = (Plan::new(self.state, query)?, self.plans.len());
+        let filter = Filter::new(self.state, &query.selector);
+        match self.filters.iter_mut().find(|shared| shared.serves(&filter)) {
+            Some(shared) => shared.add(place, filter),
+            None => self.filters.push(SharedFilter::new(self.state, place, filter)?),
+        }
+        self.result_bytes += plan.result_bytes_max(self.state.store.len());
+        self.queries.push(query);
+        self.plans.push(plan);
+        Ok(place)
+    }
+
+    pub fn run(self) -> Vec<Result<Arc<Stats>>> {
+        let Self { state, plans, filters, .. } = self;
+        let blocks = WorldBlocks::of(state);
+        let scans = filters.into_iter().map(|it| it.into_scan(&blocks, &plans)).collect();
+        let totals = Walk { blocks: &blocks, plans: &plans, scans }.totals(0..blocks.len());
+        let answer =
+            |(plan, totals): (_, Result<_>)| report::write(state, plan, totals?).map(Arc::new);
+        plans.iter().zip(totals).map(answer).collect()
+    }
+}
+
+struct Walk<'a> {
+    blocks: &'a WorldBlocks<'a>,
+    plans: &'a [Plan],
+    scans: Vec<Scan<'a>>,
+}
+
+impl Walk<'_> {
+    /// One for each plan.
+    fn totals(&self, blocks: Range<usize>) -> Vec<Result<Totals>> {
+        if blocks.len() <= RUN_BLOCKS_MAX {
+            let mut totals = Vec::from_iter(self.plans.iter().map(|plan| Ok(Totals::new(plan))));
+            for span in self.blocks.runs_of_one_table(blocks, SPAN_BLOCKS) {
+                self.scans.iter().for_each(|scan| scan.add_span(span.clone(), &mut totals));
+            }
+            return totals;
+        }
+        let middle = blocks.start + blocks.len() / 2;
+        let (left, right) = (blocks.start..middle, middle..blocks.end);
+        let is_read = |blocks: &Range<usize>| self.scans.iter().any(|it| it.reads(blocks.clone()));
+        match (is_read(&left), is_read(&right)) {
+            (false, _) => self.totals(right),
+            (true, false) => self.totals(left),
+            (true, true) => {
+                let (left, right) = rayon::join(|| self.totals(left), || self.totals(right));
+                let pairs = left.into_iter().zip(right).zip(self.plans);
+                pairs.map(|((left, right), plan)| left?.merged(plan, right?)).collect()
+            }
+        }
+    }
+}
