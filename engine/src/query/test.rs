@@ -103,7 +103,7 @@ impl Test {
 impl Accepted {
     /// The scalar is in every `stride`th of `packs`.
     pub fn narrow(&self, scalar: &Scalar, packs: &[WordPack], stride: usize, mask: &mut Mask) {
-        let groups = packs.iter().step_by(stride);
+        let groups = (0..packs.len().div_ceil(stride)).map(|group| &packs[group * stride]);
         match (self, scalar) {
             (&Self::Interval { low, high, is_negated }, Scalar::Number(Number::F32, _)) => {
                 let (low, high, flip) = (splat(low as f32), splat(high as f32), all_if(is_negated));

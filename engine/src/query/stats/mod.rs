@@ -7,6 +7,7 @@
 
 mod filter;
 mod moments;
+mod numbers;
 mod partial;
 mod pass;
 mod plan;
@@ -14,6 +15,7 @@ mod report;
 mod request;
 mod scan;
 mod span;
+mod tally;
 
 pub use report::{Group, Stat, Stats};
 pub use request::{Extra, Histogram, StatsQuery};

@@ -1,9 +1,9 @@
 //! What is kept of a run of numbers, in a form that merges.
 
+use super::numbers::{Doubles, Numbers};
 use super::span::{SpanMask, Values};
-use crate::lanes::{LANES, LaneBits, MinMax};
+use crate::lanes::{self, LANES, Lanes, MinMax};
 use crate::reflect::{Number, Scalar, join_words};
-use bytemuck::cast;
 use std::array::from_fn;
 use wide::f64x4;
 
@@ -13,7 +13,7 @@ pub struct Moments {
     pub min: f64,
     pub max: f64,
     pub sum: f64,
-    /// The sum of squared distances from the mean.
+    /// The sum of squared distances from the mean, if that was asked for.
     pub spread: f64,
     /// Below the first edge, in each bin, and from the last edge on.
     pub bins: Vec<u64>,
@@ -35,86 +35,93 @@ impl Moments {
         wants_spread: bool,
     ) {
         let rows = Rows { mask, count, edges, wants_spread };
-        let word = |group, lane: usize| values.pack(group, 0)[lane];
         let Scalar::Number(number, _) = values.scalar else {
             // An angle costs trigonometry, so it is worked out once, and only for these rows.
             let mut angles = vec![[0.0; LANES]; mask.bits().len()];
             mask.for_each_row(|row| {
-                angles[row / LANES][row % LANES] = values.scalar.number(&values.row_words(row))
+                angles[row / LANES][row % LANES] =
+                    values.scalar.number(&values.row_words(row)) as f32;
             });
-            return self.add_rows(rows, |group, lane| angles[group][lane]);
+            return self.add_rows(rows, |group| Lanes::from(angles[group]));
         };
+        let pack = move |group| values.pack(group, 0);
         match number {
-            Number::F32 => {
-                self.add_rows(rows, |group, lane| f32::from_bits(word(group, lane)).into())
+            Number::F32 => self.add_rows(rows, move |group| lanes::load(pack(group))),
+            Number::I32 => self.add_rows(rows, move |group| {
+                Doubles::new(pack(group).map(|it| it.cast_signed().into()))
+            }),
+            Number::U32 => {
+                self.add_rows(rows, move |group| Doubles::new(pack(group).map(f64::from)))
             }
-            Number::I32 => {
-                self.add_rows(rows, |group, lane| word(group, lane).cast_signed().into())
-            }
-            Number::U32 => self.add_rows(rows, |group, lane| word(group, lane).into()),
-            Number::F64 => self.add_rows(rows, |group, lane| {
-                f64::from_bits(join_words(&[word(group, lane), values.pack(group, 1)[lane]]))
+            Number::F64 => self.add_rows(rows, move |group| {
+                let (low, high) = (pack(group), values.pack(group, 1));
+                Doubles::new(from_fn(|lane| f64::from_bits(join_words(&[low[lane], high[lane]]))))
             }),
         }
     }
 
     /// Each lane has a sum of its own, to which a row that is left out adds zero.
     #[inline(always)]
-    fn add_rows(&mut self, rows: Rows, number: impl Fn(usize, usize) -> f64) {
+    fn add_rows<N: Numbers>(&mut self, rows: Rows, load: impl Fn(usize) -> N) {
         let Rows { mask, count, edges, wants_spread } = rows;
-        let load = |group| cast::<[f64; LANES], Halves>(from_fn(|lane| number(group, lane)));
-        let (mut sums, mut spreads) = ([f64x4::ZERO; 2], [f64x4::ZERO; 2]);
-        let (mut mins, mut maxes) = ([f64x4::splat(self.min); 2], [f64x4::splat(self.max); 2]);
-        for (group, bits) in mask.bits().iter().enumerate() {
-            let (numbers, left_out) = (load(group), left_out(*bits));
-            for half in 0..2 {
-                sums[half] += !left_out[half] & numbers[half];
-                // All ones are a NaN, which loses to the second number.
-                mins[half] = (numbers[half] | left_out[half]).lesser(mins[half]);
-                maxes[half] = (numbers[half] | left_out[half]).greater(maxes[half]);
-            }
+        let (mut sums, mut mins, mut maxes) =
+            (Doubles::splat(0.0), N::splat(self.min), N::splat(self.max));
+        for (group, &bits) in mask.bits().iter().enumerate() {
+            let numbers = load(group);
+            sums = sums.zip(numbers.or_zero(bits).widened(), |sum, it| sum + it);
+            // A NaN loses to the second number.
+            (mins, maxes) =
+                (numbers.or_nan(bits).lesser(mins), numbers.or_nan(bits).greater(maxes));
         }
-        let (count, sum) = (count as f64, across_lanes(sums, |a, b| a + b));
+        let (count, sum) = (count as f64, sums.reduce(|a, b| a + b));
         if wants_spread {
-            let mean = f64x4::splat(sum / count);
-            for (group, bits) in mask.bits().iter().enumerate() {
-                let (numbers, left_out) = (load(group), left_out(*bits));
-                for half in 0..2 {
-                    let distance = !left_out[half] & (numbers[half] - mean);
-                    spreads[half] += distance * distance;
+            let (mean, mut spreads) = (Doubles::splat(sum / count), Doubles::splat(0.0));
+            for (group, &bits) in mask.bits().iter().enumerate() {
+                let distances = load(group).widened().zip(mean, |it, mean| it - mean).or_zero(bits);
+                spreads = spreads.zip(distances, |spread, it| spread + it * it);
+            }
+            self.add_spread(count, sum, spreads.reduce(|a, b| a + b));
+        }
+        self.add_totals(
+            count,
+            sum,
+            mins.widened().reduce(f64x4::lesser),
+            maxes.widened().reduce(f64x4::greater),
+        );
+        if let [low, .., high] = edges {
+            let (bins, bins_a_unit) = (&mut self.bins[..], (edges.len() - 1) as f64 / (high - low));
+            for (group, &bits) in mask.bits().iter().enumerate() {
+                let numbers = load(group).widened().to_array();
+                for number in lanes::set_lanes(bits).map(|lane| numbers[lane]) {
+                    bins[place(edges, number, (number - low) * bins_a_unit)] += 1;
                 }
             }
         }
-        self.merge(&Self {
-            count,
-            min: across_lanes(mins, f64x4::lesser),
-            max: across_lanes(maxes, f64x4::greater),
-            sum,
-            spread: across_lanes(spreads, |a, b| a + b),
-            bins: Vec::new(),
-        });
-        if let [low, .., high] = edges {
-            let bins_a_unit = (edges.len() - 1) as f64 / (high - low);
-            mask.for_each_row(|row| {
-                let number = number(row / LANES, row % LANES);
-                self.bins[place(edges, number, (number - low) * bins_a_unit)] += 1;
-            });
-        }
     }
 
-    /// The spreads merge as Chan, Golub and LeVeque describe, which stays accurate far from zero.
     pub fn merge(&mut self, other: &Self) {
-        if self.count > 0.0 && other.count > 0.0 {
-            let shift = other.sum / other.count - self.sum / self.count;
-            self.spread += shift * shift * (self.count * other.count / (self.count + other.count));
-        }
-        self.count += other.count;
-        // Adding zero turns -0 into 0, whichever of the two the comparison picked.
-        self.min = self.min.min(other.min) + 0.0;
-        self.max = self.max.max(other.max) + 0.0;
-        self.sum += other.sum;
-        self.spread += other.spread;
+        self.add_spread(other.count, other.sum, other.spread);
+        self.add_totals(other.count, other.sum, other.min, other.max);
         self.bins.iter_mut().zip(&other.bins).for_each(|(bin, more)| *bin += more);
+    }
+
+    /// As Chan, Golub and LeVeque describe, which stays accurate far from zero. It comes before the
+    /// same numbers are added to the count and the sum.
+    fn add_spread(&mut self, count: f64, sum: f64, spread: f64) {
+        if self.count > 0.0 && count > 0.0 {
+            let shift = sum / count - self.sum / self.count;
+            self.spread += shift * shift * (self.count * count / (self.count + count));
+        }
+        self.spread += spread;
+    }
+
+    #[inline]
+    fn add_totals(&mut self, count: f64, sum: f64, min: f64, max: f64) {
+        self.count += count;
+        self.sum += sum;
+        // Adding zero turns -0 into 0, whichever of the two the comparison picked.
+        self.min = self.min.min(min) + 0.0;
+        self.max = self.max.max(max) + 0.0;
     }
 }
 
@@ -126,34 +133,10 @@ struct Rows<'a> {
     wants_spread: bool,
 }
 
-/// The eight lanes of a group, in 64 bits.
-type Halves = [f64x4; 2];
-
-/// All ones in each lane whose bit is clear.
-#[inline(always)]
-fn left_out(bits: LaneBits) -> Halves {
-    const BY_HALF: [[u64; 4]; 16] = {
-        let (mut table, mut index) = ([[0; 4]; 16], 0);
-        while index < 16 * 4 {
-            let (bits, lane) = (index / 4, index % 4);
-            table[bits][lane] = if bits >> lane & 1 == 0 { !0 } else { 0 };
-            index += 1;
-        }
-        table
-    };
-    [bits & 15, bits >> 4].map(|half| cast(BY_HALF[usize::from(half)]))
-}
-
-#[inline(always)]
-fn across_lanes([low, high]: Halves, combine: impl Fn(f64x4, f64x4) -> f64x4) -> f64 {
-    let [a, b, c, d] = combine(low, high).to_array().map(f64x4::splat);
-    combine(combine(a, b), combine(c, d)).to_array()[0]
-}
-
 /// How many edges are at or below `value`. `guess` is its bin, but for rounding.
 #[inline(always)]
 fn place(edges: &[f64], value: f64, guess: f64) -> usize {
-    let bin = (guess as usize).min(edges.len() - 2);
+    let bin = (guess as u32 as usize).min(edges.len() - 2);
     match (edges[bin]..edges[bin + 1]).contains(&value) {
         true => bin + 1,
         false => edges.partition_point(|edge| *edge <= value),

@@ -1,15 +1,16 @@
 //! From totals to the answer.
 
 use super::moments::Moments;
-use super::partial::{Key, Partial, Totals};
+use super::partial::{Partial, Totals};
 use super::plan::{Field, Plan, Source};
+use super::tally::{Key, Tally};
 use crate::error::{Error, Result};
 use crate::reflect::Datum;
 use crate::state::State;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -171,9 +172,9 @@ impl Report<'_> {
         }
     }
 
-    fn category(&self, source: &Source, tally: &HashMap<Key, u64>) -> Stat {
+    fn category(&self, source: &Source, tally: &Tally) -> Stat {
         let mut ranked: Vec<_> =
-            tally.iter().map(|(key, count)| (Reverse(*count), self.label(source, key))).collect();
+            tally.counts().map(|(key, count)| (Reverse(count), self.label(source, &key))).collect();
         let mut other_values = None;
         if ranked.len() > VALUES_MAX {
             ranked.select_nth_unstable(VALUES_MAX);

@@ -15,7 +15,7 @@ use std::array::from_fn;
 use std::ops::Range;
 
 /// With more, the lanes of a copy are filled more evenly. With fewer, more fields stay in the L2 cache.
-pub const SPAN_BLOCKS: usize = 4;
+pub const SPAN_BLOCKS: usize = 8;
 
 pub struct Span<'a> {
     table: &'a Table,
@@ -78,12 +78,13 @@ impl<'a> Span<'a> {
         };
         let place =
             values.iter().position(|(key, _)| *key == (*address, words)).unwrap_or_else(|| {
-                let mut copied = Vec::with_capacity(origins.len() * words);
-                for groups in origins.iter() {
-                    let pack = |word: usize| {
-                        from_fn(|lane| packs[usize::from(groups[lane]) * stride + word][lane])
-                    };
-                    copied.extend((0..words).map(pack));
+                let mut copied = vec![[0; LANES]; origins.len() * words];
+                for word in 0..words {
+                    let (stored, targets) =
+                        (&packs[word..], copied[word..].iter_mut().step_by(words));
+                    for (target, groups) in targets.zip(origins.iter()) {
+                        *target = from_fn(|lane| stored[usize::from(groups[lane]) * stride][lane]);
+                    }
                 }
                 values.push(((*address, words), copied));
                 values.len() - 1
@@ -102,9 +103,9 @@ pub struct Values<'a> {
     pub stride: usize,
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
     #[inline(always)]
-    pub fn pack(&self, group: usize, word: usize) -> &WordPack {
+    pub fn pack(&self, group: usize, word: usize) -> &'a WordPack {
         &self.packs[group * self.stride + word]
     }
 
