@@ -71,6 +71,7 @@ pub fn at_most<T: PartialOrd + fmt::Display>(name: &str, value: T, max: T) -> Re
 }
 
 /// Turns a panic, which the panic hook has logged, into a refusal.
+#[inline]
 pub fn unless_it_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Refusal::new(Code::Fault, "the request panicked; see logs.get")))

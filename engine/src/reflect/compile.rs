@@ -58,9 +58,8 @@ impl Compiler<'_> {
             _ if Generators::is_one(json) => self.generator(data_type, word, json, json_path)?,
             DataType::Scalar(scalar) => {
                 let words = encode_scalar(scalar, json, json_path, |text| self.texts.admit(text))?;
-                for (value, word) in words.into_iter().zip(word..).take(scalar.words()) {
-                    self.steps.push(Step::Set { word, value });
-                }
+                let set = |index| Step::Set { word: word + index, value: words[index] };
+                self.steps.extend((0..scalar.words()).map(set));
             }
             DataType::Array(item, len) => {
                 for (index, json) in json_path.items(json, *len)?.enumerate() {

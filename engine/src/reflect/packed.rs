@@ -37,7 +37,7 @@ enum Node {
 
 impl PackedJson {
     pub(crate) fn root(&self) -> JsonRef<'_> {
-        JsonRef { nodes: &self.nodes, text: &self.text }
+        JsonRef { packed: self, place: 0 }
     }
 
     #[inline]
@@ -200,23 +200,22 @@ impl<'de> Visitor<'de> for Packer<'_> {
 /// One of the values in a [`PackedJson`].
 #[derive(Clone, Copy)]
 pub struct JsonRef<'a> {
-    /// Its own, and then those of everything inside it.
-    nodes: &'a [Node],
-    text: &'a str,
+    packed: &'a PackedJson,
+    place: usize,
 }
 
 impl<'a> JsonRef<'a> {
     pub fn is_null(self) -> bool {
-        matches!(self.nodes[0], Node::Null)
+        matches!(self.node(), Node::Null)
     }
 
     pub fn as_bool(self) -> Option<bool> {
-        if let Node::Bool(truth) = self.nodes[0] { Some(truth) } else { None }
+        if let Node::Bool(truth) = self.node() { Some(truth) } else { None }
     }
 
     #[inline]
     pub fn as_f64(self) -> Option<f64> {
-        match self.nodes[0] {
+        match self.node() {
             Node::Unsigned(bytes) => Some(u64::from_ne_bytes(bytes) as f64),
             Node::Signed(bytes) => Some(i64::from_ne_bytes(bytes) as f64),
             Node::Float(bytes) => Some(f64::from_ne_bytes(bytes)),
@@ -226,13 +225,13 @@ impl<'a> JsonRef<'a> {
 
     #[inline]
     pub fn as_str(self) -> Option<&'a str> {
-        let Node::Text { start, end } = self.nodes[0] else { return None };
-        Some(&self.text[start as usize..end as usize])
+        let Node::Text { start, end } = self.node() else { return None };
+        Some(&self.packed.text[start as usize..end as usize])
     }
 
     /// `None` for an array or an object.
     pub fn to_scalar(self) -> Option<Value> {
-        match self.nodes[0] {
+        match self.node() {
             Node::Null => Some(Value::Null),
             Node::Bool(truth) => Some(truth.into()),
             Node::Unsigned(bytes) => Some(u64::from_ne_bytes(bytes).into()),
@@ -246,32 +245,35 @@ impl<'a> JsonRef<'a> {
 
     #[inline]
     pub fn items(self) -> Option<impl ExactSizeIterator<Item = Self> + Clone> {
-        let Node::Array { len, .. } = self.nodes[0] else { return None };
-        let mut rest = Self { nodes: &self.nodes[1..], ..self };
-        Some((0..len).map(move |_| rest.take_first()))
+        let Node::Array { len, .. } = self.node() else { return None };
+        let mut next = Self { place: self.place + 1, ..self };
+        Some((0..len).map(move |_| next.advance()))
     }
 
     #[inline]
     pub fn members(self) -> Option<impl ExactSizeIterator<Item = (&'a str, Self)> + Clone> {
-        let Node::Object { len, .. } = self.nodes[0] else { return None };
-        let mut rest = Self { nodes: &self.nodes[1..], ..self };
-        Some((0..len).map(move |_| (rest.take_first().as_str().unwrap_or(""), rest.take_first())))
+        let Node::Object { len, .. } = self.node() else { return None };
+        let mut next = Self { place: self.place + 1, ..self };
+        Some((0..len).map(move |_| (next.advance().as_str().unwrap_or(""), next.advance())))
     }
 
     pub fn get(self, key: &str) -> Option<Self> {
         self.members()?.find_map(|(name, value)| (name == key).then_some(value))
     }
 
-    /// Splits the first value off a run of them.
     #[inline]
-    fn take_first(&mut self) -> Self {
-        let inside = match self.nodes[0] {
+    fn node(self) -> Node {
+        self.packed.nodes[self.place]
+    }
+
+    /// Gives this value, and moves on to the one after it.
+    #[inline]
+    fn advance(&mut self) -> Self {
+        let inside = match self.node() {
             Node::Array { nodes_inside, .. } | Node::Object { nodes_inside, .. } => nodes_inside,
             _ => 0,
         };
-        let (nodes, rest) = self.nodes.split_at(inside as usize + 1);
-        self.nodes = rest;
-        Self { nodes, text: self.text }
+        std::mem::replace(self, Self { place: self.place + 1 + inside as usize, ..*self })
     }
 }
 

@@ -1,7 +1,7 @@
 //! A whole value as JSON text, straight from its record.
 //!
-//! The text is that of its [`Datum`](super::Datum), which takes three times as long to build,
-//! print and free.
+//! The text is that of its [`Datum`](super::Datum), which would be an allocation for each list
+//! and object.
 
 use super::data_type::{DataType, Number, Scalar};
 use super::euler;
@@ -91,10 +91,10 @@ impl PrintedJson {
     #[inline(always)]
     fn float(&mut self, number: f32) {
         // Most stored numbers are 0 or 1, and need no search for their shortest digits.
-        match number as u8 {
-            digit @ ..10 if f32::from(digit).to_bits() == number.to_bits() => {
-                self.0.extend_from_slice(&[b'0' + digit, b'.', b'0']);
-            }
+        const ONE: u32 = 1f32.to_bits();
+        match number.to_bits() {
+            0 => self.0.extend_from_slice(b"0.0"),
+            ONE => self.0.extend_from_slice(b"1.0"),
             _ => self.scalar(&number),
         }
     }

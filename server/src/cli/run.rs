@@ -164,7 +164,8 @@ impl Sampler {
     const EVERY: NonZeroU64 = NonZeroU64::new(60).unwrap();
 
     fn new(params: &str, args: &Args) -> Result<Self> {
-        let params: StatsParams = Parser::default().parse(params.as_bytes(), |it| it.read())??;
+        let params: StatsParams =
+            Parser::default().parse(params.as_bytes(), |it, _| it.read())??;
         Ok(Self {
             stdout: io::stdout().as_fd().try_clone_to_owned()?.into(),
             outlives_reader: args.save.is_some() || args.trace.is_some(),

@@ -1,5 +1,6 @@
 //! One connection, as a state machine: bytes and the time in, bytes and batches out.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
@@ -41,7 +42,7 @@ pub struct Connection {
     needs_input: bool,
     /// `None` while the loop has it.
     batch: Option<RequestBatch>,
-    late_arrivals: Sender<Request>,
+    late_arrivals: Sender<VecDeque<Request>>,
     /// How many requests the batch had when it was last here, and those sent after it since.
     batch_len: usize,
     /// The weight of those.
@@ -147,7 +148,9 @@ impl Connection {
     /// Answers what needs no loop, up to the first request that does.
     fn next_batch(&mut self, decoder: &mut Decoder) -> Option<RequestBatch> {
         let Some(mut batch) = self.batch.take() else {
-            self.decode(decoder, Self::send_after_batch);
+            let mut requests = VecDeque::new();
+            self.decode_into(&mut requests, decoder);
+            self.send_after_batch(requests);
             return None;
         };
         batch.take_late_arrivals();
@@ -177,11 +180,11 @@ impl Connection {
         let unanswered_bytes = batch.requests.iter().map(|request| request.weight_bytes).sum();
         decoder.release(self.batch_bytes - unanswered_bytes);
         (self.batch_len, self.batch_bytes) = (batch.requests.len(), unanswered_bytes);
-        self.decode(decoder, |_, request| batch.requests.push_back(request));
+        self.decode_into(&mut batch.requests, decoder);
     }
 
-    /// Gives `add` the requests that have arrived, as far as the batch has room for them.
-    fn decode(&mut self, decoder: &mut Decoder, mut add: impl FnMut(&Self, Request)) {
+    /// Adds the requests that have arrived, as far as the batch has room for them.
+    fn decode_into(&mut self, requests: &mut VecDeque<Request>, decoder: &mut Decoder) {
         if self.needs_input || self.peer.backlog_bytes() >= BACKLOG_BYTES_MAX {
             return;
         }
@@ -191,21 +194,23 @@ impl Connection {
             && self.batch_len < if is_overloaded { 1 } else { BATCH_REQUESTS_MAX }
             && self.batch_bytes < READ_AHEAD_BYTES
         {
-            let (admitted, request) = match self.frames.next() {
+            let admitted = match self.frames.next() {
                 Some(Frame::Whole(frame))
                     if is_overloaded && frame.len() > SHORT_REQUEST_BYTES_MAX =>
                 {
                     let refusal = Refusal::limit("too many long requests are waiting; try again");
-                    decoder.refuse(self.dialect, frame, refusal)
+                    decoder.refuse(self.dialect, frame, refusal, requests)
                 }
-                Some(Frame::Whole(frame)) => decoder.decode(self.dialect, frame),
+                Some(Frame::Whole(frame)) => decoder.decode(self.dialect, frame, requests),
                 Some(Frame::TooLong) => {
                     let cause = format!("a request is at most {} MiB", REQUEST_BYTES_MAX >> 20);
-                    (false, self.refuse_skipped(Refusal::limit(cause)))
+                    requests.push_back(self.refuse_skipped(Refusal::limit(cause)));
+                    false
                 }
                 Some(Frame::CutShort) => {
                     let cause = Refusal::new(Code::Parse, "the input ended inside a message");
-                    (false, self.refuse_skipped(cause))
+                    requests.push_back(self.refuse_skipped(cause));
+                    false
                 }
                 None => {
                     self.needs_input = true;
@@ -216,8 +221,7 @@ impl Connection {
                 }
             };
             self.batch_len += 1;
-            self.batch_bytes += request.weight_bytes;
-            add(self, request);
+            self.batch_bytes += requests.back().map_or(0, |request| request.weight_bytes);
             if self.stage != Stage::Serving {
                 self.stage = if admitted { Stage::Serving } else { Stage::Answering };
             }
@@ -232,9 +236,13 @@ impl Connection {
         Request::refused(self.reply_to_no_id(), refusal)
     }
 
-    fn send_after_batch(&self, request: Request) {
-        // The batch is gone only once the loop has stopped.
-        self.late_arrivals.send(request).ok();
+    fn send_after_batch(&self, mut requests: VecDeque<Request>) {
+        if !requests.is_empty() {
+            // A batch's worth may come one at a time.
+            requests.shrink_to_fit();
+            // The batch is gone only once the loop has stopped.
+            self.late_arrivals.send(requests).ok();
+        }
     }
 
     pub fn forget_batch(&mut self, decoder: &mut Decoder) {
@@ -248,7 +256,7 @@ impl Connection {
             self.frames.skip_unfinished();
             let request = self.refuse_skipped(refusal);
             self.batch_len += 1;
-            self.send_after_batch(request);
+            self.send_after_batch([request].into());
         }
         is_arriving
     }

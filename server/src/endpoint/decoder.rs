@@ -1,5 +1,7 @@
 //! Turns frames into requests, for all connections.
 
+use std::collections::VecDeque;
+
 use super::Request;
 use crate::json::Parser;
 use crate::methods;
@@ -32,7 +34,13 @@ impl Decoder {
     }
 
     /// Like [`Self::decode`], for a frame that cannot be read whole.
-    pub fn refuse(&self, dialect: Dialect, frame: &[u8], refusal: Refusal) -> (bool, Request) {
+    pub fn refuse(
+        &self,
+        dialect: Dialect,
+        frame: &[u8],
+        refusal: Refusal,
+        requests: &mut VecDeque<Request>,
+    ) -> bool {
         let (reply_to, admitted) = match dialect {
             Dialect::Robosim => (ReplyTo::Robosim, true),
             Dialect::Native => {
@@ -40,51 +48,75 @@ impl Decoder {
                 (ReplyTo::Native(id), token.is_some_and(|it| self.tokens.admit(it).is_some()))
             }
         };
-        (admitted, Request::refused(reply_to, refusal))
+        requests.push_back(Request::refused(reply_to, refusal));
+        admitted
     }
 
-    /// Also says whether the request had a valid token. A panic costs this request alone.
-    pub fn decode(&mut self, dialect: Dialect, frame: &[u8]) -> (bool, Request) {
+    /// Adds one request to `requests`, since it is too large to hand back cheaply, and says whether
+    /// it had a valid token. A panic costs this request alone.
+    pub fn decode(
+        &mut self,
+        dialect: Dialect,
+        frame: &[u8],
+        requests: &mut VecDeque<Request>,
+    ) -> bool {
+        let len_before = requests.len();
         let decoded = unless_it_panics(|| {
             Ok(match dialect {
-                Dialect::Native => self.decode_line(frame),
-                Dialect::Robosim => (true, decode_message(frame)),
+                Dialect::Native => self.decode_line(frame, requests),
+                Dialect::Robosim => {
+                    requests.push_back(decode_message(frame));
+                    true
+                }
             })
         });
-        let (admitted, mut request) = decoded.unwrap_or_else(|refusal| {
+        let admitted = decoded.unwrap_or_else(|refusal| {
             self.parser = Parser::default();
-            self.refuse(dialect, frame, refusal)
+            requests.truncate(len_before);
+            self.refuse(dialect, frame, refusal, requests)
         });
         // Even that of a refusal, whose id may be as long as its text.
-        request.weight_bytes = request.weight_bytes.max(frame.len());
-        self.waiting_bytes += request.weight_bytes;
-        (admitted, request)
+        let weight_bytes = &mut requests[len_before].weight_bytes;
+        *weight_bytes = frame.len().max(*weight_bytes);
+        self.waiting_bytes += *weight_bytes;
+        admitted
     }
 
-    fn decode_line(&mut self, line: &[u8]) -> (bool, Request) {
-        let parsed = self.parser.parse(line, |request| {
+    fn decode_line(&mut self, line: &[u8], requests: &mut VecDeque<Request>) -> bool {
+        let parsed = self.parser.parse(line, |request, value_count| {
             let Envelope { id, token, call } = Envelope::open(request, line);
-            let access = token.and_then(|token| self.tokens.admit(token));
-            let prepared = match (access, call) {
-                (_, Err(refusal)) if refusal.code == Code::Parse => Err(refusal),
-                (None, _) => Err(Refusal::new(Code::Unauthorized, "the token is missing or wrong")),
-                (Some(access), call) => call.and_then(|Call { method, params, epoch }| {
-                    let method = methods::table().find(method)?;
-                    Ok((method.name, method.prepare(params, access)?, access, epoch))
-                }),
+            let (reply_to, access) =
+                (ReplyTo::Native(id), token.and_then(|token| self.tokens.admit(token)));
+            let refusal = match (access, call) {
+                (_, Err(refusal)) if refusal.code == Code::Parse => refusal,
+                (None, _) => Refusal::new(Code::Unauthorized, "the token is missing or wrong"),
+                (_, Err(refusal)) => refusal,
+                (Some(access), Ok(Call { method, params, epoch })) => {
+                    match methods::table().find(method) {
+                        Err(refusal) => refusal,
+                        Ok(method) => match method.prepare(params, access) {
+                            Err(refusal) => refusal,
+                            Ok(work) => {
+                                let (name, weight_bytes) =
+                                    (method.name, value_count.weight_bytes(line.len()));
+                                requests.push_back(Request {
+                                    name,
+                                    reply_to,
+                                    access,
+                                    epoch,
+                                    weight_bytes,
+                                    work,
+                                });
+                                return true;
+                            }
+                        },
+                    }
+                }
             };
-            (ReplyTo::Native(id), access.is_some(), prepared)
+            requests.push_back(Request::refused(reply_to, refusal));
+            access.is_some()
         });
-        match parsed {
-            Ok((reply_to, _, Ok((name, work, access, epoch)))) => {
-                let weight_bytes = self.parser.value_count.weight_bytes(line.len());
-                (true, Request { name, reply_to, access, epoch, weight_bytes, work })
-            }
-            Ok((reply_to, admitted, Err(refusal))) => {
-                (admitted, Request::refused(reply_to, refusal))
-            }
-            Err(refusal) => self.refuse(Dialect::Native, line, refusal),
-        }
+        parsed.unwrap_or_else(|refusal| self.refuse(Dialect::Native, line, refusal, requests))
     }
 }
 

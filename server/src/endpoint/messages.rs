@@ -42,18 +42,18 @@ pub struct RequestBatch {
     /// The loop must hear when this connection ends.
     pub started_streams: bool,
     /// Requests that came after these, while the batch was away from its connection.
-    late_arrivals: Receiver<Request>,
+    late_arrivals: Receiver<VecDeque<Request>>,
 }
 
 impl RequestBatch {
     /// An empty batch, and the way to send requests after it.
-    pub fn new(peer: Arc<Peer>) -> (Self, Sender<Request>) {
+    pub fn new(peer: Arc<Peer>) -> (Self, Sender<VecDeque<Request>>) {
         let (sender, late_arrivals) = mpsc::channel();
         (Self { peer, requests: VecDeque::new(), started_streams: false, late_arrivals }, sender)
     }
 
     pub fn take_late_arrivals(&mut self) {
-        self.requests.extend(self.late_arrivals.try_iter());
+        self.requests.extend(self.late_arrivals.try_iter().flatten());
     }
 }
 

@@ -47,7 +47,7 @@ impl Prefab {
             return Err(Refusal::invalid("not a prefab: expected only `{\"components\": {…}}`"));
         };
         let UntypedMap(components) =
-            Parser::default().parse(components.bytes(), |json| json.read())??;
+            Parser::default().parse(components.bytes(), |json, _| json.read())??;
         if !components.is_empty() && !may_name_a_component(&components, catalog) {
             return Err(Refusal::invalid("not a prefab: none of its `components` is one"));
         }

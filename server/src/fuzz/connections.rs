@@ -172,7 +172,7 @@ fn answer(mut batch: RequestBatch, world: &mut World) -> [Delivery; 2] {
         let outcome = match request.work {
             Work::Refuse(refusal) => Err(refusal),
             Work::Anywhere(answer) => answer(),
-            Work::OnWorld(edit) => edit.run(world),
+            Work::OnWorld(mut edit) => edit.run(world),
             Work::OnInstance(_) | Work::Background(_) => Ok(Payload::new(json!({}))),
         };
         assert!(outcome.is_ok() || world.hash() == before, "a refused request changed the world");

@@ -78,7 +78,7 @@ fn varied_world() -> World {
         let work = Json::with(params, |params| {
             methods::table().find(method)?.prepare(params, Access::Full)
         });
-        if let Work::OnWorld(edit) = work.unwrap() {
+        if let Work::OnWorld(mut edit) = work.unwrap() {
             edit.run(&mut world).unwrap();
         }
     }

@@ -30,39 +30,32 @@ pub struct Parser {
     text: Vec<u8>,
     buffers: Buffers,
     tape: Tape<'static>,
-    /// Of the last text. Zero if that was refused.
-    pub value_count: ValueCount,
 }
 
 impl Default for Parser {
     fn default() -> Self {
         let buffers = Buffers::with_max_depth(0, NESTING_MAX);
-        Self {
-            text: Vec::new(),
-            buffers,
-            tape: Tape(Vec::new()),
-            value_count: ValueCount::default(),
-        }
+        Self { text: Vec::new(), buffers, tape: Tape(Vec::new()) }
     }
 }
 
 impl Parser {
-    /// Parses `text` and lends the value to `read`.
-    pub fn parse<T>(&mut self, text: &[u8], read: impl FnOnce(Json) -> T) -> Result<T> {
+    /// Parses `text` and lends the value to `read`, with the count of all that is in it.
+    pub fn parse<T>(&mut self, text: &[u8], read: impl FnOnce(Json, ValueCount) -> T) -> Result<T> {
         self.text.clear();
         self.text.extend_from_slice(text);
+        self.text.extend_from_slice(&[b' '; simd_json::INPUT_PADDING]);
         let mut tape = std::mem::replace(&mut self.tape, Tape(Vec::new())).reset();
-        let value_count = simd_json::fill_tape(&mut self.text, &mut self.buffers, &mut tape)
-            .map_err(|error| explain(text, &error))
-            .and_then(|()| ValueCount::of_tape(&tape.0));
-        let outcome = value_count.map(|value_count| (value_count, read(Json(&tape.0))));
+        let value_count =
+            simd_json::fill_tape_padded(&mut self.text, text.len(), &mut self.buffers, &mut tape)
+                .map_err(|error| explain(text, &error))
+                .and_then(|()| ValueCount::of_tape(&tape.0));
+        let outcome = value_count.map(|value_count| read(Json(&tape.0), value_count));
         self.tape = tape.reset();
         if text.len() > KEPT_TEXT_BYTES_MAX {
             *self = Self::default();
         }
-        self.value_count =
-            outcome.as_ref().map_or(ValueCount::default(), |(value_count, _)| *value_count);
-        outcome.map(|(_, value)| value)
+        outcome
     }
 }
 
@@ -232,7 +225,7 @@ mod tests {
     }
 
     fn read(text: &str) -> Result<Sample> {
-        Parser::default().parse(text.as_bytes(), |json| json.read())?
+        Parser::default().parse(text.as_bytes(), |json, _| json.read())?
     }
 
     #[test]
@@ -267,7 +260,7 @@ mod tests {
     fn nesting_stops_at_the_limit() {
         let nested = |depth| {
             let text = format!("{}1{}", "[".repeat(depth), "]".repeat(depth));
-            Parser::default().parse(text.as_bytes(), |_| ()).map_err(|refusal| refusal.code)
+            Parser::default().parse(text.as_bytes(), |_, _| ()).map_err(|refusal| refusal.code)
         };
         assert_eq!(nested(NESTING_MAX), Ok(()));
         assert_eq!(nested(NESTING_MAX + 1), Err(Code::Limit));
@@ -281,7 +274,8 @@ mod tests {
         for others in [0, 100] {
             let others: String = (0..others).map(|key| format!(r#""{key}": 0, "#)).collect();
             let text = format!(r#"{{"a": {{"b": 1, {others}"b": 2}}}}"#);
-            let refusal = Parser::default().parse(text.as_bytes(), |json| json.read::<Untyped>());
+            let refusal =
+                Parser::default().parse(text.as_bytes(), |json, _| json.read::<Untyped>());
             assert_eq!(refusal.unwrap().unwrap_err().message, r#"a: "b" is given twice"#);
         }
     }
@@ -289,6 +283,6 @@ mod tests {
     #[test]
     fn a_value_survives_the_tape() {
         let value = serde_json::json!({"a": [1, -2, 0.5, {"b": null}, []], "c": "d", "e": true});
-        assert_eq!(Json::with(&value, |json| json.read::<Untyped>()).unwrap().0, value);
+        assert_eq!(Json::with(&value, |json, _| json.read::<Untyped>()).unwrap().0, value);
     }
 }

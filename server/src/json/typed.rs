@@ -71,6 +71,7 @@ impl<'de> de::Deserializer<'de> for Json<'de> {
         visitor.visit_newtype_struct(self)
     }
 
+    #[inline]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _name: &str,
@@ -139,6 +140,7 @@ struct List<'de> {
 impl<'de> de::SeqAccess<'de> for List<'de> {
     type Error = Mismatch;
 
+    #[inline]
     fn next_element_seed<T: DeserializeSeed<'de>>(
         &mut self,
         seed: T,
@@ -161,6 +163,7 @@ struct Object<'de> {
 impl<'de> de::MapAccess<'de> for Object<'de> {
     type Error = Mismatch;
 
+    #[inline]
     fn next_key_seed<K: DeserializeSeed<'de>>(
         &mut self,
         seed: K,
@@ -170,6 +173,7 @@ impl<'de> de::MapAccess<'de> for Object<'de> {
         seed.deserialize(BorrowedStrDeserializer::new(member.0)).map(Some)
     }
 
+    #[inline]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Mismatch> {
         let (key, value) = self.current;
         seed.deserialize(value).map_err(|mismatch| mismatch.inside(key))

@@ -19,7 +19,7 @@ const CONTAINER_VALUES: usize = 4;
 const UNCLAIMED_VALUES_MAX: usize = 1 << 14;
 
 /// A count of values that is within the limit.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct ValueCount(usize);
 
 impl ValueCount {

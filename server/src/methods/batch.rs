@@ -53,7 +53,7 @@ pub fn batch(Batch { requests }: Batch, params: Json, table: &Table) -> Result<J
     Ok(Job::of(Work::OnWorld(WorldWork::new(|world| {
         world.transaction(|world| {
             let mut list = Vec::from("[");
-            for (index, edit) in edits.into_iter().enumerate() {
+            for (index, mut edit) in edits.into_iter().enumerate() {
                 list.extend((index > 0).then_some(b','));
                 let result = edit.run(world).map_err(blame(index))?;
                 encode_within(&result, &mut list, RESULT_BYTES_MAX).map_err(|_| {

@@ -18,7 +18,7 @@ pub struct Entity {
 }
 
 pub fn get(Entity { entity }: Entity) -> Result<Job<Datum>> {
-    Ok(Job::printed(move |world| Ok(world.state().print(entity)?)))
+    Ok(Job::on_entity(move |world| Ok(world.state().print(entity)?)))
 }
 
 pub fn despawn(Entity { entity }: Entity) -> Result<Job<bool>> {
@@ -53,8 +53,11 @@ pub struct Set {
     teleport: bool,
 }
 
+#[inline]
 pub fn set(Set { entity, component, value, teleport }: Set) -> Result<Job<Datum>> {
-    Ok(Job::printed(move |world| Ok(world.state_mut().set(entity, &component, value, teleport)?)))
+    Ok(Job::on_entity(move |world| {
+        Ok(world.state_mut().set(entity, &component, value, teleport)?)
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -46,11 +46,15 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Params for T {}
 pub trait Outcome: Serialize + JsonSchema + Send + 'static {}
 impl<T: Serialize + JsonSchema + Send + 'static> Outcome for T {}
 
+/// Not a function pointer, so that it is inlined, and its params are not copied on their way in.
+pub trait Handler<P, R>: Fn(P) -> Result<Job<R>> + Send + Sync + 'static {}
+impl<P, R, F: Fn(P) -> Result<Job<R>> + Send + Sync + 'static> Handler<P, R> for F {}
+
 impl Method {
     /// The handler runs on the I/O thread: it checks what it can, and says what is to be done where.
     pub(super) fn changes<P: Params, R: Outcome>(
         name: &'static str,
-        handler: fn(P) -> Result<Job<R>>,
+        handler: impl Handler<P, R>,
         about: &'static str,
     ) -> Self {
         Self::with_json(name, move |params, _| handler(params), about)
@@ -68,13 +72,16 @@ impl Method {
             read_only: false,
             params_schema: LazyLock::new(|| schema_of::<P>(Contract::Deserialize)),
             result_schema: LazyLock::new(|| schema_of::<R>(Contract::Serialize)),
-            bind: Box::new(move |params| Ok(handler(params.read()?, params)?.0)),
+            bind: Box::new(move |json| match P::deserialize(json) {
+                Ok(params) => handler(params, json).map(|job| job.0),
+                Err(mismatch) => Err(mismatch.into()),
+            }),
         }
     }
 
     pub(super) fn reads<P: Params, R: Outcome>(
         name: &'static str,
-        handler: fn(P) -> Result<Job<R>>,
+        handler: impl Handler<P, R>,
         about: &'static str,
     ) -> Self {
         Self { read_only: true, ..Self::changes(name, handler, about) }
@@ -88,6 +95,7 @@ impl Method {
         &self.result_schema
     }
 
+    #[inline]
     pub fn prepare(&self, params: Json, access: Access) -> Result<Work> {
         if access == Access::ReadOnly && !self.read_only {
             let cause = format!("{} is not read-only, and this is the read token", self.name);

@@ -29,23 +29,33 @@ pub struct Call<'a> {
 
 impl<'a> Envelope<'a> {
     /// Opens `request`, which was parsed from `line`.
+    #[inline]
     pub fn open(request: Json<'a>, line: &'a [u8]) -> Self {
         let Some(members) = request.members() else {
             let call = Err(Refusal::new(Code::Parse, "a request is a JSON object"));
             return Self { id: RequestId::Null, token: None, call };
         };
-        let mut values = [None; KEYS.len()];
+        let [mut id, mut token, mut method, mut params, mut epoch] = [None; KEYS.len()];
         let mut complaint = None;
         for (key, value) in members {
-            match KEYS.iter().position(|known| *known == key) {
-                Some(place) if values[place].is_none() => values[place] = Some(value),
-                _ if complaint.is_some() => {}
-                Some(_) => complaint = Some(format!("`{key}` is given twice")),
-                None => complaint = Some(unknown("request key", key, KEYS)),
+            let known = match key {
+                "id" => &mut id,
+                "token" => &mut token,
+                "method" => &mut method,
+                "params" => &mut params,
+                "epoch" => &mut epoch,
+                _ => {
+                    complaint.get_or_insert_with(|| unknown("request key", key, KEYS));
+                    continue;
+                }
+            };
+            match known {
+                None => *known = Some(value),
+                Some(_) => _ = complaint.get_or_insert_with(|| format!("`{key}` is given twice")),
             }
         }
-        let [id, token, method, params, epoch] =
-            values.map(|value| value.filter(|json| !json.is_null()));
+        let given = |value: Option<Json<'a>>| value.filter(|json| !json.is_null());
+        let (id, params, epoch) = (given(id), given(params), given(epoch));
         let id = match id.map(Json::as_positive_integer) {
             None => RequestId::Null,
             Some(Some(counter)) => RequestId::Counter(counter),

@@ -123,6 +123,7 @@ impl Frames {
     }
 }
 
+#[inline]
 fn content(line: &[u8]) -> &[u8] {
     line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii()
 }

@@ -15,6 +15,8 @@ use crate::work::{Progress, Work};
 /// How long one connection's requests run before the next connection's get a turn.
 const TURN_TIME: Duration = Duration::from_millis(2);
 
+/// Reading the clock would be a twentieth of a brief request, so it is read once for this many.
+const UNTIMED_MAX: usize = 32;
 /// Room for this much is made beforehand, which spares the replies several moves.
 const USUAL_REPLY_BYTES: usize = 128;
 
@@ -36,11 +38,15 @@ pub fn apply(
 ) -> TurnEnd {
     let count_before = batch.requests.len();
     let mut replies = Vec::with_capacity(count_before * USUAL_REPLY_BYTES);
+    let mut untimed = 0;
     let turn_end = loop {
+        let next = batch.requests.front().map(|request| &request.work);
+        let is_brief = matches!(next, Some(Work::OnWorld(work)) if work.is_brief);
         if let Some(turn_end) = apply_next(instance, outbox, batch, &mut replies) {
             break turn_end;
         }
-        if !batch.requests.is_empty() && start.elapsed() > TURN_TIME {
+        untimed = if is_brief { (untimed + 1) % UNTIMED_MAX } else { 0 };
+        if untimed == 0 && !batch.requests.is_empty() && start.elapsed() > TURN_TIME {
             break TurnEnd::OutOfTime;
         }
     };
@@ -62,13 +68,19 @@ fn apply_next(
     if instance.is_quitting || peer.is_behind_by(room_bytes) {
         return Some(TurnEnd::ReturnBatch);
     }
-    let Some(request) = requests.pop_front() else { return Some(TurnEnd::ReturnBatch) };
-    let Request { name, reply_to, access, epoch, weight_bytes, work } = request;
+    let Some(Request { name, reply_to, access, epoch, weight_bytes, mut work }) =
+        requests.pop_front()
+    else {
+        return Some(TurnEnd::ReturnBatch);
+    };
     let _span = spans::request(name);
-    let reply = match instance.check_epoch(epoch).map_or_else(Work::Refuse, |()| work) {
+    if let Err(refusal) = instance.check_epoch(epoch) {
+        work = Work::Refuse(refusal);
+    }
+    let reply = match work {
         Work::Refuse(refusal) => Reply::Refused(refusal),
         Work::Anywhere(answer) => unless_it_panics(answer).into(),
-        Work::OnWorld(edit) => unless_it_panics(|| edit.run(&mut instance.world)).into(),
+        Work::OnWorld(ref mut edit) => unless_it_panics(|| edit.run(&mut instance.world)).into(),
         Work::OnInstance(act) => {
             let caller = Caller { peer, reply_to: &reply_to, access, weight_bytes, epoch };
             match unless_it_panics(|| act(instance, &caller)) {
@@ -77,7 +89,7 @@ fn apply_next(
                 Err(refusal) => Reply::Refused(refusal),
             }
         }
-        work @ Work::Background(_) => {
+        Work::Background(_) => {
             requests.push_front(Request { name, reply_to, access, epoch, weight_bytes, work });
             return Some(TurnEnd::WaitsForJobRunner);
         }

@@ -35,19 +35,26 @@ type BackgroundWork = Box<dyn FnOnce(&mut Instance, ConnectionId) -> Result<Back
 
 /// The commonest work. It lies in the batch itself if it is small, which spares each request an
 /// allocation on one thread that another has to free.
-pub struct WorldWork(SmallBox<OnWorld, [usize; 24]>);
+pub struct WorldWork {
+    act: SmallBox<OnWorld, [usize; 24]>,
+    /// It takes about a microsecond, however large the world is.
+    pub is_brief: bool,
+}
 
 type OnWorld = dyn FnMut(&mut World) -> Result<Payload> + Send;
 
 impl WorldWork {
+    #[inline]
     pub fn new(act: impl FnOnce(&mut World) -> Result<Payload> + Send + 'static) -> Self {
         // Only a `Box` can call an `FnOnce` whose size it does not know.
         let mut act = Some(act);
-        Self(smallbox!(move |world: &mut World| act.take().expect("`run` consumes it")(world)))
+        let once = move |world: &mut World| act.take().expect("work runs once")(world);
+        Self { act: smallbox!(once), is_brief: false }
     }
 
-    pub fn run(mut self, world: &mut World) -> Result<Payload> {
-        self.0(world)
+    /// Runs it where it lies, since it is large to move. It must not be run again.
+    pub fn run(&mut self, world: &mut World) -> Result<Payload> {
+        (self.act)(world)
     }
 }
 
@@ -73,9 +80,12 @@ impl<R: Serialize + Send + 'static> Job<R> {
         Self::of(Work::OnWorld(WorldWork::new(|world| act(world).map(Payload::new))))
     }
 
-    /// Like [`Self::on_world`], where the engine gives the text of the result.
-    pub fn printed(act: impl FnOnce(&mut World) -> Result<PrintedJson> + Send + 'static) -> Self {
-        Self::of(Work::OnWorld(WorldWork::new(|world| act(world).map(Payload::printed))))
+    /// For brief work on one entity, where the engine gives the text of the result.
+    #[inline]
+    pub fn on_entity(act: impl FnOnce(&mut World) -> Result<PrintedJson> + Send + 'static) -> Self {
+        let mut work = WorldWork::new(|world| act(world).map(Payload::printed));
+        work.is_brief = true;
+        Self::of(Work::OnWorld(work))
     }
 
     pub fn on_instance(act: impl FnOnce(&mut Instance) -> Result<R> + Send + 'static) -> Self {

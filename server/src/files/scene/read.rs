@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
     ) -> Result<()> {
         let text = raw.bytes();
         let Err(refusal) = at_most("its length in bytes", text.len(), REQUEST_BYTES_MAX)
-            .and_then(|_| self.parser.parse(text, read)?)
+            .and_then(|_| self.parser.parse(text, |json, _| read(json))?)
         else {
             return Ok(());
         };
