@@ -23,6 +23,28 @@ fn a_stream_reports_after_every_nth_tick_until_its_count() {
 }
 
 #[test]
+fn streams_give_what_their_requests_give_alone_also_beside_one_that_fails() {
+    let (server, mut driver) = serving("swarm --count 20000 --paused");
+    let (mut watcher, doomed) = (server.client(), driver.spawn(json!({"Unit": {}})));
+    let below = |limit: u32| json!({"fields": ["Unit", "Transform.position"], "where": format!("Unit.hp < {limit}"), "also": "sum"});
+    let queries = [below(5), json!({"entities": [doomed]}), below(5), below(2), below(20)];
+    for mut params in queries.clone() {
+        params["every"] = 1.into();
+        watcher.call("entities.stats", params);
+    }
+    driver.call("entity.despawn", json!({"entity": doomed}));
+    for ids in [&[1, 2, 3, 4, 5][..], &[1, 3, 4, 5]] {
+        driver.step(1);
+        for &id in ids {
+            let alone = driver.reply_to("entities.stats", queries[id - 1].clone());
+            let line = watcher.receive();
+            assert_eq!((&line["id"], line["code"].is_null()), (&json!(id), id != 2));
+            assert_eq!((&line["result"], &line["error"]), (&alone["result"], &alone["error"]));
+        }
+    }
+}
+
+#[test]
 fn a_stream_can_be_stopped_but_not_by_another_reader() {
     let (server, mut owner) = paused();
     let stream = json!({"stream": owner.reply_to("entities.stats", json!({"every": 1}))["stream"]});

@@ -95,6 +95,46 @@ fn sixty_four_clients_send_a_megabyte_each_during_a_stuck_tick() {
 }
 
 #[test]
+fn all_that_arrives_during_a_tick_is_applied_before_the_next() {
+    for driver in drivers() {
+        // The next tick is always overdue, so none waits for a request that is still on its way.
+        let server = Sandbox::rigged().serve(&format!("--speed max --io {driver}"));
+        let (mut client, mut other) = (server.client(), server.client());
+        server.jam();
+        for method in ["info", "info", "nope", "info"] {
+            client.send(method, json!({}));
+            // The I/O thread answers these itself, and has then dealt with what came before.
+            (0..3).for_each(|_| _ = other.get("logs.get"));
+        }
+        client.end_input();
+        server.unjam();
+        let replies: Value = client.receive_rest().into();
+        let info = |id| json!({"id": id, "result": {"tick": replies[0]["result"]["tick"]}});
+        assert_holds(
+            &replies,
+            json!([info(1), info(2), {"id": 3, "code": "unknown_method"}, info(4)]),
+        );
+    }
+}
+
+#[test]
+fn a_client_that_writes_on_during_a_stuck_tick_is_soon_not_read_from() {
+    const SENT_BYTES_MAX: usize = 64 << 20;
+    for driver in drivers() {
+        let server = Sandbox::rigged().serve(&format!("--io {driver}"));
+        let mut client = server.client();
+        server.jam();
+        let lines = client.line("entities.stats", json!({})).repeat(1_000);
+        client.stream().set_write_timeout(Some(Duration::from_millis(300))).unwrap();
+        let mut attempts =
+            (0..SENT_BYTES_MAX / lines.len()).map(|_| client.stream().write_all(lines.as_bytes()));
+        assert_eq!(attempts.find_map(Result::err).map(|it| it.kind()), Some(ErrorKind::WouldBlock));
+        server.unjam();
+        assert_holds(&client.receive(), json!({"result": {"entities": 0}}));
+    }
+}
+
+#[test]
 fn a_long_reply_reaches_a_slow_reader_whole_and_in_order_while_ticks_go_on() {
     on_each_driver("", |server| {
         let (mut slow, mut other) = (server.client(), server.client());

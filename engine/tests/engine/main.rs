@@ -20,6 +20,7 @@ mod placed;
 mod precision;
 mod run_time_types;
 mod saves;
+mod shared_stats;
 mod sliding;
 mod support;
 mod systems;

@@ -144,6 +144,21 @@ fn one_is_spawned_filtered_summarised_saved_and_reloaded() {
 }
 
 #[test]
+fn the_printed_text_of_a_value_is_that_of_its_datum() {
+    let mut world = kitchen(derived());
+    let (state, log) =
+        (world.state_mut(), json!([{"seconds": 0.1}, {"seconds": -1e300, "cups": 3}]));
+    let empty = state.spawn(&json!({})).unwrap();
+    let kettle = json!({"label": "\"é\n,", "owner": empty, "tilt": [0.1, 1, -0.0], "log": log});
+    let transform = json!({"position": [-0.0, 1e-7, 1.1], "scale": [1, 2, 1e4]});
+    let full = state.spawn(&json!({"Kettle": kettle, "Transform": transform, "Tag": ""})).unwrap();
+    for entity in [empty, full] {
+        let expected = serde_json::to_string(&state.get(entity).unwrap()).unwrap();
+        assert_eq!(String::from_utf8(state.print(entity).unwrap().0).unwrap(), expected);
+    }
+}
+
+#[test]
 fn one_has_the_schema_the_hash_the_saves_and_the_refusals_of_its_derived_twin() {
     let [mut defined, mut derived] = [defined(), derived()].map(kitchen);
     let [ours, theirs] = [&mut defined, &mut derived].map(|world| {
@@ -162,7 +177,7 @@ fn one_has_the_schema_the_hash_the_saves_and_the_refusals_of_its_derived_twin() 
         let set = |edit| {
             state
                 .set(first, "Kettle", &edit, false)
-                .map(|it| serde_json::from_slice(&it.0).unwrap())
+                .map(|it| serde_json::from_slice::<Json>(&it.0).unwrap())
         };
         let mut outcomes = Vec::from(edits.map(set));
         outcomes.push(state.set_resource("Room", &json!({})).map(|it| it.to_json()));
@@ -197,7 +212,8 @@ fn a_world_holds_a_hundred_of_any_widths_and_refuses_too_many() {
         catalog
     };
     let mut world = World::new(catalog(100), &Setup::new("empty")).unwrap();
-    let all = (1..=100).map(|width| (format!("T{width}"), json!({}))).collect();
+    let all: serde_json::Map<_, _> =
+        (1..=100).map(|width| (format!("T{width}"), json!({}))).collect();
     let last = world.state_mut().spawn_many(20, &all, None, Provenance::New).unwrap()[19];
     let values = reloaded(&world).state().get(last).unwrap().to_json();
     assert!((1..=100).all(|width| values[format!("T{width}")]["of"] == json!(vec![width; width])));
