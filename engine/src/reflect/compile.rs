@@ -62,10 +62,11 @@ impl Compiler<'_> {
                 self.steps.extend((0..scalar.words()).map(set));
             }
             DataType::Array(item, len) => {
+                let width = item.words();
                 for (index, json) in json_path.items(json, *len)?.enumerate() {
                     self.value(
                         item,
-                        word + index * item.words(),
+                        word + index * width,
                         json,
                         &JsonPath::Item(json_path, index),
                     )?;

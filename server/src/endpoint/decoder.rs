@@ -87,31 +87,33 @@ impl Decoder {
             let Envelope { id, token, call } = Envelope::open(request, line);
             let (reply_to, access) =
                 (ReplyTo::Native(id), token.and_then(|token| self.tokens.admit(token)));
-            let refusal = match (access, call) {
-                (_, Err(refusal)) if refusal.code == Code::Parse => refusal,
-                (None, _) => Refusal::new(Code::Unauthorized, "the token is missing or wrong"),
-                (_, Err(refusal)) => refusal,
-                (Some(access), Ok(Call { method, params, epoch })) => {
-                    match methods::table().find(method) {
+            let found = match (access, call) {
+                (_, Err(refusal)) if refusal.code == Code::Parse => Err(refusal),
+                (None, _) => Err(Refusal::new(Code::Unauthorized, "the token is missing or wrong")),
+                (Some(access), call) => {
+                    call.and_then(|call| Ok((methods::table().find(call.method)?, call, access)))
+                }
+            };
+            let refusal = match found {
+                Ok((method, Call { params, epoch, .. }, access)) => {
+                    match method.prepare(params, access) {
+                        Ok(work) => {
+                            let (name, weight_bytes) =
+                                (method.name, value_count.weight_bytes(line.len()));
+                            requests.push_back(Request {
+                                name,
+                                reply_to,
+                                access,
+                                epoch,
+                                weight_bytes,
+                                work,
+                            });
+                            return true;
+                        }
                         Err(refusal) => refusal,
-                        Ok(method) => match method.prepare(params, access) {
-                            Err(refusal) => refusal,
-                            Ok(work) => {
-                                let (name, weight_bytes) =
-                                    (method.name, value_count.weight_bytes(line.len()));
-                                requests.push_back(Request {
-                                    name,
-                                    reply_to,
-                                    access,
-                                    epoch,
-                                    weight_bytes,
-                                    work,
-                                });
-                                return true;
-                            }
-                        },
                     }
                 }
+                Err(refusal) => refusal,
             };
             requests.push_back(Request::refused(reply_to, refusal));
             access.is_some()

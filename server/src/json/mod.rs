@@ -283,6 +283,6 @@ mod tests {
     #[test]
     fn a_value_survives_the_tape() {
         let value = serde_json::json!({"a": [1, -2, 0.5, {"b": null}, []], "c": "d", "e": true});
-        assert_eq!(Json::with(&value, |json, _| json.read::<Untyped>()).unwrap().0, value);
+        assert_eq!(Json::with(&value, |json| json.read::<Untyped>()).unwrap().0, value);
     }
 }
