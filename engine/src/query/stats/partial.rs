@@ -27,7 +27,7 @@ impl Totals {
     pub fn add(&mut self, plan: &Plan, span: &mut Span, mask: &SpanMask) -> Result<()> {
         self.all.add(plan, span, mask);
         if let Some(source) = plan.group_by.as_ref().filter(|it| span.has(it)) {
-            for (key, mask) in split(span.values(source), mask) {
+            for (key, mask) in split(span.values(source), mask, GROUPS_MAX) {
                 self.group(plan, key)?.add(plan, span, &mask);
             }
         }

@@ -50,10 +50,11 @@ impl<'a> Span<'a> {
         /// What it costs to find a row and to copy a word of it, in reads of a word in place.
         const FIND_COST: usize = 12;
         const COPY_COST: usize = 2;
-        if mask.count() * (FIND_COST + COPY_COST * reads) >= mask.groups * LANES * reads {
+        let count = mask.count();
+        if count * (FIND_COST + COPY_COST * reads) >= mask.groups * LANES * reads {
             return None;
         }
-        let (mut origins, mut heights) = (vec![[0; LANES]; mask.groups], [0; LANES]);
+        let (mut origins, mut heights) = (vec![[0; LANES]; mask.groups.min(count)], [0; LANES]);
         mask.for_each_row(|row| {
             let (group, lane) = (row / LANES, row % LANES);
             origins[heights[lane]][lane] =

@@ -52,12 +52,16 @@ impl Tally {
     }
 }
 
-/// The rows of `mask` that have each value.
-pub fn split(values: Values, mask: &SpanMask) -> BTreeMap<Key, SpanMask> {
+/// The rows of `mask` that have each value. Once there are over `values_max`, rows are left out.
+pub fn split(values: Values, mask: &SpanMask, values_max: usize) -> BTreeMap<Key, SpanMask> {
     let (mut masks, variants) = (BTreeMap::new(), few_variants(values.scalar));
     if variants == 0 {
         let empty = || SpanMask::empty(mask.bits().len());
-        mask.for_each_row(|row| masks.entry(key(values, row)).or_insert_with(empty).set(row));
+        mask.for_each_row(|row| {
+            if masks.len() <= values_max {
+                masks.entry(key(values, row)).or_insert_with(empty).set(row);
+            }
+        });
     }
     for variant in 0..variants {
         let mut rows = mask.clone();
