@@ -1,6 +1,10 @@
 //! What is kept of a run of numbers, in a form that merges.
 
-use crate::lanes::MinMax;
+use super::numbers::{Doubles, Numbers};
+use super::span::{SpanMask, Values};
+use crate::lanes::{self, LANES, Lanes, MinMax};
+use crate::reflect::{Number, Scalar, join_words};
+use std::array::from_fn;
 use wide::f64x4;
 
 #[derive(Clone)]
@@ -9,7 +13,7 @@ pub struct Moments {
     pub min: f64,
     pub max: f64,
     pub sum: f64,
-    /// The sum of squared distances from the mean.
+    /// The sum of squared distances from the mean, if that was asked for.
     pub spread: f64,
     /// Below the first edge, in each bin, and from the last edge on.
     pub bins: Vec<u64>,
@@ -21,71 +25,118 @@ impl Moments {
         Self { count: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY, sum: 0.0, spread: 0.0, bins }
     }
 
-    pub fn add(&mut self, values: &[f64], edges: &[f64], wants_spread: bool) {
-        let Some(&first) = values.first() else { return };
-        let (count, sum) = (values.len() as f64, fold(values, 0.0, |it| it, |a, b| a + b));
-        let mean = f64x4::splat(sum / count);
-        let squared_distance = |it: f64x4| (it - mean) * (it - mean);
-        self.merge(&Self {
-            count,
-            min: fold(values, first, |it| it, f64x4::lesser),
-            max: fold(values, first, |it| it, f64x4::greater),
-            sum,
-            spread: if wants_spread {
-                fold(values, sum / count, squared_distance, |a, b| a + b)
-            } else {
-                0.0
-            },
-            bins: Vec::new(),
-        });
-        if let [low, .., high] = edges {
-            let bins_a_unit = (edges.len() - 1) as f64 / (high - low);
-            values
-                .iter()
-                .for_each(|it| self.bins[place(edges, *it, (it - low) * bins_a_unit)] += 1);
+    /// Adds the rows of `mask`. There are `count` of them, and at least one.
+    pub fn add(
+        &mut self,
+        values: Values,
+        mask: &SpanMask,
+        count: usize,
+        edges: &[f64],
+        wants_spread: bool,
+    ) {
+        let rows = Rows { mask, count, edges, wants_spread };
+        let Scalar::Number(number, _) = values.scalar else {
+            // An angle costs trigonometry, so it is worked out once, and only for these rows.
+            let mut angles = vec![[0.0; LANES]; mask.bits().len()];
+            mask.for_each_row(|row| {
+                angles[row / LANES][row % LANES] =
+                    values.scalar.number(&values.row_words(row)) as f32;
+            });
+            return self.add_rows(rows, |group| Lanes::from(angles[group]));
+        };
+        let pack = move |group| values.pack(group, 0);
+        match number {
+            Number::F32 => self.add_rows(rows, move |group| lanes::load(pack(group))),
+            Number::I32 => self.add_rows(rows, move |group| {
+                Doubles::new(pack(group).map(|it| it.cast_signed().into()))
+            }),
+            Number::U32 => {
+                self.add_rows(rows, move |group| Doubles::new(pack(group).map(f64::from)))
+            }
+            Number::F64 => self.add_rows(rows, move |group| {
+                let (low, high) = (pack(group), values.pack(group, 1));
+                Doubles::new(from_fn(|lane| f64::from_bits(join_words(&[low[lane], high[lane]]))))
+            }),
         }
     }
 
-    /// The spreads merge as Chan, Golub and LeVeque describe, which stays accurate far from zero.
-    pub fn merge(&mut self, other: &Self) {
-        if self.count > 0.0 && other.count > 0.0 {
-            let shift = other.sum / other.count - self.sum / self.count;
-            self.spread += shift * shift * (self.count * other.count / (self.count + other.count));
+    /// Each lane has a sum of its own, to which a row that is left out adds zero.
+    #[inline(always)]
+    fn add_rows<N: Numbers>(&mut self, rows: Rows, load: impl Fn(usize) -> N) {
+        let Rows { mask, count, edges, wants_spread } = rows;
+        let (mut sums, mut mins, mut maxes) =
+            (Doubles::splat(0.0), N::splat(self.min), N::splat(self.max));
+        for (group, &bits) in mask.bits().iter().enumerate() {
+            let numbers = load(group);
+            sums = sums.zip(numbers.or_zero(bits).widened(), |sum, it| sum + it);
+            // A NaN loses to the second number.
+            (mins, maxes) =
+                (numbers.or_nan(bits).lesser(mins), numbers.or_nan(bits).greater(maxes));
         }
-        self.count += other.count;
-        // Adding zero turns -0 into 0, whichever of the two the comparison picked.
-        self.min = self.min.min(other.min) + 0.0;
-        self.max = self.max.max(other.max) + 0.0;
-        self.sum += other.sum;
-        self.spread += other.spread;
+        let (count, sum) = (count as f64, sums.reduce(|a, b| a + b));
+        if wants_spread {
+            let (mean, mut spreads) = (Doubles::splat(sum / count), Doubles::splat(0.0));
+            for (group, &bits) in mask.bits().iter().enumerate() {
+                let distances = load(group).widened().zip(mean, |it, mean| it - mean).or_zero(bits);
+                spreads = spreads.zip(distances, |spread, it| spread + it * it);
+            }
+            self.add_spread(count, sum, spreads.reduce(|a, b| a + b));
+        }
+        self.add_totals(
+            count,
+            sum,
+            mins.widened().reduce(f64x4::lesser),
+            maxes.widened().reduce(f64x4::greater),
+        );
+        if let [low, .., high] = edges {
+            let (bins, bins_a_unit) = (&mut self.bins[..], (edges.len() - 1) as f64 / (high - low));
+            for (group, &bits) in mask.bits().iter().enumerate() {
+                let numbers = load(group).widened().to_array();
+                for number in lanes::set_lanes(bits).map(|lane| numbers[lane]) {
+                    bins[place(edges, number, (number - low) * bins_a_unit)] += 1;
+                }
+            }
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.add_spread(other.count, other.sum, other.spread);
+        self.add_totals(other.count, other.sum, other.min, other.max);
         self.bins.iter_mut().zip(&other.bins).for_each(|(bin, more)| *bin += more);
+    }
+
+    /// As Chan, Golub and LeVeque describe, which stays accurate far from zero. It comes before the
+    /// same numbers are added to the count and the sum.
+    fn add_spread(&mut self, count: f64, sum: f64, spread: f64) {
+        if self.count > 0.0 && count > 0.0 {
+            let shift = sum / count - self.sum / self.count;
+            self.spread += shift * shift * (self.count * count / (self.count + count));
+        }
+        self.spread += spread;
+    }
+
+    #[inline]
+    fn add_totals(&mut self, count: f64, sum: f64, min: f64, max: f64) {
+        self.count += count;
+        self.sum += sum;
+        // Adding zero turns -0 into 0, whichever of the two the comparison picked.
+        self.min = self.min.min(min) + 0.0;
+        self.max = self.max.max(max) + 0.0;
     }
 }
 
-/// Combines the terms of `values` in sixteen chains. The term of `padding` must change nothing.
-#[inline(always)]
-fn fold(
-    values: &[f64],
-    padding: f64,
-    term: impl Fn(f64x4) -> f64x4,
-    combine: impl Fn(f64x4, f64x4) -> f64x4,
-) -> f64 {
-    let terms = |chunk: [f64; 16]| bytemuck::cast::<_, [f64x4; 4]>(chunk).map(&term);
-    let (chunks, rest) = values.as_chunks::<16>();
-    let mut last = [padding; 16];
-    last[..rest.len()].copy_from_slice(rest);
-    let [a, b, c, d] = chunks.iter().fold(terms(last), |chains, chunk| {
-        let terms = terms(*chunk);
-        std::array::from_fn(|chain| combine(chains[chain], terms[chain]))
-    });
-    let [a, b, c, d] = combine(combine(a, b), combine(c, d)).to_array().map(f64x4::splat);
-    combine(combine(a, b), combine(c, d)).to_array()[0]
+/// Which rows to add, and what to find besides their extremes and their sum.
+struct Rows<'a> {
+    mask: &'a SpanMask,
+    count: usize,
+    edges: &'a [f64],
+    wants_spread: bool,
 }
 
 /// How many edges are at or below `value`. `guess` is its bin, but for rounding.
 #[inline(always)]
 fn place(edges: &[f64], value: f64, guess: f64) -> usize {
-    let bin = (guess as usize).min(edges.len() - 2);
+    let bin = (guess as u32 as usize).min(edges.len() - 2);
     match (edges[bin]..edges[bin + 1]).contains(&value) {
         true => bin + 1,
         false => edges.partition_point(|edge| *edge <= value),
