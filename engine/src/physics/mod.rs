@@ -121,7 +121,8 @@ impl PhysicsPipeline {
         }
         let Self { obstacles, movers, bodies, remainders, .. } = self;
         if Bodies::exist(store) {
-            let kinematic_movers: FindMovers = &|near| movers.kinematic_movers(store, near);
+            let kinematic_movers: FindMovers =
+                &|near| movers.kinematic_movers(store, remainders, near);
             let kinematic_movers = has_movers.then_some(kinematic_movers);
             bodies.stage(
                 store,

@@ -42,9 +42,9 @@ impl State {
     /// The text of what [`Self::get`] gives.
     pub fn print(&self, entity: EntityId) -> Result<PrintedJson> {
         let location = self.locate(entity)?;
-        Ok(PrintedJson::object(&self.texts, |add| {
+        PrintedJson::object(&self.texts, |add| {
             self.for_each_reflected(location, |it, record| add(&it.name, &it.data_type, record));
-        }))
+        })
     }
 
     /// Merges `value` into a component, which is added if it is missing. Returns the result.
@@ -63,7 +63,7 @@ impl State {
         let mut record = Record::from_slice(&description.default);
         let change = Change::Patch(&patch, Draw::default());
         self.stage(location, component, change, teleport, &mut record)?;
-        let printed = PrintedJson::of(&description.data_type, &record, &self.texts);
+        let printed = PrintedJson::of(&description.data_type, &record, &self.texts)?;
         self.put_one(location, component, &record)?;
         Ok(printed)
     }

@@ -82,7 +82,7 @@ impl ActiveSet {
         self.wakes = vec![false; islands.len()];
         self.read_awake(reader);
         self.read_driven(store, reader)?;
-        self.add_movers(movers, reader);
+        self.add_movers(movers);
 
         let is_unchanged =
             |last: &LastTick| last.physics == physics && last.parked == self.parked.objects();
@@ -167,17 +167,22 @@ impl ActiveSet {
         }
     }
 
-    fn add_movers(&mut self, find: Option<FindMovers>, reader: &Reader) {
+    fn add_movers(&mut self, find: Option<FindMovers>) {
         let mut movers = Vec::new();
         if let Some(find) = find {
             let reaches =
                 self.objects.iter().map(|it| Proxy::new(it.reach().grown(MARGIN), it.filter));
             let trees = [&Bvh::new(reaches), &self.sleepers.tree];
             movers.extend(trees.into_iter().filter(|tree| !tree.is_empty()).flat_map(find).map(
-                |KinematicMover { id, solid, filter, linear, angular, .. }| KinematicObject {
-                    object: reader.object(&Obstacle { id, solid, filter }),
-                    linear,
-                    angular,
+                |KinematicMover { id, solid, remainder, filter, linear, angular }| {
+                    KinematicObject {
+                        object: CollisionObject {
+                            remainder,
+                            ..CollisionObject::still(&Obstacle { id, solid, filter })
+                        },
+                        linear,
+                        angular,
+                    }
                 },
             ));
             movers.sort_by_key(|mover| mover.object.id.slot());

@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
 
     /// At rest, with the surface of a default body.
     #[inline]
-    pub fn object(&self, obstacle: &Obstacle) -> CollisionObject {
+    fn object(&self, obstacle: &Obstacle) -> CollisionObject {
         let remainder = self.remainders.position(obstacle.id, obstacle.solid.center).remainder;
         CollisionObject { remainder, ..CollisionObject::still(obstacle) }
     }

@@ -33,7 +33,7 @@ impl<T: Pod> Buckets<T> {
         self.items.truncate(used);
         memory::cut_back(&mut self.items);
         // An odd number of steps keeps the ends of the lists in different sets of the cache.
-        self.chunk_len = (items / (lists.max(1) * CHUNKS_A_LIST * CHUNK_STEP) | 1) * CHUNK_STEP;
+        self.chunk_len = ((items / (lists.max(1) * CHUNKS_A_LIST * CHUNK_STEP)) | 1) * CHUNK_STEP;
         self.next_chunks.clear();
         self.make_room(lists, items + lists * self.chunk_len);
         self.next_chunks.resize(lists, None);

@@ -179,6 +179,24 @@ fn crates_collide_and_sleep_at_map_coordinates_as_they_do_at_the_origin() {
     }
 }
 
+#[test]
+fn a_mover_pushes_a_crate_as_smoothly_at_map_coordinates_as_at_the_origin() {
+    let [near, far] = [Vec3::ZERO, Vec3::new(5e5, 0.0, 4.6e6)].map(|origin| {
+        let mut world = empty();
+        cuboid(&mut world, origin - Vec3::Y * 0.5, Vec3::new(99.0, 1.0, 99.0), RigidBody::fixed());
+        let pushed =
+            cuboid(&mut world, origin + Vec3::new(0.0, 0.5, 1.5), Vec3::ONE, RigidBody::default());
+        let pose = Transform::at(origin + Vec3::Y * 0.6);
+        world.create((pose, Cuboid::default(), Collider::default(), coasting(Vec3::Z))).unwrap();
+        [(); 12].map(|()| {
+            run(&mut world, 13);
+            body(&world, pushed).linear_velocity
+        })
+    });
+    assert_near(near[11], Vec3::Z, 0.02);
+    near.into_iter().zip(far).for_each(|(near, far)| assert_near(far, near, 0.02));
+}
+
 /// The greatest mass, times the greatest speed of any surface, times the longest lever.
 fn momentum_max(world: &World) -> f64 {
     let boxes = world.query::<(&RigidBody, &Cuboid)>().unwrap().into_iter();
