@@ -5,8 +5,9 @@ pub use crate::lanes::SIMD;
 pub use crate::names::{Name, nearest_name, unknown_name};
 pub use crate::picture::{DrawList, Extent, Picture, Sample, View};
 pub use crate::query::{
-    Archetype, Control, ControlKind, Extra, Group, Histogram, Listed, Listing, Neighbour, Page,
-    Readout, Region, Selection, Selector, Stat, Stats, StatsQuery, Summary, Values,
+    Archetype, Askers, Control, ControlKind, Extra, Group, Histogram, Hits, Listed, Listing,
+    Neighbour, Neighbours, Page, Raycast, Readout, Region, Selection, Selector, Stat, Stats,
+    StatsQuery, Summary, Values,
 };
 pub use crate::reflect::{Datum, find_name, normalize_keys};
 pub use crate::scenarios::{Alive, Boid, Counter, Fallen, Flocking, Score, Spinner, Team, Unit};

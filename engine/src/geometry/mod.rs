@@ -15,6 +15,7 @@ mod ray;
 mod ray_leg;
 mod rounding;
 mod shape;
+mod slabs;
 mod wrap;
 mod wrapping_box;
 
@@ -30,5 +31,6 @@ pub use ray::{Crossing, Ray};
 pub use ray_leg::{RayHit, RayLeg};
 pub use rounding::ROUNDING;
 pub use shape::{Shape, ShapeKind, Solid, length};
+pub use slabs::Slabs;
 pub use wrap::Wrap;
 pub use wrapping_box::WrappingBox;

@@ -3,9 +3,11 @@
 //! A solid that lies across a face sticks out of the opposite one too. So it is also tried one
 //! period away, as an *image*.
 
+use super::aabb::Aabb;
 use super::ray::Ray;
 use super::rounding::ROUNDING;
 use super::shape::Solid;
+use super::slabs::Slabs;
 use super::wrapping_box::WrappingBox;
 use crate::lanes::{self, LaneBits, Lanes, Vec3Lanes, splat};
 use glam::{DVec3, Vec3};
@@ -20,6 +22,8 @@ pub struct RayLeg {
     /// Metres. A leg runs this far past its face, so that rounding cannot hide a surface that lies
     /// in the face. A solid that reaches no further in than this is outside.
     overrun: f64,
+    /// Metres, with the overrun. Infinite if no face lies ahead.
+    length: f64,
 }
 
 /// Where a leg meets a solid.
@@ -36,7 +40,55 @@ impl RayLeg {
         let space = if space.contains(ray.point_at(0.0)) { space } else { WrappingBox::default() };
         let periods = space.wrap.period.to_array().into_iter().filter(|it| *it > 0.0);
         let overrun = f64::from(periods.reduce(f32::min).unwrap_or(0.0) * ROUNDING);
-        std::iter::successors(Some(Self { ray, space, start: 0.0, overrun }), Self::next)
+        let (first, mut last) = (Self::new(ray, space, 0.0, overrun), None);
+        // Unlike `successors`, this works out no leg before it is wanted.
+        std::iter::from_fn(move || {
+            last = Some(last.as_ref().map_or(Some(first), Self::next)?);
+            last
+        })
+    }
+
+    fn new(ray: Ray, space: WrappingBox, start: f64, overrun: f64) -> Self {
+        let endless = Self { ray, space, start, overrun, length: f64::INFINITY };
+        Self { length: endless.distances_to_faces().min_element().max(0.0) + overrun, ..endless }
+    }
+
+    /// How far along this leg a hit may be whose distance rounds to `distance` or less.
+    #[inline]
+    pub fn reach(&self, distance: f32) -> f32 {
+        let unrounded = f64::from(distance.next_up());
+        ((unrounded - self.start).min(self.length) as f32).next_up().min(f32::MAX)
+    }
+
+    /// Calls `visit` with each shift but zero at which the first `reach` metres may meet an image
+    /// of what is inside `bounds`. They come in the same order as in [`Self::may_cross`].
+    #[inline]
+    pub fn shifts(&self, bounds: &Aabb, reach: f32, mut visit: impl FnMut(DVec3)) {
+        let (period, Ray { origin, direction }) = (self.period(), self.ray);
+        let [start, end] = [origin, origin + direction * f64::from(reach)]
+            .map(|point| point - bounds.center.as_dvec3());
+        let clear = period - bounds.half.as_dvec3() - self.overrun;
+        let [up, down] = [start.max(end), -start.min(end)]
+            .map(|furthest| furthest.cmpge(clear) & period.cmpgt(DVec3::ZERO));
+        if !(up | down).any() {
+            return;
+        }
+        let turns = |axis| {
+            let all = [(0.0, true), (1.0, up.test(axis)), (-1.0, down.test(axis))];
+            all.into_iter().filter_map(|(turn, is_near)| is_near.then_some(turn))
+        };
+        for x in turns(0) {
+            for y in turns(1) {
+                let shifts = turns(2).map(|z| DVec3::new(x, y, z) * period);
+                shifts.filter(|shift| *shift != DVec3::ZERO).for_each(&mut visit);
+            }
+        }
+    }
+
+    /// What tests it against the images of boxes at `shift`.
+    #[inline]
+    pub fn slabs(&self, shift: DVec3) -> Slabs {
+        Slabs::new(&self.ray.moved(-shift))
     }
 
     /// Calls `visit` with the shift of each image of eight spheres, themselves included, and the
@@ -77,7 +129,7 @@ impl RayLeg {
     pub fn cast(&self, solid: &Solid, shift: DVec3) -> Option<RayHit> {
         let (along, normal) = self.ray.moved(-shift).cast(solid)?;
         let exists = (0..3).all(|axis| shift[axis] == 0.0 || self.repeats(solid, axis));
-        (exists && along <= self.length()).then(|| RayHit {
+        (exists && along <= self.length).then(|| RayHit {
             distance: self.start + along,
             point: self.ray.point_at(along),
             normal,
@@ -85,15 +137,11 @@ impl RayLeg {
     }
 
     fn next(&self) -> Option<Self> {
-        let length = Some(self.length()).filter(|it| it.is_finite())?;
+        let length = Some(self.length).filter(|it| it.is_finite())?;
         let has_left = self.distances_to_faces().cmple(DVec3::splat(length));
         let back = DVec3::select(has_left, self.period().copysign(self.ray.direction), DVec3::ZERO);
         let ray = self.ray.moved(self.ray.direction * length - back);
-        Some(Self { ray, start: self.start + length, ..*self })
-    }
-
-    fn length(&self) -> f64 {
-        self.distances_to_faces().min_element().max(0.0) + self.overrun
+        Some(Self::new(ray, self.space, self.start + length, self.overrun))
     }
 
     /// Along the ray, to the face ahead on each axis. Infinite where there is none.

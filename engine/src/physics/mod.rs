@@ -5,6 +5,7 @@
 //! never has anything to undo.
 
 mod bodies;
+mod contact_list;
 mod contacts;
 mod copies;
 mod drive;
@@ -17,6 +18,7 @@ mod surroundings;
 mod union_find;
 
 pub use bodies::{BodyState, Island, JointForces, JointState, Manifold, ManifoldPoint};
+pub use contact_list::ContactList;
 pub use contacts::Contact;
 pub use movers::MoverContacts;
 pub use placed::Placed;
@@ -33,7 +35,6 @@ use contacts::{ANNOUNCED_CONTACT_BYTES, ContactBudget, Pair};
 use copies::Tiling;
 use movers::{Environment, Movers};
 use obstacles::{Obstacles, UnmovingSource};
-use rayon::prelude::*;
 use std::sync::OnceLock;
 
 /// The resources that physics obeys, and what is wanted of it.
@@ -60,7 +61,7 @@ pub struct PhysicsPipeline {
     static_source: Option<UnmovingSource>,
     staged_static_contacts: Option<(Vec<Contact>, UnmovingSource)>,
     remainders: Remainders,
-    sorted_contacts: OnceLock<Vec<Contact>>,
+    sorted_contacts: OnceLock<ContactList>,
 }
 
 impl PhysicsPipeline {
@@ -226,7 +227,7 @@ impl PhysicsPipeline {
         events::announce(state, before, &self.pairs());
     }
 
-    pub fn contacts(&self) -> Result<&[Contact]> {
+    pub fn contacts(&self) -> Result<&ContactList> {
         if self.sorted_contacts.get().is_none() {
             memory::claim(self.contact_count() * size_of::<Contact>())?;
         }
@@ -234,17 +235,16 @@ impl PhysicsPipeline {
     }
 
     fn pairs(&self) -> Vec<Pair> {
-        self.sorted_contacts().iter().map(Contact::pair).collect()
+        self.sorted_contacts().all().iter().map(Contact::pair).collect()
     }
 
-    fn sorted_contacts(&self) -> &[Contact] {
+    fn sorted_contacts(&self) -> &ContactList {
         self.sorted_contacts.get_or_init(|| {
             let mut contacts = self.mover_contacts.contacts();
             contacts.reserve_exact(self.contact_count() - contacts.len());
             contacts.extend(&self.static_contacts);
             contacts.extend(self.bodies.contacts());
-            contacts.par_sort_unstable_by_key(Contact::pair);
-            contacts
+            ContactList::new(contacts)
         })
     }
 

@@ -1,13 +1,14 @@
 //! The entities nearest to a point.
 
-use super::selection::{Selection, Selector};
+use super::selection::{BLOCKS_A_TASK, Selection, Selector};
 use crate::components::{Bounds, Builtin, Transform};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
 use crate::geometry::WrappingBox;
-use crate::lanes::{self, LANES, Vec3Lanes, splat};
+use crate::lanes::Vec3Lanes;
+use crate::space::{Found, Quota, Shortlist};
 use crate::state::State;
-use crate::store::{BLOCK_ROWS, ComponentSet};
+use crate::store::{BLOCK_ROWS, ComponentSet, Rows, Table};
 use glam::Vec3;
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -37,58 +38,74 @@ impl Neighbour {
         if !point.is_finite() {
             return Err(Error::invalid("point: expected finite numbers"));
         }
-        if k > NEAREST_MAX {
-            return Err(Error::limit(format!("k: expected {NEAREST_MAX} at most, got {k}")));
-        }
-        let selection =
-            Selection::new(state, selector)?.requiring(ComponentSet::of(&[Transform::ID]));
+        let (quota, selection) = (quota(k, f32::INFINITY)?, placed(state, selector)?);
         let space = WrappingBox::from(state.get_resource::<Bounds>());
-        let empty = || Shortlist { k, found: Vec::new(), cutoff_squared: f32::INFINITY };
-        let shortlists = selection.blocks().into_par_iter().fold(empty, |mut shortlist, id| {
-            let (table, mask) = selection.mask(id);
-            for (group, packs) in table[Transform::POSITION].block::<3>(id.1).iter().enumerate() {
-                let offsets = space.offsets(point, Vec3Lanes::load(packs));
-                let is_far = offsets.length_squared().simd_gt(splat(shortlist.cutoff_squared));
-                for lane in lanes::set_lanes(mask[group] & !lanes::to_bits(is_far)) {
-                    // `min` also turns the NaN of an offset that overflowed into a number.
-                    let distance = (offsets.lane(lane).as_dvec3().length() as f32).min(f32::MAX);
-                    shortlist.add(Neighbour {
-                        entity: table.id(id.1 * BLOCK_ROWS + group * LANES + lane),
-                        distance,
-                    });
-                }
-            }
-            shortlist
-        });
-        let mut shortlist = shortlists.reduce(empty, |mut into, from| {
-            from.found.into_iter().for_each(|neighbour| into.add(neighbour));
-            into
-        });
-        shortlist.trim();
-        Ok(shortlist.found)
+        let found = search(state, &selection, &space, point, quota)?
+            .unwrap_or_else(|| scan(&selection.rows(), &space, point, quota, None));
+        Ok(found.into_iter().map(|found| Self::of(state, found)).collect())
+    }
+
+    #[inline]
+    pub(super) fn of(state: &State, found: Found) -> Self {
+        Self { entity: state.store.slots().occupant(found.slot()).0, distance: found.distance() }
     }
 }
 
-struct Shortlist {
-    k: usize,
-    found: Vec<Neighbour>,
-    /// Nothing beyond this can be among the nearest.
-    cutoff_squared: f32,
+pub(super) fn quota(k: usize, radius: f32) -> Result<Quota> {
+    if k > NEAREST_MAX {
+        return Err(Error::limit(format!("k: expected {NEAREST_MAX} at most, got {k}")));
+    }
+    if radius.is_nan() || radius < 0.0 {
+        return Err(Error::invalid("radius: expected 0 or more"));
+    }
+    Ok(Quota { k, radius })
 }
 
-impl Shortlist {
-    fn add(&mut self, neighbour: Neighbour) {
-        self.found.push(neighbour);
-        if self.found.len() > 2 * self.k + LANES {
-            self.trim();
-            let worst = self.found.last().map_or(0.0, |it| it.distance);
-            // The allowance covers the rounding of a squared length.
-            self.cutoff_squared = worst * worst * 1.0001 + f32::MIN_POSITIVE;
+/// The selected entities that have a position.
+pub(super) fn placed<'a>(state: &'a State, selector: &Selector) -> Result<Selection<'a>> {
+    Ok(Selection::new(state, selector)?.requiring(ComponentSet::of(&[Transform::ID])))
+}
+
+/// By the index, or `None` if a scan is quicker. The index holds every entity, so a search that has
+/// to pass over many that are not selected gives up.
+fn search(
+    state: &State,
+    selection: &Selection,
+    space: &WrappingBox,
+    point: Vec3,
+    quota: Quota,
+) -> Result<Option<Vec<Found>>> {
+    /// A scan takes about as long for this many rows as a search does for one step.
+    const ROWS_A_STEP: usize = 64;
+    const STEPS_A_NEIGHBOUR: usize = 32;
+    let rows = selection.rows_to_scan();
+    if rows <= BLOCK_ROWS {
+        return Ok(None);
+    }
+    let steps_max = rows / ROWS_A_STEP + STEPS_A_NEIGHBOUR * (quota.k + 4);
+    let is_selected = |slot| selection.holds(state.store.slots().occupant(slot).1);
+    let index = state.point_index(1)?;
+    Ok(index.and_then(|index| index.nearest(space, point, quota, steps_max, is_selected)))
+}
+
+/// The nearest of some rows, but for the one with the slot `except`.
+pub(super) fn scan(
+    blocks: &[(&Table, Rows)],
+    space: &WrappingBox,
+    point: Vec3,
+    quota: Quota,
+    except: Option<u32>,
+) -> Vec<Found> {
+    let (blocks, empty) = (blocks.par_iter().with_min_len(BLOCKS_A_TASK), || Shortlist::new(quota));
+    let shortlists = blocks.fold(empty, |mut shortlist, (table, rows)| {
+        let block = rows.first / BLOCK_ROWS;
+        let groups = table[Transform::POSITION].block::<3>(block).iter();
+        let groups = groups.zip(table.ids().block::<2>(block)).zip(rows.mask);
+        for ((positions, [slots, _]), selected) in groups {
+            let offsets = space.offsets(point, Vec3Lanes::load(positions));
+            shortlist.offer(offsets, slots, selected, |slot| Some(slot) != except);
         }
-    }
-
-    fn trim(&mut self) {
-        self.found.sort_unstable_by_key(|it| (it.distance.to_bits(), it.entity.slot()));
-        self.found.truncate(self.k);
-    }
+        shortlist
+    });
+    shortlists.reduce(empty, Shortlist::merged).into_sorted()
 }

@@ -1,10 +1,12 @@
-//! The first collider along a ray. One scan of the positions costs less than keeping an index.
+//! The first collider along a ray, or along each of many.
 
 use crate::components::{Bounds, Colliders, Transform, stored_pose};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
-use crate::geometry::{Ray, RayHit, RayLeg};
+use crate::geometry::{Ray, RayLeg, WrappingBox};
 use crate::lanes::{self, LANES, Vec3Lanes};
+use crate::memory;
+use crate::space::{Budget, Meter, RayFilter, SolidHit, SolidIndex};
 use crate::state::State;
 use crate::store::{BLOCK_ROWS, Table};
 use glam::Vec3;
@@ -12,9 +14,11 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// How often a ray goes round the edge of a wrapping world before it ends. Each time costs a scan,
-/// so in a world of a million this keeps a ray that hits nothing to a few tenths of a second.
+/// How often a ray goes round the edge of a wrapping world before it ends.
 const WRAPS_MAX: usize = 100;
+const RAYS_MAX: usize = 500_000;
+/// Enough work to hide the cost of handing it to another thread.
+const RAYS_A_TASK: usize = 128;
 
 /// Where a ray meets a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -30,68 +34,191 @@ pub struct Hit {
     pub normal: [f32; 3],
 }
 
-impl Hit {
-    pub(crate) fn first(
+/// What each of many rays meets.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Hits {
+    /// Whose collider each ray hits. All three lists have null for a ray that hits nothing.
+    pub entities: Vec<Option<EntityId>>,
+    /// In metres along the ray. Zero if its origin is inside the collider.
+    pub distances: Vec<Option<f32>>,
+    /// Unit vectors out of the surface.
+    pub normals: Vec<Option<[f32; 3]>>,
+}
+
+/// How far rays go, and what they can hit. Of two colliders at one distance, they hit the one with
+/// the lower slot.
+#[derive(Clone, Copy, Debug)]
+pub struct Raycast {
+    /// In metres.
+    pub max_distance: f32,
+    /// A bit for each layer.
+    pub mask: u32,
+}
+
+impl Raycast {
+    /// One ray, which passes through `exclude`.
+    pub fn one(
+        self,
         state: &State,
         origin: Vec3,
         direction: Vec3,
-        max_distance: f32,
-        mask: u32,
+        exclude: Option<EntityId>,
     ) -> Result<Option<Hit>> {
-        let require =
-            |holds, complaint| if holds { Ok(()) } else { Err(Error::invalid(complaint)) };
-        require(origin.is_finite(), "origin: expected finite numbers")?;
-        require(max_distance >= 0.0, "max_distance: expected 0 or more")?;
-        let no_direction = || Error::invalid("direction: expected finite numbers, not all zero");
-        let ray = Ray::new(origin, direction).ok_or_else(no_direction)?;
+        let caster = Caster::new(state, self)?;
+        check_origin(origin).map_err(|error| error.at("origin"))?;
+        let ray = aimed(origin, direction).map_err(|error| error.at("direction"))?;
+        check_excluded(state, exclude).map_err(|error| error.at("exclude"))?;
+        caster.cast(ray, exclude, None, &mut Budget::default().meter())
+    }
 
-        let max_distance = max_distance.min(f32::MAX);
-        let legs = RayLeg::all(ray, state.get_resource::<Bounds>().into()).take(1 + WRAPS_MAX);
-        let mut legs = legs.take_while(|leg| leg.start as f32 <= max_distance);
-        let first = legs.find_map(|leg| first_on_leg(state, &leg, mask));
-        Ok(first.filter(|hit| hit.distance <= max_distance))
+    /// A ray from each of `origins`. The other lists have an item for each.
+    pub fn many(
+        self,
+        state: &State,
+        origins: &[[f32; 3]],
+        directions: &[[f32; 3]],
+        exclude: Option<&[Option<EntityId>]>,
+    ) -> Result<Hits> {
+        let (caster, count) = (Caster::new(state, self)?, origins.len());
+        check_lengths(count, directions.len(), exclude.map_or(count, <[_]>::len))?;
+        let given = |place: usize| {
+            let blame = |name| move |error: Error| error.at(format_args!("{name}.{place}"));
+            let (origin, excluded) = (origins[place].into(), exclude.and_then(|it| it[place]));
+            check_origin(origin).map_err(blame("origins"))?;
+            check_excluded(state, excluded).map_err(blame("exclude"))?;
+            Ok((aimed(origin, directions[place].into()).map_err(blame("directions"))?, excluded))
+        };
+        // The first mistake is the one reported, whichever thread would have come upon one first.
+        let places = (0..count).into_par_iter().with_min_len(BLOCK_ROWS);
+        places.find_map_first(|place| given(place).err()).map_or(Ok(()), Err)?;
+
+        memory::claim(count * size_of::<(Option<EntityId>, Option<f32>, Option<[f32; 3]>)>())?;
+        let (index, budget) = (state.solid_index(count)?, Budget::default());
+        let (mut entities, mut distances, mut normals) =
+            (vec![None; count], vec![None; count], vec![None; count]);
+        let tasks = (
+            entities.par_chunks_mut(RAYS_A_TASK),
+            distances.par_chunks_mut(RAYS_A_TASK),
+            normals.par_chunks_mut(RAYS_A_TASK),
+        );
+        tasks.into_par_iter().enumerate().try_for_each(
+            |(task, (entities, distances, normals))| {
+                let mut meter = budget.meter();
+                for place in 0..entities.len() {
+                    let (ray, excluded) = given(task * RAYS_A_TASK + place)?;
+                    let hit = caster.cast(ray, excluded, index.as_deref(), &mut meter)?;
+                    entities[place] = hit.map(|it| it.entity);
+                    distances[place] = hit.map(|it| it.distance);
+                    normals[place] = hit.map(|it| it.normal);
+                }
+                Ok(())
+            },
+        )?;
+        Ok(Hits { entities, distances, normals })
     }
 }
 
-fn first_on_leg(state: &State, leg: &RayLeg, mask: u32) -> Option<Hit> {
+fn check_lengths(origins: usize, directions: usize, excluded: usize) -> Result<()> {
+    if origins > RAYS_MAX {
+        return Err(Error::limit(format!("origins: expected {RAYS_MAX} at most, got {origins}")));
+    }
+    match [("directions", directions), ("exclude", excluded)].iter().find(|it| it.1 != origins) {
+        Some((name, len)) => Err(Error::invalid(format!(
+            "{name}: expected one for each of the {origins} origins, got {len}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn check_origin(origin: Vec3) -> Result<()> {
+    if origin.is_finite() { Ok(()) } else { Err(Error::invalid("expected finite numbers")) }
+}
+
+fn check_excluded(state: &State, exclude: Option<EntityId>) -> Result<()> {
+    exclude.map_or(Ok(()), |entity| state.check_exists(entity))
+}
+
+fn aimed(origin: Vec3, direction: Vec3) -> Result<Ray> {
+    Ray::new(origin, direction)
+        .ok_or_else(|| Error::invalid("expected finite numbers, not all zero"))
+}
+
+struct Caster<'a> {
+    state: &'a State,
+    space: WrappingBox,
+    filter: RayFilter,
+}
+
+impl<'a> Caster<'a> {
+    fn new(state: &'a State, Raycast { max_distance, mask }: Raycast) -> Result<Self> {
+        if max_distance.is_nan() || max_distance < 0.0 {
+            return Err(Error::invalid("max_distance: expected 0 or more"));
+        }
+        let filter = RayFilter { max_distance: max_distance.min(f32::MAX), mask, exclude: None };
+        Ok(Self { state, space: state.get_resource::<Bounds>().into(), filter })
+    }
+
+    fn cast(
+        &self,
+        ray: Ray,
+        exclude: Option<EntityId>,
+        index: Option<&SolidIndex>,
+        meter: &mut Meter,
+    ) -> Result<Option<Hit>> {
+        let filter = RayFilter { exclude, ..self.filter };
+        let legs = RayLeg::all(ray, self.space).take(1 + WRAPS_MAX);
+        for leg in legs.take_while(|leg| leg.start as f32 <= filter.max_distance) {
+            // Each leg would cost a scan, so each counts as a question.
+            let asked = if index.is_none() { self.state.solid_index(1)? } else { None };
+            let first = match index.or(asked.as_deref()) {
+                Some(index) => index.first_on_leg(&leg, &filter, meter)?,
+                None => scan(self.state, &leg, &filter),
+            };
+            if let Some(hit) = first {
+                let (point, normal) = (hit.place.point.into(), hit.place.normal.into());
+                let hit = Hit { entity: hit.entity, distance: hit.distance(), point, normal };
+                return Ok(Some(hit).filter(|it| it.distance <= filter.max_distance));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn scan(state: &State, leg: &RayLeg, filter: &RayFilter) -> Option<SolidHit> {
     let tables = state.store.tables().filter_map(|(_, table)| Some((table, Colliders::of(table)?)));
     let hits = tables.filter_map(|(table, colliders)| {
         let blocks = table.blocks().into_par_iter();
         blocks
-            .filter_map(|block| first_in_block(leg, mask, table, colliders, block))
-            .reduce_with(nearer)
+            .filter_map(|block| scan_block(leg, filter, table, colliders, block))
+            .reduce_with(SolidHit::nearer)
     });
-    hits.reduce(nearer)
+    hits.reduce(SolidHit::nearer)
 }
 
-fn first_in_block(
+fn scan_block(
     leg: &RayLeg,
-    mask: u32,
+    filter: &RayFilter,
     table: &Table,
     colliders: Colliders,
     block: usize,
-) -> Option<Hit> {
+) -> Option<SolidHit> {
     let cast = |row: usize, shift| {
-        let (center, rotation) = stored_pose(table, row);
-        let RayHit { distance, point, normal } =
-            leg.cast(&colliders.solid(row, center, rotation), shift)?;
-        let (point, normal) = (point.into(), normal.into());
-        Some(Hit { entity: table.id(row), distance: distance as f32, point, normal })
+        let (entity, (center, rotation)) = (table.id(row), stored_pose(table, row));
+        let place = leg.cast(&colliders.solid(row, center, rotation), shift)?;
+        (Some(entity) != filter.exclude).then_some(SolidHit { entity, place })
     };
     let (spheres, rows, mut first) = (colliders.block(block), table.rows_in(block), None);
     for (group, centers) in table[Transform::POSITION].block::<3>(block).iter().enumerate() {
         leg.may_cross(Vec3Lanes::load(centers), spheres.spheres(group).radius, |shift, crossed| {
             for lane in lanes::set_lanes(crossed & lanes::live_lanes(rows, group)) {
                 let row = block * BLOCK_ROWS + group * LANES + lane;
-                if colliders.filter(row).layer & mask != 0 {
-                    first = cast(row, shift).into_iter().chain(first).reduce(nearer);
+                if colliders.filter(row).layer & filter.mask != 0 {
+                    let hits = first.take().into_iter().chain(cast(row, shift));
+                    first = hits.reduce(SolidHit::nearer);
                 }
             }
         });
     }
     first
-}
-
-fn nearer(a: Hit, b: Hit) -> Hit {
-    if (a.distance, a.entity.slot()) < (b.distance, b.entity.slot()) { a } else { b }
 }

@@ -1,8 +1,10 @@
 //! The `within` of a selector.
 
+use crate::components::Transform;
 use crate::error::{Error, Result};
-use crate::geometry::WrappingBox;
+use crate::geometry::{Aabb, WrappingBox};
 use crate::lanes::{Lanes, Vec3Lanes, splat};
+use crate::store::Table;
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -65,6 +67,23 @@ impl Region {
             _ => return Ok(()),
         };
         Err(Error::invalid(format!("within.{complaint}")))
+    }
+
+    /// Round all that it contains, but for what it reaches round the edges of the world.
+    pub(super) fn bounds(&self) -> Aabb {
+        /// Metres. The square of a shorter length may round to zero.
+        const UNDERFLOW: f32 = 1e-18;
+        let bounds = match *self {
+            Self::Ball { center, radius } => Aabb::new(center, Vec3::splat(radius)),
+            Self::Box { min, max } => Aabb::new(max * 0.5 + min * 0.5, max * 0.5 - min * 0.5),
+        };
+        bounds.grown(UNDERFLOW)
+    }
+
+    /// Whether one row has a position that it contains.
+    pub(super) fn holds(&self, table: &Table, row: usize, space: &WrappingBox) -> bool {
+        let position = table.column(Transform::POSITION).map(|column| column.vector(row, 0));
+        position.is_some_and(|it| self.contains(Vec3Lanes::splat(it), space).any())
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use super::region::Region;
 use super::test::Test;
+use super::within;
 use crate::components::Bounds;
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
@@ -10,7 +11,7 @@ use crate::lanes::LANES;
 use crate::names::excerpt;
 use crate::state::State;
 use crate::store::{
-    BLOCK_ROWS, ComponentSet, Location, Mask, Rows, Table, TableId, first_rows, masked_rows,
+    BLOCK_ROWS, ComponentSet, Location, Mask, Rows, Table, TableId, first_rows, masked_count,
     set_row,
 };
 use rayon::prelude::*;
@@ -18,6 +19,8 @@ use std::collections::BTreeMap;
 
 /// Each one is a scan of the world.
 const CONDITIONS_MAX: usize = 256;
+/// Enough work to hide the cost of handing it to another thread.
+pub const BLOCKS_A_TASK: usize = 8;
 
 /// Picks entities. Every part that is given must hold, so the default picks all.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -55,7 +58,8 @@ pub struct Selection<'a> {
     test: Test,
     /// The selector's own `entities`.
     given: Option<Vec<Location>>,
-    given_masks: BTreeMap<BlockId, Mask>,
+    /// The only rows that may be selected: those given, or those that the index found `within`.
+    candidates: Option<BTreeMap<BlockId, Mask>>,
 }
 
 /// A table, and one of its blocks.
@@ -70,21 +74,23 @@ impl<'a> Selection<'a> {
         };
         let (required, excluded) =
             (components(&selector.with, "with")?, components(&selector.without, "without")?);
-        let test = Self::compile_tests(state, selector)?;
+        let mut tests = Self::compile_tests(state, selector)?;
+        selector.within.as_ref().map_or(Ok(()), Region::check)?;
         let given =
             selector.entities.as_ref().map(|ids| ids.iter().map(|id| state.locate(*id)).collect());
         let given: Option<Vec<Location>> = given.transpose()?;
-        let mut given_masks = BTreeMap::new();
-        for location in given.iter().flatten() {
-            set_row(
-                given_masks.entry(block_of(*location)).or_insert([0; _]),
-                location.row() % BLOCK_ROWS,
-            );
+        let mut candidates = given.as_deref().map(masks_of);
+        if let Some(region) = selector.within {
+            let space = WrappingBox::from(state.get_resource::<Bounds>());
+            match if given.is_none() { within::find(state, &region, &space)? } else { None } {
+                Some(found) => candidates = Some(masks_of(&found)),
+                None => tests.push(Test::Within(region, space)),
+            }
         }
-        Ok(Self { state, required, excluded, test, given, given_masks })
+        Ok(Self { state, required, excluded, test: Test::All(tests), given, candidates })
     }
 
-    fn compile_tests(state: &State, selector: &Selector) -> Result<Test> {
+    fn compile_tests(state: &State, selector: &Selector) -> Result<Vec<Test>> {
         if selector.conditions.iter().map(|any| any.len().max(1)).sum::<usize>() > CONDITIONS_MAX {
             return Err(Error::limit(format!(
                 "where: there may be {CONDITIONS_MAX} conditions at most"
@@ -98,7 +104,7 @@ impl<'a> Selection<'a> {
             [only] => compile(only),
             _ => any.iter().map(compile).collect::<Result<_>>().map(Test::Any),
         });
-        let mut tests: Vec<Test> = tests.collect::<Result<_>>()?;
+        let tests: Vec<Test> = tests.collect::<Result<_>>()?;
         /// Each costs trigonometry for every entity.
         const ANGLES_MAX: usize = 16;
         if tests.iter().map(Test::angles).sum::<usize>() > ANGLES_MAX {
@@ -106,11 +112,7 @@ impl<'a> Selection<'a> {
                 "where: {ANGLES_MAX} conditions at most may be on angles"
             )));
         }
-        if let Some(region) = selector.within {
-            region.check()?;
-            tests.push(Test::Within(region, WrappingBox::from(state.get_resource::<Bounds>())));
-        }
-        Ok(Test::All(tests))
+        Ok(tests)
     }
 
     /// Leaves out the entities that lack any of `components`.
@@ -119,16 +121,18 @@ impl<'a> Selection<'a> {
         Self { required: self.required.union(components), ..self }
     }
 
-    /// The blocks that may hold selected entities.
+    /// The blocks that may hold selected entities. The list is the same whether or not the index
+    /// was used, because sums would show the difference.
     pub(super) fn blocks(&self) -> Vec<BlockId> {
-        let admits = |table: &Table| {
-            table.components().has_all(self.required) && !table.components().has_any(self.excluded)
-        };
+        self.blocks_among(self.candidates.as_ref().filter(|_| self.given.is_some()))
+    }
+
+    fn blocks_among(&self, candidates: Option<&BTreeMap<BlockId, Mask>>) -> Vec<BlockId> {
         let store = &self.state.store;
-        let mut blocks: Vec<BlockId> = if self.given.is_some() {
-            self.given_masks.keys().copied().filter(|(id, _)| admits(store.table(*id))).collect()
+        let mut blocks: Vec<BlockId> = if let Some(masks) = candidates {
+            masks.keys().copied().filter(|(id, _)| self.admits(store.table(*id))).collect()
         } else {
-            let tables = store.tables().filter(|(_, table)| admits(table));
+            let tables = store.tables().filter(|(_, table)| self.admits(table));
             tables.flat_map(|(id, table)| table.blocks().map(move |block| (id, block))).collect()
         };
         // A save keeps the order of rows but not that of tables, and sums would show it.
@@ -136,30 +140,61 @@ impl<'a> Selection<'a> {
         blocks
     }
 
+    fn admits(&self, table: &Table) -> bool {
+        table.components().has_all(self.required) && !table.components().has_any(self.excluded)
+    }
+
     /// The selected rows of one of [`Self::blocks`], and its table.
     pub(super) fn mask(&self, (table_id, block): BlockId) -> (&'a Table, Mask) {
         let table = self.state.store.table(table_id);
-        let given = self.given_masks.get(&(table_id, block)).copied();
-        let mut mask = given.unwrap_or_else(|| first_rows(table.rows_in(block)));
+        let mut mask = match self.candidates.as_ref().map(|it| it.get(&(table_id, block))) {
+            None => first_rows(table.rows_in(block)),
+            Some(Some(candidates)) => *candidates,
+            Some(None) => return (table, [0; _]),
+        };
         self.test.narrow(table, block, &mut mask);
         (table, mask)
     }
 
+    /// Whether one row is selected.
+    #[inline]
+    pub(super) fn holds(&self, location: Location) -> bool {
+        let (table, row) = (self.state.store.table(location.table), location.row());
+        let is_set = |mask: &Mask| mask[row % BLOCK_ROWS / LANES] >> (row % LANES) & 1 != 0;
+        self.candidates.as_ref().is_none_or(|it| it.get(&block_of(location)).is_some_and(is_set))
+            && self.admits(table)
+            && self.test.holds(table, row)
+    }
+
+    /// How many rows may be selected, as far as is known without testing any.
+    pub(super) fn rows_to_scan(&self) -> usize {
+        match &self.candidates {
+            Some(masks) => masks.values().map(masked_count).sum(),
+            None => {
+                let tables = self.state.store.tables().map(|(_, table)| table);
+                tables.filter(|table| self.admits(table)).map(Table::len).sum()
+            }
+        }
+    }
+
     /// The selected rows of each block that may have any.
     pub fn rows(&self) -> Vec<(&'a Table, Rows)> {
-        let each_block = self.blocks().into_par_iter().map(|(table_id, block)| {
+        self.each_block().collect()
+    }
+
+    fn each_block(&self) -> impl ParallelIterator<Item = (&'a Table, Rows)> {
+        let blocks = self.blocks_among(self.candidates.as_ref());
+        blocks.into_par_iter().with_min_len(BLOCKS_A_TASK).map(|(table_id, block)| {
             let (table, mask) = self.mask((table_id, block));
             (table, Rows { first: block * BLOCK_ROWS, mask })
-        });
-        each_block.collect()
+        })
     }
 
     /// By ascending slot.
-    pub(super) fn ids(&self) -> Vec<EntityId> {
-        let each_block = self.blocks().into_par_iter().map(|(table_id, block)| {
-            let (table, mask) = self.mask((table_id, block));
-            masked_rows(&mask).map(|row| table.id(block * BLOCK_ROWS + row)).collect::<Vec<_>>()
-        });
+    pub(crate) fn ids(&self) -> Vec<EntityId> {
+        let each_block = self
+            .each_block()
+            .map(|(table, rows)| Vec::from_iter(rows.iter().map(|it| table.id(it))));
         let mut ids = each_block.collect::<Vec<_>>().concat();
         ids.sort_by_key(|id| id.slot());
         ids
@@ -188,6 +223,14 @@ impl<'a> Selection<'a> {
         });
         selected.map(|location| self.state.store.id(*location)).collect()
     }
+}
+
+fn masks_of(locations: &[Location]) -> BTreeMap<BlockId, Mask> {
+    let mut masks = BTreeMap::new();
+    for location in locations {
+        set_row(masks.entry(block_of(*location)).or_insert([0; _]), location.row() % BLOCK_ROWS);
+    }
+    masks
 }
 
 fn block_of(location: Location) -> BlockId {

@@ -69,6 +69,22 @@ impl Test {
         }
     }
 
+    /// Whether one row passes.
+    pub fn holds(&self, table: &Table, row: usize) -> bool {
+        match self {
+            Self::All(tests) => tests.iter().all(|test| test.holds(table, row)),
+            Self::Any(tests) => tests.iter().any(|test| test.holds(table, row)),
+            Self::Within(region, space) => region.holds(table, row, space),
+            Self::Value { column, word, scalar, accepted } => {
+                table.column(*column).is_some_and(|column| {
+                    let packs = &column.packs()[*word..];
+                    let words = lanes::row_words(packs, column.width(), row, scalar.words());
+                    accepted.contains(key(scalar, &words))
+                })
+            }
+        }
+    }
+
     /// Clears the rows that fail.
     pub fn narrow(&self, table: &Table, block: usize, mask: &mut Mask) {
         match self {

@@ -1,12 +1,19 @@
-//! The indexes that find near things quickly: a tree of boxes, and a grid of points.
+//! The indexes that find near things quickly: a tree of boxes, which also holds the points and the
+//! solids that questions are about, and a grid of points for searches within one range.
 
+mod budget;
 mod bvh;
 mod neighbourhood;
+mod points;
+mod solids;
 mod spread;
 mod survey;
 mod torus;
 
+pub use budget::{Budget, Meter};
 pub use bvh::{Bvh, Proxy};
 pub use neighbourhood::{Near, NearLanes, Neighbourhood, Point};
+pub use points::{Asker, Found, Lists, PointIndex, Quota, Shortlist};
+pub use solids::{IndexedSolid, RayFilter, SolidHit, SolidIndex};
 pub use spread::{Sampler, Spread};
 pub use survey::Survey;

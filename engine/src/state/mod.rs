@@ -11,6 +11,8 @@ mod edit;
 mod events;
 mod feeds;
 mod hash;
+mod indexes;
+mod lazy_index;
 mod precision;
 mod registry;
 mod resources;
@@ -26,6 +28,8 @@ pub use check::is_in_range;
 pub use edit::EditOptions;
 pub use events::{EventType, Subscription, TakenEvents};
 pub use feeds::Event;
+pub use indexes::{Indexes, points_of};
+pub use lazy_index::Index;
 pub use precision::Provenance;
 pub use registry::{ActionKind, TypeKind, TypeRegistry};
 pub use styles::Palette;
@@ -51,6 +55,7 @@ pub struct State {
     pub(crate) max_entities: usize,
     pub(crate) feeds: Feeds,
     pub(crate) block_pool: BlockPool,
+    pub(crate) indexes: Indexes,
 }
 
 impl State {
@@ -70,6 +75,7 @@ impl State {
             max_entities: max_entities.min(Self::ENTITIES_MAX),
             feeds: Feeds::default(),
             block_pool: BlockPool::default(),
+            indexes: Indexes::default(),
             registry,
         }
     }
@@ -94,7 +100,7 @@ impl State {
     }
 }
 
-/// The copy has no feeds, and is in no transaction.
+/// The copy has no feeds or indexes, and is in no transaction.
 impl Clone for State {
     fn clone(&self) -> Self {
         Self {
@@ -104,6 +110,7 @@ impl Clone for State {
             resources: self.resources.clone(),
             feeds: Feeds::default(),
             block_pool: BlockPool::default(),
+            indexes: Indexes::default(),
             ..*self
         }
     }

@@ -75,6 +75,13 @@ impl Slots {
         is_here.then_some(slot.location)
     }
 
+    /// The entity in a slot that is known to have one.
+    #[inline]
+    pub fn occupant(&self, slot: u32) -> (EntityId, Location) {
+        let Slot { generation, location } = self.slots[slot as usize];
+        (EntityId::new(slot, generation), location)
+    }
+
     /// Whether a new entity may have this id: its slot is empty, and nobody had it before.
     pub fn is_unused(&self, entity: EntityId) -> bool {
         self.slots.get(entity.slot() as usize).is_none_or(|slot| {

@@ -6,7 +6,7 @@ use crate::error::{Error, Result, catch_panic};
 use crate::memory;
 use crate::physics::PhysicsPipeline;
 use crate::save::{Snapshot, restore};
-use crate::state::State;
+use crate::state::{Indexes, State};
 use crate::timings::Timings;
 use std::sync::Arc;
 
@@ -50,13 +50,14 @@ impl World {
         Snapshot::of(&self.state, &self.physics)
     }
 
-    /// Refuses if a snapshot and its writing would not fit in memory, even once the caches of
-    /// physics have made way.
+    /// Refuses if a snapshot and its writing would not fit in memory, even once the caches have
+    /// made way.
     #[doc(hidden)]
     pub fn claim_snapshot(&mut self) -> Result<()> {
         let bytes = Snapshot::bytes_for(&self.state, &self.physics);
         memory::claim(bytes).or_else(|_| {
             self.physics.drop_caches();
+            self.state.indexes = Indexes::default();
             memory::claim(bytes)
         })
     }

@@ -4,7 +4,7 @@ use super::{Catalog, World};
 use crate::entity::EntityId;
 use crate::error::Result;
 use crate::physics::Contact;
-use crate::query::Hit;
+use crate::query::{Hit, Raycast, Selection, Selector};
 use crate::reflect::Reflect;
 use crate::state::State;
 use crate::systems::{ReadOnly, copy_all};
@@ -79,7 +79,14 @@ impl World {
 
     /// The contacts of the last tick, by ascending `a` and then `b`.
     pub fn contacts(&self) -> Result<&[Contact]> {
-        self.physics.contacts()
+        Ok(self.physics.contacts()?.all())
+    }
+
+    /// Those of [`Self::contacts`] that have a selected entity on either side.
+    #[doc(hidden)]
+    pub fn selected_contacts(&self, selector: &Selector) -> Result<Vec<&Contact>> {
+        let entities = Selection::new(&self.state, selector)?.ids();
+        self.physics.contacts()?.of(&entities)
     }
 
     /// How many contacts the last tick had.
@@ -101,7 +108,7 @@ impl World {
         max_distance: f32,
         mask: u32,
     ) -> Result<Option<Hit>> {
-        Hit::first(&self.state, origin, direction, max_distance, mask)
+        Raycast { max_distance, mask }.one(&self.state, origin, direction, None)
     }
 
     /// A hash of the ids, components and resources. Within one version of the engine, equal worlds

@@ -15,6 +15,7 @@ impl World {
         if self.state.is_in_transaction() {
             return Err(refused("a world cannot step inside a transaction".into()));
         }
+        self.state.indexes.count_tick();
         let pairs =
             self.physics.watched_pairs(&self.state).map_err(|error| refused(error.message))?;
         let mut timings = std::mem::take(&mut self.timings);

@@ -66,11 +66,15 @@ fn methods() -> Vec<Method> {
             "Edits or inserts a resource, and returns all of it. Null removes `Bounds`."),
 
         Method::reads("contacts.list", space::contacts,
-            "The contacts of the last tick. `a < b`, and the normal points from a to b."),
+            "The last tick's contacts, or those with a selected entity on either side. `a < b`, and the normal points from a to b."),
         Method::reads("space.raycast", space::raycast,
             "The first collider that a ray hits, or null. From inside wrapping `Bounds`, it wraps up to 100 times."),
+        Method::reads("space.raycasts", space::raycasts,
+            "Casts many rays as `space.raycast` does. Each list of the result has an item for each ray."),
         Method::reads("space.nearest", space::nearest,
             "The selected entities whose positions are nearest to a point, nearest first."),
+        Method::reads("space.neighbours", space::neighbours,
+            "The entities nearest to each of many entities or points: a list for each, nearest first."),
 
         Method::reads("controls.list", entity::controls,
             "The buttons and sliders, by ascending slot."),

@@ -7,23 +7,28 @@
 //! outrank it, every pair is found once, by its smaller member: a giant keeps all its contacts
 //! without ever searching for them.
 
+mod nearest_first;
 mod node;
 mod order;
 
+pub(super) use nearest_first::{NearestFirst, rank_of_slot};
+pub(super) use node::Node;
 pub use node::Proxy;
+pub(super) use order::{Leaf, arrange};
 
 use crate::geometry::{Aabb, AabbLanes, Wrap};
 use crate::lanes::{self, LANES, LaneBits, WordPack};
-use node::Node;
-use order::{Leaf, PARALLEL_ITEMS_MIN, arrange, ranks};
+use order::{PARALLEL_ITEMS_MIN, ranks};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::ops::ControlFlow;
 
 /// A bounded search gives up after this many nodes, which only a heap of overlapping bounds causes.
 const NODES_MAX: usize = 1024;
-/// Seven nodes wait on each level, and ten levels hold 2^30 items.
-const STACK_MAX: usize = 7 * 10 + 1;
+/// Enough for 2^30 items.
+const LEVELS_MAX: usize = 10;
+/// Seven nodes wait on each level.
+const STACK_MAX: usize = 7 * LEVELS_MAX + 1;
 
 #[derive(Default)]
 pub struct Bvh {
@@ -38,6 +43,8 @@ pub struct Bvh {
 impl Bvh {
     /// What an item takes while the tree is built.
     pub const ITEM_BYTES: usize = size_of::<(Proxy, Leaf)>() + size_of::<Node>() / 4;
+    /// What an item takes in a tree that [`Self::rebuild_from`] builds.
+    pub(super) const KEPT_ITEM_BYTES: usize = size_of::<Leaf>() + size_of::<Node>() / 6;
 
     pub fn new(items: impl IntoIterator<Item = Proxy>) -> Self {
         let mut tree = Self::default();
@@ -51,28 +58,49 @@ impl Bvh {
 
     /// `size` gives each item's, in metres. Sizes within a factor of two may rank either way.
     pub fn rebuild_ranked(&mut self, items: &[Proxy], size: &dyn Fn(usize) -> f32) {
-        self.leaves.clear();
-        self.leaves
-            .extend((0..).zip(items).map(|(item, it)| Leaf { center: it.bounds.center, item }));
-        arrange(&mut self.leaves);
-
-        let item = |leaf: &Leaf| items[leaf.item as usize];
+        let leaves = (0..).zip(items).map(|(item, it)| Leaf { center: it.bounds.center, item });
+        self.arrange(items.len(), leaves);
         let ranks = ranks(self.leaves.iter().map(|leaf| size(leaf.item as usize)));
-        let groups = self.leaves.par_chunks(LANES).enumerate().with_min_len(PARALLEL_ITEMS_MIN / 4);
-        let lowest = groups.map(|(group, leaves)| {
-            let first = group * LANES;
-            let children =
-                leaves.iter().zip(&ranks[first..]).map(|(leaf, rank)| item(leaf).ranked(*rank));
-            Node::new(first, true, children)
-        });
-        lowest.collect_into_vec(&mut self.nodes);
+        self.enclose(|place, leaf| items[leaf.item as usize].ranked(ranks[place]));
+    }
+
+    /// For `count` items that the caller numbers and ranks, and need not list as proxies.
+    pub(super) fn rebuild_from(
+        &mut self,
+        count: usize,
+        leaves: impl Iterator<Item = Leaf>,
+        proxy: impl Fn(&Leaf) -> Proxy + Sync,
+    ) {
+        self.arrange(count, leaves);
+        self.enclose(|_, leaf| proxy(leaf));
+    }
+
+    fn arrange(&mut self, count: usize, leaves: impl Iterator<Item = Leaf>) {
+        self.leaves.clear();
+        self.leaves.reserve(count);
+        leaves.for_each(|leaf| self.leaves.push(leaf));
+        arrange(&mut self.leaves);
+    }
+
+    /// Makes the nodes. `proxy` is given a leaf's place, and the leaf.
+    fn enclose(&mut self, proxy: impl Fn(usize, &Leaf) -> Proxy + Sync) {
+        const NODES_A_TASK: usize = PARALLEL_ITEMS_MIN / 4;
+        self.nodes.clear();
+        self.nodes.reserve(self.leaves.len() / (LANES - 1) + LEVELS_MAX);
+        let groups = self.leaves.par_chunks(LANES).enumerate().with_min_len(NODES_A_TASK);
+        self.nodes.par_extend(groups.map(|(group, leaves)| {
+            let places = leaves.iter().zip(group * LANES..);
+            Node::new(places.map(|(leaf, place)| (leaf.item, proxy(place, leaf))))
+        }));
 
         let mut level = 0..self.nodes.len();
         while level.len() > 1 {
-            for first in level.clone().step_by(LANES) {
-                let children = &self.nodes[first..level.end.min(first + LANES)];
-                self.nodes.push(Node::new(first, false, children.iter().map(Node::whole)));
-            }
+            let groups = self.nodes[level.clone()].par_chunks(LANES).enumerate();
+            let parents = groups.with_min_len(NODES_A_TASK).map(|(group, children)| {
+                let first = (level.start + group * LANES) as u32;
+                Node::new((first..).zip(children.iter().map(Node::whole)))
+            });
+            self.nodes.extend(parents.collect::<Vec<_>>());
             level = level.end..self.nodes.len();
         }
         self.bounds = self.nodes.last().map_or_else(Aabb::default, |root| root.whole().bounds);
@@ -82,10 +110,25 @@ impl Bvh {
         self.nodes.is_empty()
     }
 
+    pub(super) fn bounds(&self) -> Aabb {
+        self.bounds
+    }
+
+    pub(super) fn leaves(&self) -> &[Leaf] {
+        &self.leaves
+    }
+
     /// The item at a leaf, and what finds the items that meet it and outrank it.
     #[inline]
     pub fn leaf(&self, leaf: usize) -> (usize, Proxy) {
-        (self.leaves[leaf].item as usize, self.nodes[leaf / LANES].child(leaf % LANES))
+        let (node, lane) = (&self.nodes[leaf / LANES], leaf % LANES);
+        (node.children[lane] as usize, node.child(lane))
+    }
+
+    /// Shows `search` the nodes of the lowest level that are within its cutoff.
+    #[inline]
+    pub(super) fn search_nearest_first<'a>(&'a self, search: &mut impl NearestFirst<'a>) {
+        nearest_first::walk(&self.nodes, self.lowest_len(), search);
     }
 
     /// Visits the items that meet `wanted`, by ascending leaf, until `visit` breaks.
@@ -130,7 +173,7 @@ impl Bvh {
         wanted: LaneBits,
         confirm: impl Fn(usize) -> LaneBits,
     ) -> LaneBits {
-        let Some(root) = self.nodes.last() else { return 0 };
+        let Some(root) = self.nodes.len().checked_sub(1) else { return 0 };
         // Going round the edges doubles the cost of a test, and only the few near an edge need it.
         let at_edge =
             wrap.map_or(0, |wrap| lanes::to_bits(regions.may_overlap_a_copy(&self.bounds, wrap)));
@@ -142,21 +185,21 @@ impl Bvh {
 
     fn lanes_near_below(
         &self,
-        node: &Node,
+        place: usize,
         regions: &AabbLanes,
         masks: &WordPack,
         wrap: Option<&Wrap>,
         wanted: LaneBits,
         confirm: &impl Fn(usize) -> LaneBits,
     ) -> LaneBits {
-        let mut open = wanted;
+        let (node, mut open) = (&self.nodes[place], wanted);
         for lane in node.lanes() {
             let near = node.near_child(lane, regions, masks, wrap) & open;
-            let child = node.first_child as usize + lane;
+            let child = node.children[lane] as usize;
             open &= !match near {
                 0 => continue,
-                _ if node.is_lowest => near & confirm(self.leaves[child].item as usize),
-                _ => self.lanes_near_below(&self.nodes[child], regions, masks, wrap, near, confirm),
+                _ if place < self.lowest_len() => near & confirm(child),
+                _ => self.lanes_near_below(child, regions, masks, wrap, near, confirm),
             };
             if open == 0 {
                 break;
@@ -173,23 +216,32 @@ impl Bvh {
         choose: impl Fn(&Node) -> LaneBits,
         mut visit: impl FnMut(usize) -> ControlFlow<()>,
     ) -> ControlFlow<(), usize> {
-        let Some(mut node) = self.nodes.last() else { return ControlFlow::Continue(0) };
+        let Some(mut place) = self.nodes.len().checked_sub(1) else {
+            return ControlFlow::Continue(0);
+        };
         let mut stack = SmallVec::<[u32; STACK_MAX]>::new();
         for looked in 0..nodes_max {
+            let node = &self.nodes[place];
             let chosen = choose(node);
-            if node.is_lowest {
-                let leaves = &self.leaves[node.first_child as usize..];
-                lanes::set_lanes(chosen).try_for_each(|lane| visit(leaves[lane].item as usize))?;
+            if place < self.lowest_len() {
+                lanes::set_lanes(chosen)
+                    .try_for_each(|lane| visit(node.children[lane] as usize))?;
             } else {
                 // The last goes on first, so that leaves are met in ascending order.
                 for from_end in lanes::set_lanes(chosen.reverse_bits()) {
-                    stack.push(node.first_child + (LANES - 1 - from_end) as u32);
+                    stack.push(node.children[LANES - 1 - from_end]);
                 }
             }
             let Some(next) = stack.pop() else { return ControlFlow::Continue(looked + 1) };
-            node = &self.nodes[next as usize];
+            place = next as usize;
         }
         ControlFlow::Break(())
+    }
+
+    /// How many nodes the lowest level has.
+    #[inline(always)]
+    fn lowest_len(&self) -> usize {
+        self.leaves.len().div_ceil(LANES)
     }
 }
 

@@ -24,39 +24,51 @@ impl Proxy {
     }
 
     #[inline]
-    pub(super) fn ranked(self, rank: i32) -> Self {
+    pub(in crate::space) fn ranked(self, rank: i32) -> Self {
         Self { rank, ..self }
     }
 }
 
 /// Eight children. An unused lane is in no layer.
-#[derive(Clone, Copy, Default)]
+///
+/// It fills five cache lines, and rays and points seldom need the last.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
 pub struct Node {
-    bounds: AabbLanes,
+    pub bounds: AabbLanes,
+    /// Their places among the nodes, or on the lowest level their items.
+    pub children: WordPack,
     layers: WordPack,
     masks: WordPack,
     ranks: [i32; LANES],
-    len: u32,
-    /// The first child's place among the nodes, or on the lowest level among the leaves.
-    pub first_child: u32,
-    /// Whether its children are items.
-    pub is_lowest: bool,
 }
 
+const _: () = assert!(size_of::<Node>() == 320);
+
+/// The child in an unused lane.
+const VACANT: u32 = u32::MAX;
+
 impl Node {
-    pub fn new(first_child: usize, is_lowest: bool, children: impl Iterator<Item = Proxy>) -> Self {
-        let mut node = Self { first_child: first_child as u32, is_lowest, ..Self::default() };
-        for (lane, child) in children.enumerate().take(LANES) {
-            node.bounds.set_lane(lane, child.bounds);
-            (node.layers[lane], node.masks[lane]) = (child.layer, child.mask);
-            (node.ranks[lane], node.len) = (child.rank, lane as u32 + 1);
+    #[inline(always)]
+    pub fn new(children: impl Iterator<Item = (u32, Proxy)>) -> Self {
+        let (bounds, [layers, masks], ranks) = Default::default();
+        let mut node = Self { bounds, children: [VACANT; LANES], layers, masks, ranks };
+        for (lane, (child, proxy)) in (0..LANES).zip(children) {
+            node.bounds.set_lane(lane, proxy.bounds);
+            (node.layers[lane], node.masks[lane]) = (proxy.layer, proxy.mask);
+            (node.children[lane], node.ranks[lane]) = (child, proxy.rank);
         }
         node
     }
 
     #[inline(always)]
+    pub fn used(&self) -> LaneBits {
+        !lanes::to_bits(lanes::equals(&self.children, VACANT))
+    }
+
+    #[inline(always)]
     pub fn lanes(&self) -> Range<usize> {
-        0..LANES.min(self.len as usize)
+        0..self.used().trailing_ones() as usize
     }
 
     #[inline(always)]
@@ -77,9 +89,19 @@ impl Node {
     #[inline(always)]
     pub fn meeting(&self, wanted: &Proxy, wrap: Option<&Wrap>) -> LaneBits {
         let is_filtered = lacks(&self.layers, wanted.mask) | lacks(&self.masks, wanted.layer);
-        let outranks: Lanes =
-            cast(i32x8::from_array(self.ranks).simd_gt(i32x8::splat(wanted.rank)));
-        lanes::to_bits(self.bounds.overlaps(&wanted.bounds, wrap) & outranks & !is_filtered)
+        let meets = self.bounds.overlaps(&wanted.bounds, wrap) & !is_filtered;
+        lanes::to_bits(meets & self.outranks(wanted.rank))
+    }
+
+    /// The children that are in a layer of `mask`.
+    #[inline(always)]
+    pub fn in_layers(&self, mask: u32) -> LaneBits {
+        !lanes::to_bits(lacks(&self.layers, mask))
+    }
+
+    #[inline(always)]
+    pub fn outranks(&self, rank: i32) -> Lanes {
+        cast(i32x8::from_array(self.ranks).simd_gt(i32x8::splat(rank)))
     }
 
     /// Of eight regions, each with its mask, those that may meet one child.

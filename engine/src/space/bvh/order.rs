@@ -1,12 +1,15 @@
 //! The order of a tree's leaves, and their ranks.
 
 use crate::lanes::LANES;
+use bytemuck::{Pod, Zeroable, cast};
 use glam::Vec3;
+use wide::f32x4;
 
 /// Fewer items than this are not worth handing to another thread.
 pub const PARALLEL_ITEMS_MIN: usize = 1024;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Leaf {
     pub center: Vec3,
     pub item: u32,
@@ -19,13 +22,9 @@ pub fn arrange(leaves: &mut [Leaf]) {
     }
     let child_len = LANES.pow((leaves.len() - 1).ilog(LANES));
     let middle = leaves.len().div_ceil(child_len) / 2 * child_len;
-    let (low, high) = leaves.iter().fold((Vec3::MAX, Vec3::MIN), |(low, high), leaf| {
-        (low.min(leaf.center), high.max(leaf.center))
-    });
+    let [low, high] = corners(leaves);
     let axis = (high - low).max_position();
-    leaves.select_nth_unstable_by_key(middle, |leaf| {
-        u64::from(ordered_bits(leaf.center[axis])) << 32 | u64::from(leaf.item)
-    });
+    select(leaves, middle, axis, [low[axis], high[axis]]);
     let (left, right) = leaves.split_at_mut(middle);
     if middle < PARALLEL_ITEMS_MIN {
         arrange(left);
@@ -33,6 +32,49 @@ pub fn arrange(leaves: &mut [Leaf]) {
     } else {
         rayon::join(|| arrange(left), || arrange(right));
     }
+}
+
+/// Of the box round the centres.
+fn corners(leaves: &[Leaf]) -> [Vec3; 2] {
+    let empty = [f32::MAX, f32::MIN].map(f32x4::splat);
+    let corners = leaves.iter().fold(empty, |[low, high], leaf| {
+        let center: f32x4 = cast(*leaf);
+        [center.fast_min(low), center.fast_max(high)]
+    });
+    corners.map(|it| Vec3::from_slice(it.as_array()))
+}
+
+/// Puts the `count` lowest on an axis first, and of those that are level, the lowest items.
+fn select(mut leaves: &mut [Leaf], mut count: usize, axis: usize, [mut low, mut high]: [f32; 2]) {
+    for _ in 0..4 {
+        if leaves.len() <= 8 || count == 0 || count == leaves.len() {
+            break;
+        }
+        let pivot = low + (high - low) * (count as f32 / leaves.len() as f32);
+        let below = partition(leaves, axis, pivot);
+        if below <= count {
+            (leaves, count, low) = (&mut leaves[below..], count - below, pivot);
+        } else {
+            (leaves, high) = (&mut leaves[..below], pivot);
+        }
+    }
+    if (1..leaves.len()).contains(&count) {
+        leaves.select_nth_unstable_by_key(count, |leaf| {
+            u64::from(ordered_bits(leaf.center[axis])) << 32 | u64::from(leaf.item)
+        });
+    }
+}
+
+/// Puts those below `pivot` first, and counts them. It has no branch to mispredict.
+#[inline(always)]
+fn partition(leaves: &mut [Leaf], axis: usize, pivot: f32) -> usize {
+    let mut below = 0;
+    for place in 0..leaves.len() {
+        let is_below = leaves[place].center.as_ref()[axis] < pivot;
+        leaves.swap(place, below);
+        below += usize::from(is_below);
+    }
+    below
 }
 
 /// Bits that compare as the numbers do.

@@ -1,0 +1,163 @@
+//! An index of solids, for rays.
+
+use super::budget::Meter;
+use super::bvh::{Bvh, Leaf, NearestFirst, Node, Proxy, rank_of_slot};
+use crate::entity::EntityId;
+use crate::error::Result;
+use crate::geometry::{Aabb, Filter, ROUNDING, RayHit, RayLeg, Shape, Slabs, Solid};
+use crate::lanes::{self, LaneBits, Lanes};
+use glam::DVec3;
+
+/// What an exact test of one solid counts as in a budget.
+const CAST_STEPS: usize = 6;
+
+#[derive(Default)]
+pub struct SolidIndex {
+    /// Its items are places in `solids`.
+    tree: Bvh,
+    solids: Vec<IndexedSolid>,
+}
+
+#[derive(Clone, Copy)]
+pub struct IndexedSolid {
+    pub entity: EntityId,
+    pub solid: Solid,
+    pub layer: u32,
+}
+
+/// Which hits a ray wants.
+#[derive(Clone, Copy)]
+pub struct RayFilter {
+    /// Metres along the whole ray.
+    pub max_distance: f32,
+    pub mask: u32,
+    pub exclude: Option<EntityId>,
+}
+
+/// Where a ray meets an entity.
+pub struct SolidHit {
+    pub entity: EntityId,
+    pub place: RayHit,
+}
+
+impl SolidHit {
+    pub fn distance(&self) -> f32 {
+        self.place.distance as f32
+    }
+
+    /// Of two at one distance, the lower slot is nearer, and after that `self`.
+    #[must_use]
+    pub fn nearer(self, other: Self) -> Self {
+        let key = |hit: &Self| (hit.distance(), hit.entity.slot());
+        if key(&other) < key(&self) { other } else { self }
+    }
+}
+
+impl SolidIndex {
+    pub const ITEM_BYTES: usize = size_of::<IndexedSolid>() + Bvh::KEPT_ITEM_BYTES;
+
+    /// `fill` is given an empty list.
+    pub fn rebuild(&mut self, fill: impl FnOnce(&mut Vec<IndexedSolid>)) {
+        self.solids.clear();
+        fill(&mut self.solids);
+        let leaves = self.solids.iter().enumerate();
+        let leaves = leaves.map(|(item, it)| Leaf { center: it.solid.center, item: item as u32 });
+        self.tree.rebuild_from(self.solids.len(), leaves, |leaf| {
+            let IndexedSolid { entity, solid, layer } = self.solids[leaf.item as usize];
+            let filter = Filter { layer, mask: !0, is_sensor: false };
+            Proxy::new(bounds_for_rays(solid), filter).ranked(rank_of_slot(entity.slot()))
+        });
+    }
+
+    /// The first hit on one leg of a ray. It may be a rounding beyond the filter's distance.
+    pub fn first_on_leg(
+        &self,
+        leg: &RayLeg,
+        filter: &RayFilter,
+        meter: &mut Meter,
+    ) -> Result<Option<SolidHit>> {
+        let (shift, reach) = (DVec3::ZERO, leg.reach(filter.max_distance));
+        let mut search = RaySearch {
+            solids: &self.solids,
+            leg,
+            filter,
+            shift,
+            slabs: leg.slabs(shift),
+            reach,
+            first: None,
+            steps: CAST_STEPS,
+        };
+        self.tree.search_nearest_first(&mut search);
+        leg.shifts(&self.tree.bounds(), search.reach, |shift| {
+            (search.shift, search.slabs) = (shift, leg.slabs(shift));
+            self.tree.search_nearest_first(&mut search);
+        });
+        meter.spend(search.steps)?;
+        Ok(search.first)
+    }
+}
+
+/// A ray takes a box's rotation at unit length and in 64 bits, which [`Solid::bounds`] does not.
+#[inline]
+fn bounds_for_rays(solid: Solid) -> Aabb {
+    match solid.shape {
+        Shape::Sphere { .. } | Shape::Capsule { .. } => solid.bounds(),
+        Shape::OrientedBox { half, rotation } => {
+            let rotation = rotation / rotation.length_squared().sqrt();
+            let exact = Solid { shape: Shape::OrientedBox { half, rotation }, ..solid };
+            exact.bounds().grown(half.element_sum() * ROUNDING)
+        }
+    }
+}
+
+struct RaySearch<'a> {
+    solids: &'a [IndexedSolid],
+    leg: &'a RayLeg,
+    filter: &'a RayFilter,
+    /// Of the images that are being searched.
+    shift: DVec3,
+    slabs: Slabs,
+    /// Metres along the leg.
+    reach: f32,
+    first: Option<SolidHit>,
+    steps: usize,
+}
+
+impl NearestFirst<'_> for RaySearch<'_> {
+    #[inline(always)]
+    fn distances(&mut self, node: &Node) -> (Lanes, LaneBits) {
+        self.steps += 1;
+        let (distances, mut chosen) = self.slabs.enter(&node.bounds, self.reach);
+        if let Some(first) = self.first.as_ref().filter(|it| it.place.distance == 0.0) {
+            chosen &= lanes::to_bits(node.outranks(rank_of_slot(first.entity.slot())));
+        }
+        (distances, chosen & node.in_layers(self.filter.mask))
+    }
+
+    #[inline(always)]
+    fn cutoff(&self) -> f32 {
+        self.reach
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, lowest: &Node) {
+        for lane in lanes::set_lanes(self.distances(lowest).1) {
+            self.cast(lowest.children[lane] as usize);
+        }
+    }
+}
+
+impl RaySearch<'_> {
+    #[inline(never)]
+    fn cast(&mut self, item: usize) {
+        self.steps += CAST_STEPS;
+        let IndexedSolid { entity, ref solid, .. } = self.solids[item];
+        if Some(entity) != self.filter.exclude
+            && let Some(place) = self.leg.cast(solid, self.shift)
+        {
+            let hit = SolidHit { entity, place };
+            self.reach = self.reach.min(self.leg.reach(hit.distance()));
+            self.first = self.first.take().into_iter().chain([hit]).reduce(SolidHit::nearer);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The indexes of a world's positions and colliders, which are caches.
+
+use super::State;
+use super::lazy_index::{Index, LazyIndex};
+use crate::components::{Builtin, COLLIDING, Colliders, Transform, stored_pose};
+use crate::error::Result;
+use crate::space::{IndexedSolid, PointIndex, SolidIndex};
+use crate::store::{BLOCK_ROWS, ColumnKey, Stamp, Store, Table, TableId};
+use glam::Vec3;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Indexes {
+    points: LazyIndex<PointIndex>,
+    solids: LazyIndex<SolidIndex>,
+}
+
+impl Index for PointIndex {
+    const ITEM_BYTES: usize = Self::ITEM_BYTES;
+    const BUILD_SCANS: usize = 64;
+}
+
+impl Index for SolidIndex {
+    const ITEM_BYTES: usize = Self::ITEM_BYTES;
+    const BUILD_SCANS: usize = 48;
+}
+
+impl Indexes {
+    pub fn count_tick(&mut self) {
+        self.points.count_tick();
+        self.solids.count_tick();
+    }
+}
+
+impl State {
+    /// How many entities have a position.
+    pub(crate) fn placed_count(&self) -> usize {
+        placed_tables(&self.store).map(|(_, table)| table.len()).sum()
+    }
+
+    /// The position of every entity that has one, unless so few `questions` are better answered by
+    /// scans.
+    pub(crate) fn point_index(&self, questions: usize) -> Result<Option<Arc<PointIndex>>> {
+        let tables = placed_tables(&self.store);
+        let stamp = Stamp::new(&self.store, tables.clone().map(|it| it.0), &[Transform::POSITION]);
+        let count = || self.placed_count();
+        self.indexes.points.get(stamp, questions, count, |index| {
+            let each_table = tables.clone().map(|(_, table)| points_of(table, 0..table.len()));
+            index.rebuild(count(), each_table.flatten());
+        })
+    }
+
+    /// Likewise, every collider.
+    pub(crate) fn solid_index(&self, questions: usize) -> Result<Option<Arc<SolidIndex>>> {
+        let tables = placed_tables(&self.store).filter(|it| it.1.components().has_any(COLLIDING));
+        let columns: SmallVec<[ColumnKey; 8]> =
+            Colliders::columns().chain([Transform::POSITION, Transform::ROTATION]).collect();
+        let stamp = Stamp::new(&self.store, tables.clone().map(|it| it.0), &columns);
+        let count = || tables.clone().map(|(_, table)| table.len()).sum();
+        self.indexes.solids.get(stamp, questions, count, |index| {
+            index.rebuild(|solids| {
+                solids.reserve_exact(count());
+                tables.clone().for_each(|(_, table)| add_solids(table, solids));
+            });
+        })
+    }
+}
+
+/// The slot and the position in each of some rows.
+pub fn points_of(
+    table: &Table,
+    rows: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = (u32, Vec3)> {
+    let positions = &table[Transform::POSITION];
+    rows.map(|row| (table.id(row).slot(), positions.vector(row, 0)))
+}
+
+fn placed_tables(store: &Store) -> impl Iterator<Item = (TableId, &Table)> + Clone {
+    store.tables().filter(|(_, table)| table.has(Transform::ID))
+}
+
+fn add_solids(table: &Table, solids: &mut Vec<IndexedSolid>) {
+    let Some(colliders) = Colliders::of(table) else { return };
+    solids.par_extend((0..table.len()).into_par_iter().with_min_len(BLOCK_ROWS).map(|row| {
+        let (center, rotation) = stored_pose(table, row);
+        let (solid, layer) = (colliders.solid(row, center, rotation), colliders.filter(row).layer);
+        IndexedSolid { entity: table.id(row), solid, layer }
+    }));
+}
