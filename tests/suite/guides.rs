@@ -31,6 +31,11 @@ fn the_page_on_joints_runs_as_shown() {
 }
 
 #[test]
+fn the_page_on_space_runs_as_shown() {
+    run_page("space.md");
+}
+
+#[test]
 fn the_page_on_files_runs_as_shown() {
     run_page("files.md");
 }

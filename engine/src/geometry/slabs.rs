@@ -3,7 +3,7 @@
 use super::aabb::AabbLanes;
 use super::ray::Ray;
 use super::rounding::ROUNDING;
-use crate::lanes::{self, LaneBits, Lanes, MinMax, Vec3Lanes, splat};
+use crate::lanes::{Lanes, MinMax, Vec3Lanes, splat};
 
 /// Metres. From further away, the offset to a box could overflow.
 const ORIGIN_MAX: f32 = 1e30;
@@ -39,15 +39,15 @@ impl Slabs {
         }
     }
 
-    /// No more than the distance to each box, and those that may be entered within `reach`.
+    /// No more than the distance to each box, and whether it may be entered within `reach`.
     #[inline(always)]
-    pub fn enter(&self, boxes: &AabbLanes, reach: f32) -> (Lanes, LaneBits) {
+    pub fn enter(&self, boxes: &AabbLanes, reach: f32) -> (Lanes, Lanes) {
         let ahead = (boxes.center - self.origin).zip(self.signs, |offset, sign| offset ^ sign);
         let half = boxes.half.map(|it| it + self.margin);
         let (near, far) = ((ahead - half) * self.rates[0], (ahead + half) * self.rates[1]);
         // A ray in the plane of a face gives NaN there, which loses as the first operand.
         let enters = near.x.greater(near.y.greater(near.z.greater(Lanes::ZERO)));
         let leaves = far.x.lesser(far.y.lesser(far.z.lesser(splat(reach))));
-        (enters, lanes::to_bits(enters.simd_le(leaves)))
+        (enters, enters.simd_le(leaves))
     }
 }

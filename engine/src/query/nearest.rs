@@ -84,7 +84,7 @@ fn search(
     }
     let steps_max = rows / ROWS_A_STEP + STEPS_A_NEIGHBOUR * (quota.k + 4);
     let is_selected = |slot| selection.holds(state.store.slots().occupant(slot).1);
-    let index = state.point_index(1)?;
+    let index = state.indexes.points(&state.store, 1)?;
     Ok(index.and_then(|index| index.nearest(space, point, quota, steps_max, is_selected)))
 }
 

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::geometry::WrappingBox;
 use crate::memory;
 use crate::space::{Asker, Lists, PointIndex};
-use crate::state::{Index, State, points_of};
+use crate::state::{Index, State, placed_count, points_of};
 use crate::store::{Rows, Table};
 use glam::Vec3;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -83,8 +83,8 @@ fn index_of(
     selected: usize,
     questions: usize,
 ) -> Result<Option<Arc<PointIndex>>> {
-    if selected == state.placed_count() {
-        return state.point_index(questions);
+    if selected == placed_count(&state.store) {
+        return state.indexes.points(&state.store, questions);
     }
     if questions < PointIndex::BUILD_SCANS {
         return Ok(None);

@@ -94,7 +94,7 @@ impl Raycast {
         places.find_map_first(|place| given(place).err()).map_or(Ok(()), Err)?;
 
         memory::claim(count * size_of::<(Option<EntityId>, Option<f32>, Option<[f32; 3]>)>())?;
-        let (index, budget) = (state.solid_index(count)?, Budget::default());
+        let (index, budget) = (state.indexes.solids(&state.store, count)?, Budget::default());
         let (mut entities, mut distances, mut normals) =
             (vec![None; count], vec![None; count], vec![None; count]);
         let tasks = (
@@ -170,7 +170,11 @@ impl<'a> Caster<'a> {
         let legs = RayLeg::all(ray, self.space).take(1 + WRAPS_MAX);
         for leg in legs.take_while(|leg| leg.start as f32 <= filter.max_distance) {
             // Each leg would cost a scan, so each counts as a question.
-            let asked = if index.is_none() { self.state.solid_index(1)? } else { None };
+            let asked = if index.is_none() {
+                self.state.indexes.solids(&self.state.store, 1)?
+            } else {
+                None
+            };
             let first = match index.or(asked.as_deref()) {
                 Some(index) => index.first_on_leg(&leg, &filter, meter)?,
                 None => scan(self.state, &leg, &filter),

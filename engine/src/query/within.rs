@@ -5,7 +5,7 @@ use crate::components::Transform;
 use crate::error::Result;
 use crate::geometry::WrappingBox;
 use crate::lanes::{self, LANES, Vec3Lanes};
-use crate::state::State;
+use crate::state::{State, placed_count};
 use crate::store::{BLOCK_ROWS, Location};
 
 /// A scan takes about as long for this many rows as the index does for one that it finds.
@@ -15,11 +15,11 @@ const SAMPLED_GROUPS: usize = 64;
 
 /// Where the entities in `region` are, in no order. `None` if a scan is quicker.
 pub fn find(state: &State, region: &Region, space: &WrappingBox) -> Result<Option<Vec<Location>>> {
-    let (store, rows) = (&state.store, state.placed_count());
+    let (store, rows) = (&state.store, placed_count(&state.store));
     if rows <= 2 * BLOCK_ROWS || seems_full(state, region, space, rows) {
         return Ok(None);
     }
-    let Some(index) = state.point_index(1)? else { return Ok(None) };
+    let Some(index) = state.indexes.points(&state.store, 1)? else { return Ok(None) };
     let slots = index.in_box(region.bounds(), space.wrap.if_any(), rows / ROWS_A_FIND);
     Ok(slots.map(|slots| {
         let locations = slots.into_iter().map(|slot| store.slots().occupant(slot).1);

@@ -5,6 +5,8 @@ mod budget;
 mod bvh;
 mod neighbourhood;
 mod points;
+#[cfg(test)]
+mod search_tests;
 mod solids;
 mod spread;
 mod survey;

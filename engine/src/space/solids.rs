@@ -1,11 +1,11 @@
 //! An index of solids, for rays.
 
 use super::budget::Meter;
-use super::bvh::{Bvh, Leaf, NearestFirst, Node, Proxy, rank_of_slot};
+use super::bvh::{Bvh, Leaf, NearestFirst, Node, Proxy, Split, rank_of_slot};
 use crate::entity::EntityId;
 use crate::error::Result;
 use crate::geometry::{Aabb, Filter, ROUNDING, RayHit, RayLeg, Shape, Slabs, Solid};
-use crate::lanes::{self, LaneBits, Lanes};
+use crate::lanes::{self, LANES, Lanes};
 use glam::DVec3;
 
 /// What an exact test of one solid counts as in a budget.
@@ -18,7 +18,9 @@ pub struct SolidIndex {
     solids: Vec<IndexedSolid>,
 }
 
+/// It takes one cache line, because they are read in no order.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub struct IndexedSolid {
     pub entity: EntityId,
     pub solid: Solid,
@@ -62,8 +64,12 @@ impl SolidIndex {
         fill(&mut self.solids);
         let leaves = self.solids.iter().enumerate();
         let leaves = leaves.map(|(item, it)| Leaf { center: it.solid.center, item: item as u32 });
-        self.tree.rebuild_from(self.solids.len(), leaves, |leaf| {
-            let IndexedSolid { entity, solid, layer } = self.solids[leaf.item as usize];
+        self.tree.arrange(self.solids.len(), leaves, Split::Guessed);
+        self.tree.enclose(|leaves, place| {
+            if let Some(ahead) = leaves.get(place + 2 * LANES) {
+                lanes::prefetch(&self.solids, ahead.item as usize);
+            }
+            let IndexedSolid { entity, solid, layer } = self.solids[leaves[place].item as usize];
             let filter = Filter { layer, mask: !0, is_sensor: false };
             Proxy::new(bounds_for_rays(solid), filter).ranked(rank_of_slot(entity.slot()))
         });
@@ -125,11 +131,11 @@ struct RaySearch<'a> {
 
 impl NearestFirst<'_> for RaySearch<'_> {
     #[inline(always)]
-    fn distances(&mut self, node: &Node) -> (Lanes, LaneBits) {
+    fn distances(&mut self, node: &Node) -> (Lanes, Lanes) {
         self.steps += 1;
         let (distances, mut chosen) = self.slabs.enter(&node.bounds, self.reach);
         if let Some(first) = self.first.as_ref().filter(|it| it.place.distance == 0.0) {
-            chosen &= lanes::to_bits(node.outranks(rank_of_slot(first.entity.slot())));
+            chosen &= node.outranks(rank_of_slot(first.entity.slot()));
         }
         (distances, chosen & node.in_layers(self.filter.mask))
     }
@@ -141,8 +147,11 @@ impl NearestFirst<'_> for RaySearch<'_> {
 
     #[inline(always)]
     fn visit(&mut self, lowest: &Node) {
-        for lane in lanes::set_lanes(self.distances(lowest).1) {
-            self.cast(lowest.children[lane] as usize);
+        let (distances, chosen) = self.distances(lowest);
+        for lane in lanes::set_lanes(lanes::to_bits(chosen)) {
+            if distances.as_array()[lane] <= self.reach {
+                self.cast(lowest.children[lane] as usize);
+            }
         }
     }
 }

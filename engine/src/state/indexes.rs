@@ -1,6 +1,5 @@
 //! The indexes of a world's positions and colliders, which are caches.
 
-use super::State;
 use super::lazy_index::{Index, LazyIndex};
 use crate::components::{Builtin, COLLIDING, Colliders, Transform, stored_pose};
 use crate::error::Result;
@@ -32,40 +31,38 @@ impl Indexes {
         self.points.count_tick();
         self.solids.count_tick();
     }
-}
-
-impl State {
-    /// How many entities have a position.
-    pub(crate) fn placed_count(&self) -> usize {
-        placed_tables(&self.store).map(|(_, table)| table.len()).sum()
-    }
 
     /// The position of every entity that has one, unless so few `questions` are better answered by
     /// scans.
-    pub(crate) fn point_index(&self, questions: usize) -> Result<Option<Arc<PointIndex>>> {
-        let tables = placed_tables(&self.store);
-        let stamp = Stamp::new(&self.store, tables.clone().map(|it| it.0), &[Transform::POSITION]);
-        let count = || self.placed_count();
-        self.indexes.points.get(stamp, questions, count, |index| {
+    pub fn points(&self, store: &Store, questions: usize) -> Result<Option<Arc<PointIndex>>> {
+        let tables = placed_tables(store);
+        let stamp = Stamp::new(store, tables.clone().map(|it| it.0), &[Transform::POSITION]);
+        let count = || placed_count(store);
+        self.points.get(stamp, questions, count, |index| {
             let each_table = tables.clone().map(|(_, table)| points_of(table, 0..table.len()));
             index.rebuild(count(), each_table.flatten());
         })
     }
 
     /// Likewise, every collider.
-    pub(crate) fn solid_index(&self, questions: usize) -> Result<Option<Arc<SolidIndex>>> {
-        let tables = placed_tables(&self.store).filter(|it| it.1.components().has_any(COLLIDING));
+    pub fn solids(&self, store: &Store, questions: usize) -> Result<Option<Arc<SolidIndex>>> {
+        let tables = placed_tables(store).filter(|it| it.1.components().has_any(COLLIDING));
         let columns: SmallVec<[ColumnKey; 8]> =
             Colliders::columns().chain([Transform::POSITION, Transform::ROTATION]).collect();
-        let stamp = Stamp::new(&self.store, tables.clone().map(|it| it.0), &columns);
+        let stamp = Stamp::new(store, tables.clone().map(|it| it.0), &columns);
         let count = || tables.clone().map(|(_, table)| table.len()).sum();
-        self.indexes.solids.get(stamp, questions, count, |index| {
+        self.solids.get(stamp, questions, count, |index| {
             index.rebuild(|solids| {
                 solids.reserve_exact(count());
                 tables.clone().for_each(|(_, table)| add_solids(table, solids));
             });
         })
     }
+}
+
+/// How many entities have a position.
+pub fn placed_count(store: &Store) -> usize {
+    placed_tables(store).map(|(_, table)| table.len()).sum()
 }
 
 /// The slot and the position in each of some rows.

@@ -28,7 +28,7 @@ pub use check::is_in_range;
 pub use edit::EditOptions;
 pub use events::{EventType, Subscription, TakenEvents};
 pub use feeds::Event;
-pub use indexes::{Indexes, points_of};
+pub use indexes::{Indexes, placed_count, points_of};
 pub use lazy_index::Index;
 pub use precision::Provenance;
 pub use registry::{ActionKind, TypeKind, TypeRegistry};

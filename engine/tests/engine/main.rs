@@ -11,6 +11,7 @@ mod crowds;
 mod determinism;
 mod far;
 mod fast;
+mod indexed_queries;
 mod laws;
 mod layers;
 mod models;

@@ -14,7 +14,7 @@ mod order;
 pub(super) use nearest_first::{NearestFirst, rank_of_slot};
 pub(super) use node::Node;
 pub use node::Proxy;
-pub(super) use order::{Leaf, arrange};
+pub(super) use order::{Leaf, Split, arrange};
 
 use crate::geometry::{Aabb, AabbLanes, Wrap};
 use crate::lanes::{self, LANES, LaneBits, WordPack};
@@ -43,7 +43,7 @@ pub struct Bvh {
 impl Bvh {
     /// What an item takes while the tree is built.
     pub const ITEM_BYTES: usize = size_of::<(Proxy, Leaf)>() + size_of::<Node>() / 4;
-    /// What an item takes in a tree that [`Self::rebuild_from`] builds.
+    /// What an item takes in a tree that is built with no list of proxies.
     pub(super) const KEPT_ITEM_BYTES: usize = size_of::<Leaf>() + size_of::<Node>() / 6;
 
     pub fn new(items: impl IntoIterator<Item = Proxy>) -> Self {
@@ -59,38 +59,33 @@ impl Bvh {
     /// `size` gives each item's, in metres. Sizes within a factor of two may rank either way.
     pub fn rebuild_ranked(&mut self, items: &[Proxy], size: &dyn Fn(usize) -> f32) {
         let leaves = (0..).zip(items).map(|(item, it)| Leaf { center: it.bounds.center, item });
-        self.arrange(items.len(), leaves);
+        self.arrange(items.len(), leaves, Split::General);
         let ranks = ranks(self.leaves.iter().map(|leaf| size(leaf.item as usize)));
-        self.enclose(|place, leaf| items[leaf.item as usize].ranked(ranks[place]));
+        self.enclose(|leaves, place| items[leaves[place].item as usize].ranked(ranks[place]));
     }
 
-    /// For `count` items that the caller numbers and ranks, and need not list as proxies.
-    pub(super) fn rebuild_from(
+    /// The first half of a rebuild, for `count` items that the caller numbers and ranks itself.
+    pub(super) fn arrange(
         &mut self,
         count: usize,
         leaves: impl Iterator<Item = Leaf>,
-        proxy: impl Fn(&Leaf) -> Proxy + Sync,
+        split: Split,
     ) {
-        self.arrange(count, leaves);
-        self.enclose(|_, leaf| proxy(leaf));
-    }
-
-    fn arrange(&mut self, count: usize, leaves: impl Iterator<Item = Leaf>) {
         self.leaves.clear();
         self.leaves.reserve(count);
         leaves.for_each(|leaf| self.leaves.push(leaf));
-        arrange(&mut self.leaves);
+        arrange(&mut self.leaves, split);
     }
 
-    /// Makes the nodes. `proxy` is given a leaf's place, and the leaf.
-    fn enclose(&mut self, proxy: impl Fn(usize, &Leaf) -> Proxy + Sync) {
+    /// The second half, which makes the nodes. `proxy` is given the leaves, and the place of one.
+    pub(super) fn enclose(&mut self, proxy: impl Fn(&[Leaf], usize) -> Proxy + Sync) {
         const NODES_A_TASK: usize = PARALLEL_ITEMS_MIN / 4;
         self.nodes.clear();
         self.nodes.reserve(self.leaves.len() / (LANES - 1) + LEVELS_MAX);
         let groups = self.leaves.par_chunks(LANES).enumerate().with_min_len(NODES_A_TASK);
         self.nodes.par_extend(groups.map(|(group, leaves)| {
             let places = leaves.iter().zip(group * LANES..);
-            Node::new(places.map(|(leaf, place)| (leaf.item, proxy(place, leaf))))
+            Node::new(places.map(|(leaf, place)| (leaf.item, proxy(&self.leaves, place))))
         }));
 
         let mut level = 0..self.nodes.len();

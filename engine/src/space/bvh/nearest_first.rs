@@ -1,14 +1,14 @@
 //! A walk that goes into the nearest child first, so that what it finds there rules out the rest.
 
 use super::node::Node;
-use crate::lanes::{self, LANES, LaneBits, Lanes};
+use crate::lanes::{self, LANES, Lanes};
 use bytemuck::cast;
 use wide::i32x8;
 
 /// A search for what is nearest, in a measure of its own that is never negative or NaN.
 pub trait NearestFirst<'a> {
-    /// No more than the distance of anything below each child, and the children that matter.
-    fn distances(&mut self, node: &Node) -> (Lanes, LaneBits);
+    /// No more than the distance of anything below each child, and whether that child matters.
+    fn distances(&mut self, node: &Node) -> (Lanes, Lanes);
 
     /// Nothing beyond this matters any more. A negative one ends the search.
     fn cutoff(&self) -> f32;
@@ -42,12 +42,15 @@ fn walk_below<'a>(
 ) {
     const LANE: i32 = LANES as i32 - 1;
     let (distances, chosen) = search.distances(node);
+    for lane in lanes::set_lanes(lanes::to_bits(chosen)) {
+        lanes::prefetch(nodes, node.children[lane] as usize);
+    }
     // Such floats compare as their bits do. With its lane in the last bits, the least key says
     // which child is next, and nothing has to be sorted.
     let keys =
         cast::<_, i32x8>(distances) & i32x8::splat(!LANE) | i32x8::from([0, 1, 2, 3, 4, 5, 6, 7]);
     let done = i32x8::splat(i32::MAX);
-    let mut keys = keys | cast::<_, i32x8>(lanes::from_bits(!chosen)) & done;
+    let mut keys = keys | cast::<_, i32x8>(!chosen) & done;
     loop {
         let key = keys.reduce_min();
         if key > search.cutoff().to_bits().cast_signed() | LANE {

@@ -62,13 +62,13 @@ impl Node {
     }
 
     #[inline(always)]
-    pub fn used(&self) -> LaneBits {
-        !lanes::to_bits(lanes::equals(&self.children, VACANT))
+    pub fn used(&self) -> Lanes {
+        !lanes::equals(&self.children, VACANT)
     }
 
     #[inline(always)]
     pub fn lanes(&self) -> Range<usize> {
-        0..self.used().trailing_ones() as usize
+        0..lanes::to_bits(self.used()).trailing_ones() as usize
     }
 
     #[inline(always)]
@@ -95,8 +95,8 @@ impl Node {
 
     /// The children that are in a layer of `mask`.
     #[inline(always)]
-    pub fn in_layers(&self, mask: u32) -> LaneBits {
-        !lanes::to_bits(lacks(&self.layers, mask))
+    pub fn in_layers(&self, mask: u32) -> Lanes {
+        !lacks(&self.layers, mask)
     }
 
     #[inline(always)]

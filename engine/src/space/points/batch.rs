@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::geometry::WrappingBox;
 use crate::lanes::LANES;
 use crate::space::budget::Budget;
-use crate::space::bvh::{Bvh, Leaf, arrange};
+use crate::space::bvh::{Bvh, Leaf, Split, arrange};
 use glam::Vec3;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -91,7 +91,7 @@ impl<T: Send, F: Fn(Found) -> T + Sync> Batch<'_, F> {
 fn arranged(askers: &[Asker]) -> (Cow<'static, [Leaf]>, Vec<u32>) {
     let leaves = askers.iter().zip(0..).map(|(asker, item)| Leaf { center: asker.position, item });
     let (mut leaves, mut places) = (Vec::from_iter(leaves), vec![0; askers.len()]);
-    arrange(&mut leaves);
+    arrange(&mut leaves, Split::Guessed);
     for (leaf, place) in leaves.iter_mut().zip(0..) {
         places[leaf.item as usize] = place;
         leaf.item = askers[leaf.item as usize].slot.unwrap_or(NO_SLOT);

@@ -10,7 +10,7 @@ pub use batch::Asker;
 pub use lists::Lists;
 pub use shortlist::{Found, Quota, Shortlist};
 
-use super::bvh::{Bvh, Leaf, Proxy, rank_of_slot};
+use super::bvh::{Bvh, Leaf, Proxy, Split, rank_of_slot};
 use crate::error::Result;
 use crate::geometry::{Aabb, Filter, Wrap, WrappingBox};
 use batch::Batch;
@@ -30,7 +30,13 @@ impl PointIndex {
 
     /// From the slot and the position of each of `count` points.
     pub fn rebuild(&mut self, count: usize, points: impl Iterator<Item = (u32, Vec3)>) {
-        self.tree.rebuild_from(count, points.map(|(item, center)| Leaf { center, item }), |leaf| {
+        self.tree.arrange(
+            count,
+            points.map(|(item, center)| Leaf { center, item }),
+            Split::Guessed,
+        );
+        self.tree.enclose(|leaves, place| {
+            let leaf = leaves[place];
             let bounds = Aabb { center: leaf.center, half: Vec3::ZERO };
             Proxy::new(bounds, UNFILTERED).ranked(rank_of_slot(leaf.item))
         });

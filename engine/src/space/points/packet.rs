@@ -7,7 +7,7 @@
 
 use super::shortlist::{Found, Quota, length, widened};
 use crate::geometry::{Aabb, WrappingBox};
-use crate::lanes::{self, LANES, LaneBits, Lanes, MinMax, Vec3Lanes, WordPack, gather, splat};
+use crate::lanes::{self, LANES, Lanes, MinMax, Vec3Lanes, WordPack, gather, splat};
 use crate::space::bvh::{Bvh, Leaf, NearestFirst, Node};
 use bytemuck::cast;
 use glam::Vec3;
@@ -109,7 +109,7 @@ impl<'a, const N: usize> Packet<'a, N> {
             let is_own: u32x8 = cast(lanes::equals(&self.slots, node.children[lane]));
             *key = bits & u32x8::splat(!PLACE) | u32x8::splat(first + lane as u32) | is_own;
         }
-        if node.used() != !0 {
+        if !node.used().all() {
             keys[node.lanes().end..].fill(u32x8::MAX);
         }
         keys
@@ -142,7 +142,7 @@ impl<'a, const N: usize> Packet<'a, N> {
 
 impl<'a, const N: usize> NearestFirst<'a> for Packet<'a, N> {
     #[inline(always)]
-    fn distances(&mut self, node: &Node) -> (Lanes, LaneBits) {
+    fn distances(&mut self, node: &Node) -> (Lanes, Lanes) {
         self.steps += 1;
         (self.space.gaps_squared(&self.bounds, &node.bounds), node.used())
     }

@@ -2,7 +2,7 @@
 
 use super::shortlist::{Found, Quota, Shortlist};
 use crate::geometry::{Aabb, WrappingBox};
-use crate::lanes::{self, LaneBits, Lanes};
+use crate::lanes::{self, Lanes};
 use crate::space::bvh::{Bvh, NearestFirst, Node, rank_of_slot};
 use glam::Vec3;
 
@@ -36,10 +36,10 @@ struct Search<'a, F> {
 
 impl<F> Search<'_, F> {
     #[inline(always)]
-    fn enter(&mut self, node: &Node) -> LaneBits {
+    fn enter(&mut self, node: &Node) -> Lanes {
         self.steps += 1;
         match self.shortlist.last().filter(|last| last.distance() == 0.0) {
-            Some(last) => lanes::to_bits(node.outranks(rank_of_slot(last.slot()))),
+            Some(last) => node.outranks(rank_of_slot(last.slot())),
             None => node.used(),
         }
     }
@@ -47,7 +47,7 @@ impl<F> Search<'_, F> {
 
 impl<F: Fn(u32) -> bool> NearestFirst<'_> for Search<'_, F> {
     #[inline(always)]
-    fn distances(&mut self, node: &Node) -> (Lanes, LaneBits) {
+    fn distances(&mut self, node: &Node) -> (Lanes, Lanes) {
         let from = Aabb { center: self.center, half: Vec3::ZERO };
         (self.space.gaps_squared(&from, &node.bounds), self.enter(node))
     }
@@ -61,7 +61,7 @@ impl<F: Fn(u32) -> bool> NearestFirst<'_> for Search<'_, F> {
     fn visit(&mut self, lowest: &Node) {
         let (offsets, wanted) =
             (self.space.offsets(self.center, lowest.bounds.center), self.enter(lowest));
-        self.shortlist.offer(offsets, &lowest.children, wanted, |slot| {
+        self.shortlist.offer(offsets, &lowest.children, lanes::to_bits(wanted), |slot| {
             self.steps += POINT_STEPS;
             (self.accepts)(slot)
         });
