@@ -2,7 +2,7 @@
 
 use crate::comparison::Stopwatch;
 use throng_engine::internal::{Selector, StatsQuery};
-use throng_engine::{Catalog, EntityId, Motion, Reflect, Setup, Transform, World};
+use throng_engine::{Catalog, EntityId, Motion, Random, Reflect, Setup, Transform, Vec3, World};
 
 /// By this tick the swarm has left the overlaps that it starts with.
 pub const SETTLED: usize = 120;
@@ -16,6 +16,19 @@ pub fn scenario(setup: &Setup, ticks: usize) -> World {
 
 pub fn swarm(count: usize, ticks: usize) -> World {
     scenario(&Setup::new("swarm").count(count), ticks)
+}
+
+/// A swarm that has lost its bounds after some ticks, for a peer that does not wrap.
+pub fn unbounded_swarm(count: usize, ticks: usize) -> World {
+    let mut world = swarm(count, ticks);
+    let removal = world.state_mut().set_resource("Bounds", &serde_json::Value::Null);
+    removal.expect("bounds can be removed");
+    world
+}
+
+/// A point in the box from `-corner` to `corner`.
+pub fn point_in(random: &mut Random, corner: Vec3) -> Vec3 {
+    Vec3::from(corner.to_array().map(|half| random.uniform(-half..half)))
 }
 
 /// The swarm's movers with nothing to collide by and no bounds, so that a tick is the law alone.

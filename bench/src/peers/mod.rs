@@ -2,5 +2,6 @@
 
 pub mod bevy;
 pub mod parry;
+pub mod parry_rays;
 pub mod rapier;
 pub mod rapier_bodies;

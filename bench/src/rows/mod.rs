@@ -5,6 +5,7 @@ mod henad;
 mod limits;
 mod models;
 mod scaling;
+mod space;
 
 use crate::row::Row;
 
@@ -30,6 +31,9 @@ pub const ROWS: &[Row] = &[
     Row { name: "tenfold", run: |mode| Ok(scaling::tenfold(mode)) },
     Row { name: "outliers", run: |mode| Ok(scaling::outliers(mode)) },
     Row { name: "boids", run: henad::boids },
+    beside_peer!("rays", parry_rays::rays),
+    Row { name: "neighbours", run: space::neighbours },
+    Row { name: "short-ray", run: |mode| Ok(space::short_ray(mode)) },
     beside_peer!("pyramid", rapier_bodies::pyramid),
     beside_peer!("pile", rapier_bodies::pile),
     beside_peer!("joints", rapier_bodies::joints),
@@ -63,10 +67,9 @@ mod tests {
                     !findings.is_empty() && findings.iter().all(is_measured),
                     "{findings:?}"
                 ),
-                Err(why) => assert!(
-                    why.contains("--features peers") || why.contains("cargo install"),
-                    "{why}"
-                ),
+                Err(why) => {
+                    assert!(why.contains("--features peers") || why.contains("install"), "{why}")
+                }
             }
         }
     }
