@@ -1,12 +1,16 @@
-//! A tick that runs out of memory, or panics, at any point where it asks for some. This has a
-//! process to itself, because the gauge of memory is the whole process's.
+//! A tick that runs out of memory, or panics, at any point where it asks for some, and an index that
+//! finds no room. This has a process to itself, because the gauge of memory is the whole process's.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
-use throng_engine::{Catalog, Setup, World, memory};
+use throng_engine::internal::Raycast;
+use throng_engine::{Catalog, Setup, Vec3, World, memory};
 
 /// How many more claims are granted.
 static CLAIMS_LEFT: AtomicI64 = AtomicI64::new(i64::MAX);
 static PANICS: AtomicBool = AtomicBool::new(false);
+/// The tests take turns with the gauge.
+static TURN: Mutex<()> = Mutex::new(());
 
 /// It grants no more than is wanted, so that it hears of every claim.
 fn gauge(wanted: usize) -> usize {
@@ -25,6 +29,7 @@ fn saved(world: &World) -> Vec<u8> {
 
 #[test]
 fn the_tick_faults_changes_nothing_and_leaves_the_same_future() {
+    let _turn = TURN.lock();
     memory::set_gauge(gauge);
     let heap = serde_json::json!({"min": [0, 0, 0], "max": [2, 2, 2]});
     let far = serde_json::json!({"min": [900, 0, 0], "max": [904, 4, 4]});
@@ -58,4 +63,23 @@ fn the_tick_faults_changes_nothing_and_leaves_the_same_future() {
         }
         assert!(faults.iter().all(|count| *count >= 30), "{}: {faults:?}", setup.scenario);
     }
+}
+
+#[test]
+fn with_no_room_for_an_index_one_ray_scans_and_many_are_refused() {
+    let _turn = TURN.lock();
+    memory::set_gauge(gauge);
+    let world = World::new(Catalog::builtin(), &Setup::new("swarm").count(3_000)).unwrap();
+    let one = |world: &World| world.raycast(Vec3::ZERO, Vec3::ONE, 500.0, !0).unwrap().unwrap();
+    let expected = one(&world.clone());
+    PANICS.store(false, Relaxed);
+    CLAIMS_LEFT.store(0, Relaxed);
+    let hits = Vec::from_iter((0..200).map(|_| one(&world)));
+    // The results get their memory, and the index does not.
+    CLAIMS_LEFT.store(1, Relaxed);
+    let cast = Raycast { max_distance: 1.0, mask: !0 };
+    let many = cast.many(world.state(), &[[0.0; 3]; 200], &[[1.0; 3]; 200], None);
+    CLAIMS_LEFT.store(i64::MAX, Relaxed);
+    assert_eq!(hits, [expected; 200]);
+    assert!(many.unwrap_err().message.starts_with("out of memory"));
 }

@@ -75,8 +75,8 @@ fn search(
     point: Vec3,
     quota: Quota,
 ) -> Result<Option<Vec<Found>>> {
-    /// A scan takes about as long for this many rows as a search does for one step.
-    const ROWS_A_STEP: usize = 64;
+    /// So that giving up adds about a tenth to the scan.
+    const ROWS_A_STEP: usize = 256;
     const STEPS_A_NEIGHBOUR: usize = 32;
     let rows = selection.rows_to_scan();
     if rows <= BLOCK_ROWS {

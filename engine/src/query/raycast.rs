@@ -67,9 +67,9 @@ impl Raycast {
     ) -> Result<Option<Hit>> {
         let caster = Caster::new(state, self)?;
         check_origin(origin).map_err(|error| error.at("origin"))?;
-        let ray = aimed(origin, direction).map_err(|error| error.at("direction"))?;
+        check_direction(direction).map_err(|error| error.at("direction"))?;
         check_excluded(state, exclude).map_err(|error| error.at("exclude"))?;
-        caster.cast(ray, exclude, None, &mut Budget::default().meter())
+        caster.cast(origin, direction, exclude, None, &mut Budget::default().meter())
     }
 
     /// A ray from each of `origins`. The other lists have an item for each.
@@ -82,16 +82,17 @@ impl Raycast {
     ) -> Result<Hits> {
         let (caster, count) = (Caster::new(state, self)?, origins.len());
         check_lengths(count, directions.len(), exclude.map_or(count, <[_]>::len))?;
-        let given = |place: usize| {
-            let blame = |name| move |error: Error| error.at(format_args!("{name}.{place}"));
-            let (origin, excluded) = (origins[place].into(), exclude.and_then(|it| it[place]));
-            check_origin(origin).map_err(blame("origins"))?;
-            check_excluded(state, excluded).map_err(blame("exclude"))?;
-            Ok((aimed(origin, directions[place].into()).map_err(blame("directions"))?, excluded))
+        let given = |ray: usize| {
+            (origins[ray].into(), directions[ray].into(), exclude.and_then(|it| it[ray]))
         };
-        // The first mistake is the one reported, whichever thread would have come upon one first.
-        let places = (0..count).into_par_iter().with_min_len(BLOCK_ROWS);
-        places.find_map_first(|place| given(place).err()).map_or(Ok(()), Err)?;
+        let check = |ray: usize| {
+            let blame = |name| move |error: Error| error.at(format_args!("{name}.{ray}"));
+            let (origin, direction, excluded) = given(ray);
+            check_origin(origin).map_err(blame("origins"))?;
+            check_direction(direction).map_err(blame("directions"))?;
+            check_excluded(state, excluded).map_err(blame("exclude"))
+        };
+        (0..count).try_for_each(check)?;
 
         memory::claim(count * size_of::<(Option<EntityId>, Option<f32>, Option<[f32; 3]>)>())?;
         let (index, budget) = (state.indexes.solids(&state.store, count)?, Budget::default());
@@ -106,8 +107,9 @@ impl Raycast {
             |(task, (entities, distances, normals))| {
                 let mut meter = budget.meter();
                 for place in 0..entities.len() {
-                    let (ray, excluded) = given(task * RAYS_A_TASK + place)?;
-                    let hit = caster.cast(ray, excluded, index.as_deref(), &mut meter)?;
+                    let (origin, direction, excluded) = given(task * RAYS_A_TASK + place);
+                    let hit =
+                        caster.cast(origin, direction, excluded, index.as_deref(), &mut meter)?;
                     entities[place] = hit.map(|it| it.entity);
                     distances[place] = hit.map(|it| it.distance);
                     normals[place] = hit.map(|it| it.normal);
@@ -139,9 +141,11 @@ fn check_excluded(state: &State, exclude: Option<EntityId>) -> Result<()> {
     exclude.map_or(Ok(()), |entity| state.check_exists(entity))
 }
 
-fn aimed(origin: Vec3, direction: Vec3) -> Result<Ray> {
-    Ray::new(origin, direction)
-        .ok_or_else(|| Error::invalid("expected finite numbers, not all zero"))
+fn check_direction(direction: Vec3) -> Result<()> {
+    match direction.is_finite() && direction != Vec3::ZERO {
+        true => Ok(()),
+        false => Err(Error::invalid("expected finite numbers, not all zero")),
+    }
 }
 
 struct Caster<'a> {
@@ -161,12 +165,14 @@ impl<'a> Caster<'a> {
 
     fn cast(
         &self,
-        ray: Ray,
+        origin: Vec3,
+        direction: Vec3,
         exclude: Option<EntityId>,
         index: Option<&SolidIndex>,
         meter: &mut Meter,
     ) -> Result<Option<Hit>> {
-        let filter = RayFilter { exclude, ..self.filter };
+        let ray = Ray::new(origin, direction).expect("the direction was checked");
+        let filter = RayFilter { exclude: exclude.map(EntityId::slot), ..self.filter };
         let legs = RayLeg::all(ray, self.space).take(1 + WRAPS_MAX);
         for leg in legs.take_while(|leg| leg.start as f32 <= filter.max_distance) {
             // Each leg would cost a scan, so each counts as a question.
@@ -181,7 +187,8 @@ impl<'a> Caster<'a> {
             };
             if let Some(hit) = first {
                 let (point, normal) = (hit.place.point.into(), hit.place.normal.into());
-                let hit = Hit { entity: hit.entity, distance: hit.distance(), point, normal };
+                let (entity, _) = self.state.store.slots().occupant(hit.slot);
+                let hit = Hit { entity, distance: hit.distance(), point, normal };
                 return Ok(Some(hit).filter(|it| it.distance <= filter.max_distance));
             }
         }
@@ -208,9 +215,9 @@ fn scan_block(
     block: usize,
 ) -> Option<SolidHit> {
     let cast = |row: usize, shift| {
-        let (entity, (center, rotation)) = (table.id(row), stored_pose(table, row));
+        let (slot, (center, rotation)) = (table.id(row).slot(), stored_pose(table, row));
         let place = leg.cast(&colliders.solid(row, center, rotation), shift)?;
-        (Some(entity) != filter.exclude).then_some(SolidHit { entity, place })
+        (Some(slot) != filter.exclude).then_some(SolidHit { slot, place })
     };
     let (spheres, rows, mut first) = (colliders.block(block), table.rows_in(block), None);
     for (group, centers) in table[Transform::POSITION].block::<3>(block).iter().enumerate() {

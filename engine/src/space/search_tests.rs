@@ -3,7 +3,6 @@
 use super::budget::Budget;
 use super::points::{Asker, Found, PointIndex, Quota};
 use super::solids::{IndexedSolid, RayFilter, SolidIndex};
-use crate::entity::EntityId;
 use crate::geometry::{Ray, RayLeg, ShapeKind, Solid, WrappingBox};
 use crate::random::Random;
 use glam::{DVec3, Quat, Vec3};
@@ -105,10 +104,10 @@ fn first_of_all(
     let turns =
         (0..27).map(|it| DVec3::from([it / 9, it / 3 % 3, it % 3].map(|it| [0.0, 1.0, -1.0][it])));
     let wanted =
-        solids.iter().filter(|it| it.layer & filter.mask != 0 && Some(it.entity) != filter.exclude);
+        solids.iter().filter(|it| it.layer & filter.mask != 0 && Some(it.slot) != filter.exclude);
     let hits = wanted.flat_map(|it| {
         let hits = turns.clone().filter_map(|turns| leg.cast(&it.solid, turns * period));
-        hits.map(|hit| (hit.distance as f32, it.entity.slot(), hit.normal))
+        hits.map(|hit| (hit.distance as f32, it.slot, hit.normal))
     });
     hits.min_by(|a, b| (a.0, a.1).partial_cmp(&(b.0, b.1)).unwrap())
 }
@@ -120,7 +119,7 @@ fn a_ray_hits_what_trying_every_image_of_every_solid_finds() {
         for count in [0, 3, 20, 150] {
             let random = &mut Random::keyed(&[layout, count.into()]);
             let solids = Vec::from_iter((0..count).rev().map(|slot| IndexedSolid {
-                entity: EntityId::new(slot, 1),
+                slot,
                 solid: solid_at(point_of(layout, random), random),
                 layer: random.below(4) as u32,
             }));
@@ -137,14 +136,14 @@ fn a_ray_hits_what_trying_every_image_of_every_solid_finds() {
                 let filter = RayFilter {
                     max_distance: [0.0, 2.5, 30.0, f32::MAX, f32::MAX][random.below(5) as usize],
                     mask: 1 + random.below(3) as u32,
-                    exclude: Some(EntityId::new(random.below(4) as u32, 1)),
+                    exclude: Some(random.below(4) as u32),
                 };
                 let is_in_reach = |hit: &(f32, u32, Vec3)| hit.0 <= filter.max_distance;
                 let space = if space.contains(origin) { space } else { WrappingBox::default() };
                 let legs = RayLeg::all(ray, space).take(3);
                 for leg in legs.take_while(|it| it.start as f32 <= filter.max_distance) {
                     let found = index.first_on_leg(&leg, &filter, &mut budget.meter()).unwrap();
-                    let found = found.map(|it| (it.distance(), it.entity.slot(), it.place.normal));
+                    let found = found.map(|it| (it.distance(), it.slot, it.place.normal));
                     let expected = first_of_all(&solids, &space, &leg, &filter).filter(is_in_reach);
                     assert_eq!(
                         found.filter(is_in_reach),

@@ -23,7 +23,7 @@ impl Index for PointIndex {
 
 impl Index for SolidIndex {
     const ITEM_BYTES: usize = Self::ITEM_BYTES;
-    const BUILD_SCANS: usize = 48;
+    const BUILD_SCANS: usize = 64;
 }
 
 impl Indexes {
@@ -83,6 +83,6 @@ fn add_solids(table: &Table, solids: &mut Vec<IndexedSolid>) {
     solids.par_extend((0..table.len()).into_par_iter().with_min_len(BLOCK_ROWS).map(|row| {
         let (center, rotation) = stored_pose(table, row);
         let (solid, layer) = (colliders.solid(row, center, rotation), colliders.filter(row).layer);
-        IndexedSolid { entity: table.id(row), solid, layer }
+        IndexedSolid { slot: table.id(row).slot(), solid, layer }
     }));
 }

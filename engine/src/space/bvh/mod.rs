@@ -11,7 +11,7 @@ mod nearest_first;
 mod node;
 mod order;
 
-pub(super) use nearest_first::{NearestFirst, rank_of_slot};
+pub(super) use nearest_first::{NearestFirst, rank_of_slot, slot_of_rank};
 pub(super) use node::Node;
 pub use node::Proxy;
 pub(super) use order::{Leaf, Split, arrange};

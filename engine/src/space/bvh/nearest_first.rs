@@ -24,6 +24,11 @@ pub fn rank_of_slot(slot: u32) -> i32 {
     i32::MAX - slot.cast_signed()
 }
 
+#[inline(always)]
+pub fn slot_of_rank(rank: i32) -> u32 {
+    (i32::MAX - rank).cast_unsigned()
+}
+
 /// The root is the last of `nodes`, and the lowest level is the first `lowest_len`.
 #[inline]
 pub fn walk<'a>(nodes: &'a [Node], lowest_len: usize, search: &mut impl NearestFirst<'a>) {

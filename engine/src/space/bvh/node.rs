@@ -10,11 +10,11 @@ use wide::i32x8;
 /// for: two *meet* if their bounds overlap, and each one's layers meet the other's mask.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Proxy {
-    pub(super) bounds: Aabb,
+    pub(in crate::space) bounds: Aabb,
     layer: u32,
-    mask: u32,
+    pub(in crate::space) mask: u32,
     /// A search finds only those of a higher rank.
-    pub(super) rank: i32,
+    pub(in crate::space) rank: i32,
 }
 
 impl Proxy {
@@ -30,8 +30,6 @@ impl Proxy {
 }
 
 /// Eight children. An unused lane is in no layer.
-///
-/// It fills five cache lines, and rays and points seldom need the last.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct Node {
@@ -43,6 +41,7 @@ pub struct Node {
     ranks: [i32; LANES],
 }
 
+// Five cache lines exactly.
 const _: () = assert!(size_of::<Node>() == 320);
 
 /// The child in an unused lane.
