@@ -6,6 +6,7 @@ mod lammps;
 mod limits;
 mod models;
 mod scaling;
+mod space;
 
 use crate::row::Row;
 
@@ -32,6 +33,9 @@ pub const ROWS: &[Row] = &[
     Row { name: "tenfold", run: |mode| Ok(scaling::tenfold(mode)) },
     Row { name: "outliers", run: |mode| Ok(scaling::outliers(mode)) },
     Row { name: "boids", run: henad::boids },
+    beside_peer!("rays", parry_rays::rays),
+    Row { name: "neighbours", run: space::neighbours },
+    Row { name: "short-ray", run: |mode| Ok(space::short_ray(mode)) },
     beside_peer!("pyramid", rapier_bodies::pyramid),
     beside_peer!("pile", rapier_bodies::pile),
     beside_peer!("joints", rapier_bodies::joints),
@@ -66,7 +70,7 @@ mod tests {
                     "{findings:?}"
                 ),
                 Err(why) => {
-                    assert!(why.contains("--features peers") || why.contains(" install "), "{why}")
+                    assert!(why.contains("--features peers") || why.contains("install"), "{why}")
                 }
             }
         }

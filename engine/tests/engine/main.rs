@@ -12,6 +12,7 @@ mod crowds;
 mod determinism;
 mod far;
 mod fast;
+mod indexed_queries;
 mod laws;
 mod layers;
 mod models;
