@@ -56,6 +56,12 @@ impl MovingTree {
         self.tree.refit_parallel(&mut self.workspace);
         &self.tree
     }
+
+    /// Makes it as good as new.
+    pub fn rebuild(&mut self) {
+        self.tree.rebuild(&mut self.workspace, BvhBuildStrategy::Binned);
+        self.tree.refit_parallel(&mut self.workspace);
+    }
 }
 
 fn boxes(world: &World) -> impl Iterator<Item = (Aabb, u32, f32)> {

@@ -58,13 +58,16 @@ pub fn rays(mode: Mode) -> Vec<Finding> {
                 })
                 .collect()
             });
+            // A tree that is only refitted gets slower from tick to tick.
+            tree.rebuild();
             check_agreement(&ours.take().expect("we went first"), &theirs);
         },
     );
     let method = format!(
         "{} rays of {MAX_DISTANCE} m among {} movers, with no wrapping, after each tick. Every twentieth \
          mover casts {RAYS_A_MOVER}, which pass through itself. We build our tree afresh. parry updates and \
-         refits the one that it has, which is quicker than building one, and casts in parallel.",
+         refits the last tick's, which is quicker than building one, and casts in parallel. Its tree \
+         is rebuilt off the clock, so that it never wears.",
         exclude.len(),
         world.borrow().len()
     );
