@@ -11,7 +11,7 @@ use crate::lanes::{self, LANES, Lanes};
 use glam::DVec3;
 
 /// What an exact test of one solid counts as in a budget.
-const CAST_STEPS: usize = 3;
+const CAST_STEPS: usize = 6;
 /// In place of a radius, for any other shape.
 const NO_SPHERE: u32 = u32::MAX;
 
