@@ -7,7 +7,8 @@ use super::output::{SphereContact, WorkerOutput};
 use super::revision::{Predicted, Predictions};
 use crate::geometry::{ROUNDING, length};
 use crate::memory;
-use crate::physics::union_find::UnionFind;
+use crate::physics::union_find::{UnionFind, add_joined};
+use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 /// Shorter chains of strained links come and go by chance, a few in each tick among a million
@@ -33,8 +34,8 @@ pub fn links(predictions: Predictions, output: &[WorkerOutput]) -> Vec<LinkedPai
     );
     let pressed: Vec<MoverNumber> = pressed.map(|(([first, _], _), _)| *first).collect();
     let in_groups =
-        if pressed.is_empty() { Vec::new() } else { groups(&pressed, predictions, output) };
-    let is_pressed = |[first, _]: [MoverNumber; 2]| in_groups.get(first.0 as usize) == Some(&true);
+        if pressed.is_empty() { FixedBitSet::new() } else { groups(&pressed, predictions, output) };
+    let is_pressed = |[first, _]: [MoverNumber; 2]| in_groups.contains(first.0 as usize);
 
     let kept = strained
         .into_iter()
@@ -71,20 +72,27 @@ fn is_stopped_or_fast(Predicted { course, arrival, .. }: &Predicted) -> bool {
         || course.is_fast(length(course.moving.path))
 }
 
-/// By number, whether any links join a mover to one of those that are `pressed`.
-fn groups(pressed: &[MoverNumber], predictions: Predictions, output: &[WorkerOutput]) -> Vec<bool> {
-    let numbers = predictions.index.numbers();
-    memory::or_fail_tick(memory::claim(numbers * (size_of::<u32>() + size_of::<bool>())));
-    let (mut groups, mut is_pressed) = (UnionFind::new(numbers), vec![false; numbers]);
-    let touches = output.iter().flat_map(|it| &it.touches).map(SphereContact::numbers);
-    let others = output.iter().flat_map(|it| it.links.iter().chain(&it.strained_links));
-    let pairs = touches.chain(others.map(|(pair, _)| *pair));
-    pairs.clone().for_each(|[a, b]| groups.join(a.0, b.0));
-    pressed.iter().for_each(|it| is_pressed[groups.root(it.0) as usize] = true);
-    for mover in pairs.flatten() {
-        is_pressed[mover.0 as usize] = is_pressed[groups.root(mover.0) as usize];
+/// By number, the movers that any links join to one of those that are `pressed`.
+fn groups(
+    pressed: &[MoverNumber],
+    predictions: Predictions,
+    output: &[WorkerOutput],
+) -> FixedBitSet {
+    let count: usize =
+        output.iter().map(|it| it.touches.len() + it.links.len() + it.strained_links.len()).sum();
+    // The pairs, and at worst as many again as they are followed.
+    memory::or_fail_tick(memory::claim(2 * count * size_of::<[u32; 2]>()));
+    let mut pairs = Vec::with_capacity(count);
+    for output in output {
+        let touches = output.touches.par_iter().with_min_len(8 * ITEMS_PER_JOB_MIN);
+        pairs.par_extend(touches.map(|it| it.numbers().map(|it| it.0)));
+        let others = output.links.iter().chain(&output.strained_links);
+        pairs.extend(others.map(|(pair, _)| pair.map(|it| it.0)));
     }
-    is_pressed
+    let mut reached = FixedBitSet::with_capacity(predictions.index.numbers());
+    reached.extend(pressed.iter().map(|it| it.0 as usize));
+    add_joined(&mut reached, &pairs);
+    reached
 }
 
 fn link_of(&SphereContact(mut spheres): &SphereContact, predictions: Predictions) -> Link {
