@@ -74,7 +74,7 @@ fn ticks_while_serving(mode: Mode) -> Findings {
     swarm.run(&["ctl", "sim.step", r#"{"ticks": 120}"#]);
     swarm.run(&["ctl", "sim.resume"]);
     let (turn, wait) = (turn_time(mode), || thread::sleep(turn_time(mode)));
-    let compare = |title: &str, method: &str, tick_period: &dyn Fn() -> Duration| {
+    let compare = |title: &str, method: &str, goal, tick_period: &dyn Fn() -> Duration| {
         let turns = Turns::take(
             mode.pick(1, 2, 5),
             |watch| watch.add(tick_period()),
@@ -83,7 +83,7 @@ fn ticks_while_serving(mode: Mode) -> Findings {
         let method = format!(
             "From the start of one tick to the next, in a swarm that runs in real time. {method}"
         );
-        turns.compare(title, ["served", "left alone"], Goal::Cost).method(method).into()
+        turns.compare(title, ["served", "left alone"], goal).method(method).into()
     };
     let loaded = || swarm.tick_period(|| _ = swarm.requests_per_s(mode, PIPELINED));
     let streaming = |every| {
@@ -117,18 +117,32 @@ fn ticks_while_serving(mode: Mode) -> Findings {
     };
     let streams = "Each stream has its own condition, which picks about a twentieth of the swarm, and summarises three fields.";
     Ok(vec![
-        compare("A tick under `throng load`", "The client shares its two cores.", &loaded),
-        compare("A tick under 100 streams, each of every 10th tick", streams, &|| streaming(10)),
-        compare("A tick under 100 streams, each of every tick", streams, &|| streaming(1)),
-        compare("A tick while traced", "Each trace is of 60 ticks.", &traced),
+        compare(
+            "A tick under `throng load`",
+            "The client shares its two cores.",
+            Goal::Cost,
+            &loaded,
+        ),
+        compare("A tick under 100 streams, each of every 10th tick", streams, Goal::Cost, &|| {
+            streaming(10)
+        }),
+        compare(
+            "A tick under 100 streams, each of every tick",
+            streams,
+            Goal::Within(1.5),
+            &|| streaming(1),
+        ),
+        compare("A tick while traced", "Each trace is of 60 ticks.", Goal::Cost, &traced),
         compare(
             "A tick with a screenshot a second",
             "Of the whole world, 1,024 pixels wide.",
+            Goal::Cost,
             &photographed,
         ),
         compare(
             "A tick with the inspector open",
             "A client sends the page's requests at the page's pace. The browser's own work is left out.",
+            Goal::Cost,
             &inspected,
         ),
     ])
@@ -136,7 +150,7 @@ fn ticks_while_serving(mode: Mode) -> Findings {
 
 fn memory(mode: Mode) -> Findings {
     let method = "The peak resident size of `throng run swarm`, for 720 ticks at a million and 30 at other sizes. \
-        The target at a million is 350 bytes an entity.";
+        The target at a million is 310 bytes an entity.";
     let mut table = Table::new("Memory", method, &["Entities", "Peak, MB", "Bytes an entity"]);
     let counts: &[u32] = mode.pick(&[1000], &[1_000_000], &[100_000, 1_000_000, 10_000_000]);
     for &count in counts {
