@@ -5,6 +5,13 @@ use super::vector::Vec3Lanes;
 use super::{LANES, Lanes};
 use glam::{Quat, Vec3};
 
+/// The whole groups of `records`, and one of any that are left, which repeats the last to fill up.
+#[inline(always)]
+pub fn groups<T: Copy>(records: &[T]) -> (&[[T; LANES]], Option<[T; LANES]>) {
+    let (groups, rest) = records.as_chunks();
+    (groups, rest.first().map(|_| std::array::from_fn(|lane| rest[lane.min(rest.len() - 1)])))
+}
+
 /// Unlike `array::map`, this is always inlined.
 #[inline(always)]
 pub fn each<T, U: Copy>(records: &[T; LANES], field: impl Fn(&T) -> U) -> [U; LANES] {

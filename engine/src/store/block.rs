@@ -14,13 +14,7 @@ pub type Mask = [LaneBits; BLOCK_GROUPS];
 /// The rows of a block whose bit is set, in ascending order.
 pub fn masked_rows(mask: &Mask) -> impl Iterator<Item = usize> {
     let words = mask.as_chunks().0.iter().map(|bytes| u64::from_le_bytes(*bytes));
-    words.enumerate().flat_map(|(index, mut bits)| {
-        std::iter::from_fn(move || {
-            let row = (bits != 0).then(|| index * 64 + bits.trailing_zeros() as usize);
-            bits &= bits.wrapping_sub(1);
-            row
-        })
-    })
+    words.enumerate().flat_map(|(index, bits)| lanes::set_bits(bits).map(move |it| index * 64 + it))
 }
 
 pub fn masked_count(mask: &Mask) -> usize {

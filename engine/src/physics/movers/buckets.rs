@@ -81,7 +81,14 @@ impl<T: Pod> Buckets<T> {
 
     /// The items of a list, in a few parts.
     pub fn parts(&self, list: usize) -> impl Iterator<Item = &[T]> + Clone {
-        self.ranges(list).map(|range| &self.items[range])
+        let chunks = std::iter::successors(Some(list), |it| Some(self.next_chunks[*it]? as usize));
+        chunks.map(move |chunk| {
+            let start = chunk * self.chunk_len;
+            match self.next_chunks[chunk] {
+                Some(_) => &self.items[start..][..self.chunk_len],
+                None => &self.items[start..self.tails[list].start as usize],
+            }
+        })
     }
 
     pub fn all(&self) -> impl Iterator<Item = &T> {
@@ -105,17 +112,6 @@ impl<T: Pod> Buckets<T> {
         self.items[start..][..rest.len()].copy_from_slice(rest);
         self.next_chunks[chunk] = None;
         self.tails[list] = (start + rest.len()) as u32..(start + self.chunk_len) as u32;
-    }
-
-    fn ranges(&self, list: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-        let chunks = std::iter::successors(Some(list), |it| Some(self.next_chunks[*it]? as usize));
-        chunks.map(move |chunk| {
-            let start = chunk * self.chunk_len;
-            match self.next_chunks[chunk] {
-                Some(_) => start..start + self.chunk_len,
-                None => start..self.tails[list].start as usize,
-            }
-        })
     }
 }
 

@@ -5,7 +5,6 @@ use super::entry::Entry;
 use super::index::MoverNumber;
 use super::links::{Link, LinkedPair};
 use super::pushes::Push;
-
 use crate::geometry::{Separation, Shape, Wrap};
 use crate::memory::{self, recycle};
 use crate::physics::contacts::Contact;

@@ -6,7 +6,6 @@ use crate::lanes::{self, LANES, Lanes, MinMax, Vec3Lanes, splat};
 use crate::store::{BLOCK_GROUPS, BLOCK_ROWS};
 use bytemuck::{Pod, Zeroable, cast};
 use glam::Vec3;
-
 use wide::u32x8;
 
 /// One contact's effect on one mover, in the world's frame.

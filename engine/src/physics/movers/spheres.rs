@@ -11,7 +11,6 @@ use crate::lanes::{self, LANES, LaneBits, Lanes, MinMax, gather, splat};
 use crate::memory;
 use crate::physics::contacts::CONTACT_DISTANCE;
 use bytemuck::Zeroable;
-use std::array::from_fn;
 
 /// The groups of pairs that are worked out before any is recorded. Each loop that records them then
 /// has one end to mispredict.
@@ -37,8 +36,7 @@ impl NarrowPhase<'_> {
         memory::or_fail_tick(memory::reserve(&mut output.touches, pairs.len()));
         let mut batch = Batch::zeroed();
         for pairs in pairs.chunks(BATCH_GROUPS * LANES) {
-            let (groups, rest) = pairs.as_chunks();
-            let last = rest.first().map(|_| from_fn(|lane| rest[lane.min(rest.len() - 1)]));
+            let (groups, last) = gather::groups(pairs);
             for (index, group) in groups.iter().chain(&last).enumerate() {
                 let side = |side: usize| gather::each(group, |pair| entries[pair[side] as usize]);
                 self.meet_lanes(

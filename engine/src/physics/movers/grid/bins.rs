@@ -53,13 +53,11 @@ impl Bins {
         }
         // One loop over all the ghosts has one end to mispredict, where three would have three.
         let (first, second) = (filed & first.straddles, filed & second.straddles);
-        let mut ghosts = u32::from_le_bytes([first, second, first & second, 0]);
-        while ghosts != 0 {
-            let ghost = ghosts.trailing_zeros() as usize;
+        let ghosts = u32::from_le_bytes([first, second, first & second, 0]);
+        for ghost in lanes::set_bits(ghosts.into()) {
             let (kind, lane) = (ghost / LANES, ghost % LANES);
             let pencil = self.neighbours[homes[lane] as usize][kind];
             self.pencils.push(pencil as usize, entries[lane].flagged(GHOSTS[kind]));
-            ghosts &= ghosts - 1;
         }
         lanes::set_lanes(live & !fits).for_each(|lane| self.giants.push(entries[lane]));
     }

@@ -6,7 +6,7 @@
 use super::frame::{Frame, Placed};
 use super::keys::{Columns, Hit, KEY_LANES, Keys};
 use super::plan::Plan;
-use crate::lanes::{self, LANES, Lanes, MinMax};
+use crate::lanes::{self, LANES, Lanes, MinMax, gather};
 use crate::memory::{self, grow};
 use crate::physics::movers::entry::Entry;
 use bytemuck::{Zeroable, cast};
@@ -157,8 +157,7 @@ fn count(
     slices: &mut [lanes::WordPack],
     counts: &mut [u32],
 ) -> f32 {
-    let (groups, rest) = movers.as_chunks();
-    let last = rest.first().map(|_| std::array::from_fn(|lane| rest[lane.min(rest.len() - 1)]));
+    let (groups, last) = gather::groups(movers);
     let mut reach_max = Lanes::ZERO;
     for (index, slices) in slices.iter_mut().enumerate() {
         let Some(group) = groups.get(index).or(last.as_ref()) else { break };
