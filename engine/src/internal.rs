@@ -1,8 +1,8 @@
-//! What the `throng` crate and `#[derive(Reflect)]` need besides the public API. They are released
+//! What the `throng` crate, the model language and `#[derive(Reflect)]` need besides the public API. They are released
 //! together with this crate, and none of this is promised to others.
 
-pub use crate::lanes::SIMD;
-pub use crate::names::{Name, nearest_name, unknown_name};
+pub use crate::lanes::{SIMD, set_bits};
+pub use crate::names::{Name, excerpt, nearest_name, unknown_name};
 pub use crate::picture::{DrawList, Extent, Picture, Sample, View};
 pub use crate::query::{
     Archetype, Askers, Control, ControlKind, Extra, Group, Histogram, Hits, Listed, Listing,
@@ -12,10 +12,16 @@ pub use crate::query::{
 pub use crate::reflect::{Datum, PackedJson, PrintedJson, find_name, normalize_keys};
 pub use crate::scenarios::{Alive, Boid, Counter, Fallen, Flocking, Score, Spinner, Team, Unit};
 pub use crate::state::{
-    EditOptions, Event, EventType, Provenance, State, Subscription, TakenEvents, TypeKind,
+    ActionKind, EditOptions, Event, EventType, Origin, Output, ProgramState, Provenance,
+    Registered, ResourceRecords, SavedProgram, State, Subscription, TakenEvents, TypeKind,
     TypeRegistry,
 };
 
 pub use crate::reflect::{DataType, Field, Reflect, Texts, Value};
 
 pub use crate::reflect::{Definition, FieldDefinition, FieldType, Rule};
+
+pub use crate::random::hash_text;
+pub use crate::reflect::euler;
+pub use crate::store::{ComponentId, ComponentSet};
+pub use crate::systems::{Block, WordAccess};

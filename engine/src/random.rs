@@ -57,7 +57,8 @@ pub(crate) fn combine(state: u64, part: u64) -> u64 {
     scramble(state.wrapping_add(GOLDEN_RATIO) ^ part)
 }
 
-pub(crate) fn hash_text(text: &str) -> u64 {
+/// The same on every machine, and in every release.
+pub fn hash_text(text: &str) -> u64 {
     text.bytes().fold(0, |state, byte| combine(state, byte.into()))
 }
 

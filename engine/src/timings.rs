@@ -23,6 +23,8 @@ pub struct Timing {
 pub struct Timings {
     /// In the order that they first ran, each with how many samples its average has.
     stages: Vec<(Timing, u32)>,
+    /// In milliseconds. A system that has several rounds counts once.
+    this_tick: Vec<(&'static str, f64)>,
     last_begun: &'static str,
 }
 
@@ -32,8 +34,18 @@ impl Timings {
         let start = Instant::now();
         self.last_begun = name;
         let result = work();
-        self.record(name, start.elapsed().as_secs_f64() * 1e3);
+        let took_ms = start.elapsed().as_secs_f64() * 1e3;
+        match self.this_tick.iter_mut().find(|(it, _)| *it == name) {
+            Some((_, total_ms)) => *total_ms += took_ms,
+            None => self.this_tick.push((name, took_ms)),
+        }
         result
+    }
+
+    pub fn end_tick(&mut self) {
+        let mut this_tick = std::mem::take(&mut self.this_tick);
+        this_tick.drain(..).for_each(|(name, ms)| self.record(name, ms));
+        self.this_tick = this_tick;
     }
 
     pub fn all(&self) -> Vec<Timing> {

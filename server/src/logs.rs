@@ -7,28 +7,43 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{panic, thread};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use throng_language::Diagnostic;
 
 pub const LINES_MAX: usize = 5_000;
 /// A longer line is kept as several.
 const LINE_BYTES_MAX: u64 = 8 << 10;
-/// Lines that may wait for a blocked terminal. Later ones reach only the log.
-const ECHO_LINES_MAX: usize = 16_384;
+/// What may wait for a blocked terminal. Later lines reach only the log.
+const ECHO_BYTES_MAX: usize = 128 << 20;
+/// What a waiting text takes besides its bytes.
+const ECHO_OVERHEAD_BYTES: usize = 1 << 10;
+/// The terminal's progress is noted each time that it has taken this much.
+const ECHO_CHUNK_BYTES: usize = 4 << 10;
 /// How long the end of the capture waits for a terminal that takes nothing.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
 
-static LOG: Mutex<Log> = Mutex::new(Log { lines: VecDeque::new(), next: 0 });
+static LOG: Mutex<Log> = Mutex::new(Log { lines: VecDeque::new(), next: 0, stdout: None });
 
 struct Log {
     lines: VecDeque<String>,
     /// The number that the next line will have.
     next: u64,
+    /// The way to the real stdout, while that is captured.
+    stdout: Option<Echo>,
+}
+
+/// Passes text on to the thread that writes to the terminal.
+#[derive(Clone)]
+struct Echo {
+    texts: Sender<Vec<u8>>,
+    waiting_bytes: Arc<AtomicUsize>,
 }
 
 #[derive(Debug, PartialEq, Serialize, JsonSchema)]
@@ -70,16 +85,58 @@ impl Log {
 
 /// Writes one line to stderr. Control characters are escaped, since the text may be a client's.
 pub fn note(text: impl ToString) {
-    let mut line = String::new();
-    for character in text.to_string().chars() {
-        if character.is_control() {
-            line.extend(character.escape_default());
-        } else {
-            line.push(character);
+    io::stderr().write_all((escaped(&text.to_string(), &[]) + "\n").as_bytes()).ok();
+}
+
+/// Writes a program's errors to stderr, each with its source line.
+pub fn diagnostics(diagnostics: &[Diagnostic]) {
+    let report = String::from_iter(diagnostics.iter().map(|it| format!("{it}\n\n")));
+    io::stderr().write_all(escaped(&report, &['\n']).as_bytes()).ok();
+}
+
+/// Writes a program's lines to stdout. They are in the log by the time that this returns.
+pub fn print(lines: &str) {
+    let (lines, mut log) = (escaped(lines, &['\n', '\t']), log());
+    let Some(echo) = log.stdout.clone() else {
+        drop(log);
+        io::stdout().write_all(lines.as_bytes()).ok();
+        return;
+    };
+    for mut rest in lines.split_inclusive('\n') {
+        while !rest.is_empty() {
+            let (piece, after) = rest.split_at(rest.floor_char_boundary(LINE_BYTES_MAX as usize));
+            log.record(piece);
+            rest = after;
         }
     }
-    line.push('\n');
-    io::stderr().write_all(line.as_bytes()).ok();
+    echo.send(lines.into_bytes());
+}
+
+fn escaped(text: &str, spared: &[char]) -> String {
+    let mut plain = String::with_capacity(text.len() + 1);
+    for character in text.chars() {
+        if character.is_control() && !spared.contains(&character) {
+            plain.extend(character.escape_default());
+        } else {
+            plain.push(character);
+        }
+    }
+    plain
+}
+
+impl Echo {
+    fn new() -> (Self, Receiver<Vec<u8>>) {
+        let (texts, receiver) = mpsc::channel();
+        (Self { texts, waiting_bytes: Arc::default() }, receiver)
+    }
+
+    fn send(&self, text: Vec<u8>) {
+        let bytes = ECHO_OVERHEAD_BYTES + text.len();
+        let add = |waiting| Some(waiting + bytes).filter(|it| *it <= ECHO_BYTES_MAX);
+        if self.waiting_bytes.fetch_update(Relaxed, Relaxed, add).is_ok() {
+            self.texts.send(text).ok();
+        }
+    }
 }
 
 /// While this lives, stdout and stderr also go to the log.
@@ -90,9 +147,9 @@ pub struct Capture {
 
 impl Capture {
     pub fn start() -> io::Result<Self> {
-        let stdout =
+        let (stdout, echo) =
             CapturedStream::new(io::stdout().as_fd(), |fd| rustix::stdio::dup2_stdout(fd))?;
-        let stderr =
+        let (stderr, _) =
             CapturedStream::new(io::stderr().as_fd(), |fd| rustix::stdio::dup2_stderr(fd))?;
         // The process may die before a pipe is drained, so a panic goes straight to both places.
         let terminal = stderr.real.clone();
@@ -106,7 +163,14 @@ impl Capture {
             report.lines().for_each(|line| log().record(line));
             terminal.as_ref().write_all(report.as_bytes()).ok();
         }));
+        log().stdout = Some(echo);
         Ok(Self { _stdout: stdout, _stderr: stderr })
+    }
+}
+
+impl Drop for Capture {
+    fn drop(&mut self) {
+        log().stdout = None;
     }
 }
 
@@ -120,21 +184,25 @@ struct CapturedStream {
 }
 
 impl CapturedStream {
-    fn new(descriptor: BorrowedFd, redirect: Redirect) -> io::Result<Self> {
+    fn new(descriptor: BorrowedFd, redirect: Redirect) -> io::Result<(Self, Echo)> {
         let real = Arc::new(File::from(descriptor.try_clone_to_owned()?));
         let (reader, writer) = io::pipe()?;
-        let (echo, echoed) = mpsc::sync_channel::<Vec<u8>>(ECHO_LINES_MAX);
+        let (echo, echoed) = Echo::new();
         let (report, progress) = mpsc::sync_channel(1);
-        let terminal = real.clone();
-        thread::Builder::new().name("log".into()).spawn(move || read_lines(reader, &echo))?;
+        let (terminal, waiting_bytes, own) =
+            (real.clone(), echo.waiting_bytes.clone(), echo.clone());
+        thread::Builder::new().name("log".into()).spawn(move || read_lines(reader, &own))?;
         thread::Builder::new().name("echo".into()).spawn(move || {
-            for line in echoed {
-                terminal.as_ref().write_all(&line).ok();
-                report.try_send(()).ok();
+            for text in echoed {
+                for chunk in text.chunks(ECHO_CHUNK_BYTES) {
+                    terminal.as_ref().write_all(chunk).ok();
+                    report.try_send(()).ok();
+                }
+                waiting_bytes.fetch_sub(ECHO_OVERHEAD_BYTES + text.len(), Relaxed);
             }
         })?;
         redirect(OwnedFd::from(writer).as_fd())?;
-        Ok(Self { real, redirect, progress })
+        Ok((Self { real, redirect, progress }, echo))
     }
 }
 
@@ -147,12 +215,12 @@ impl Drop for CapturedStream {
     }
 }
 
-fn read_lines(pipe: PipeReader, echo: &SyncSender<Vec<u8>>) {
+fn read_lines(pipe: PipeReader, echo: &Echo) {
     let mut pipe = BufReader::new(pipe);
     let mut line = Vec::new();
     while let Ok(1..) = pipe.by_ref().take(LINE_BYTES_MAX).read_until(b'\n', &mut line) {
         log().record(&String::from_utf8_lossy(&line));
-        echo.try_send(std::mem::take(&mut line)).ok();
+        echo.send(std::mem::take(&mut line));
     }
 }
 
@@ -163,7 +231,9 @@ mod tests {
     #[test]
     fn a_long_line_is_cut_up_and_a_blocked_terminal_holds_up_nothing() {
         let (reader, mut writer) = io::pipe().unwrap();
-        let (echo, blocked_terminal) = mpsc::sync_channel(2);
+        let (echo, blocked_terminal) = Echo::new();
+        let two_lines = 2 * (ECHO_OVERHEAD_BYTES + LINE_BYTES_MAX as usize);
+        echo.waiting_bytes.store(ECHO_BYTES_MAX - two_lines, Relaxed);
         thread::spawn(move || writer.write_all(&vec![b'x'; 20 * LINE_BYTES_MAX as usize]));
         read_lines(reader, &echo);
         assert_eq!(excerpt(100, None).lines, vec!["x".repeat(LINE_BYTES_MAX as usize); 20]);
@@ -172,7 +242,7 @@ mod tests {
 
     #[test]
     fn an_excerpt_pages_through_what_is_kept_and_counts_the_rest() {
-        let mut log = Log { lines: VecDeque::new(), next: 0 };
+        let mut log = Log { lines: VecDeque::new(), next: 0, stdout: None };
         (0..LINES_MAX + 10).for_each(|number| log.record(&format!("{number}\n")));
         let excerpt = |lines: &[&str], next, missed| Excerpt {
             lines: lines.iter().map(ToString::to_string).collect(),

@@ -5,13 +5,14 @@ use std::{fmt, io, path::Path};
 use serde::{Deserialize, Serialize};
 pub use throng_engine::ErrorCode as Code;
 pub use throng_engine::internal::unknown_name as unknown;
+use throng_language::{CompileError, Diagnostic};
 
 /// Messages quote what the client sent, which may be megabytes long.
 const MESSAGE_BYTES_MAX: usize = 2_000;
 
 pub type Result<T, E = Refusal> = std::result::Result<T, E>;
 
-/// The `error`, `code` and `index` of a reply.
+/// The members of a reply that has no result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Refusal {
     #[serde(rename = "error")]
@@ -20,6 +21,9 @@ pub struct Refusal {
     /// Which request of a `batch` failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index: Option<usize>,
+    /// All that is wrong with a program.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub diagnostics: Box<[Diagnostic]>,
 }
 
 impl Refusal {
@@ -31,7 +35,7 @@ impl Refusal {
             let tail = message.ceil_char_boundary(message.len() - MESSAGE_BYTES_MAX / 2);
             message = format!("{}…{}", &message[..head], &message[tail..]);
         }
-        Self { message, code, index: None }
+        Self { message, code, index: None, diagnostics: Box::default() }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -58,7 +62,7 @@ impl Refusal {
 
     /// Puts the place where it happened before the message.
     pub fn at(self, place: impl fmt::Display) -> Self {
-        Self { index: self.index, ..Self::new(self.code, format!("{place}: {}", self.message)) }
+        Self { message: Self::new(self.code, format!("{place}: {}", self.message)).message, ..self }
     }
 }
 
@@ -80,6 +84,12 @@ pub fn unless_it_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 impl From<throng_engine::Error> for Refusal {
     fn from(error: throng_engine::Error) -> Self {
         Self::new(error.code, error.message)
+    }
+}
+
+impl From<CompileError> for Refusal {
+    fn from(error: CompileError) -> Self {
+        Self { diagnostics: error.diagnostics().into(), ..Self::invalid(error.to_string()) }
     }
 }
 

@@ -6,7 +6,9 @@ use crate::harness::*;
 
 fn run_page(name: &str) {
     let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink(repository().join("scenes"), sandbox.path("scenes")).unwrap();
+    for folder in ["models", "scenes"] {
+        std::os::unix::fs::symlink(repository().join(folder), sandbox.path(folder)).unwrap();
+    }
     run_console_blocks(&sandbox, &format!("docs/{name}"), "throng");
 }
 

@@ -26,6 +26,8 @@ impl Transform {
     pub(crate) const POSITION: ColumnKey = column_from::<Self>("position");
     pub(crate) const ROTATION: ColumnKey = column_from::<Self>("rotation");
     pub(crate) const SCALE: ColumnKey = column_from::<Self>("scale");
+    /// The position and the rotation, which come first in its record.
+    pub(crate) const POSE_WORDS: usize = offset::<Self>("scale");
 
     /// At `position`, neither turned nor scaled.
     pub const fn at(position: Vec3) -> Self {

@@ -23,12 +23,17 @@ const SEARCHES_PER_JOB_MIN: usize = 256;
 /// The colliders whose pose, size or filter this tick's systems have written, in no order. The undo
 /// log knows, so those that are left alone cost nothing.
 #[derive(Default)]
-pub struct Placed(Vec<EntityId>);
+pub struct Placed {
+    entities: Vec<EntityId>,
+    /// How many of the logged blocks it has been through.
+    blocks_seen: usize,
+}
 
 impl Placed {
-    /// Must be called before any deferred edit has moved a row.
+    /// Must be called after each pass, before any edit has moved a row.
     pub fn add_written(&mut self, store: &Store) -> Result<()> {
-        for OldBlock { table, column, block, packs } in store.logged_blocks() {
+        let seen = std::mem::replace(&mut self.blocks_seen, store.logged_blocks().len());
+        for OldBlock { table, column, block, packs } in &store.logged_blocks()[seen..] {
             let table = store.table(*table);
             if !may_be_placed(table) || collider_columns().all(|it| it != *column) {
                 continue;
@@ -45,7 +50,7 @@ impl Placed {
         Ok(())
     }
 
-    /// Adds those that deferred edits have written.
+    /// Adds those that edits have written.
     pub fn add_edited(&mut self, store: &Store) -> Result<()> {
         for (entity, component) in store.logged_values() {
             let Some(location) = store.locate(entity) else { continue };
@@ -58,7 +63,7 @@ impl Placed {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entities.is_empty()
     }
 
     /// Their contacts, and those of the last tick's that still hold.
@@ -68,9 +73,9 @@ impl Placed {
         last: &[Contact],
         budget: &ContactBudget,
     ) -> Result<Vec<Contact>, Fault> {
-        self.0.par_sort_unstable();
-        self.0.dedup();
-        let placed = self.0.par_iter().with_min_len(SEARCHES_PER_JOB_MIN);
+        self.entities.par_sort_unstable();
+        self.entities.dedup();
+        let placed = self.entities.par_iter().with_min_len(SEARCHES_PER_JOB_MIN);
         let found =
             placed.filter_map(|id| obstacles.unmoving(*id)).fold(Vec::new, |mut pairs, it| {
                 self.add_pairs(it, obstacles, budget, &mut pairs);
@@ -94,14 +99,14 @@ impl Placed {
         if !has_bodies(table)
             || RigidBody::kind_at(&table[RigidBody::COLUMN], row) == BodyKind::Fixed
         {
-            memory::reserve(&mut self.0, 1)?;
-            self.0.push(table.id(row));
+            memory::reserve(&mut self.entities, 1)?;
+            self.entities.push(table.id(row));
         }
         Ok(())
     }
 
     fn has(&self, entity: EntityId) -> bool {
-        self.0.binary_search(&entity).is_ok()
+        self.entities.binary_search(&entity).is_ok()
     }
 
     /// Of two that were both placed, the lower id adds the pair.

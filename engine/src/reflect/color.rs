@@ -18,7 +18,8 @@ impl Color {
     }
 
     /// Reads an opaque colour of CSS, such as `#ff8800`, `red` or `rgb(255 136 0)`.
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn parse(text: &str) -> Option<Self> {
         /// The parser recurses, so it is given no text that could nest deeply.
         const BYTES_MAX: usize = 100;
         // It would also take "bed", a slip for "red", as `#bed`.

@@ -4,7 +4,7 @@
 //! apart.
 
 use super::color::Color;
-use super::data_type::{DataType, Field, Scalar};
+use super::data_type::{DataType, Field, Number, Scalar};
 use super::datum::Datum;
 use super::description::{Description, RecordCheck};
 use super::generator::{Draw, Generators};
@@ -95,6 +95,22 @@ pub enum FieldType {
 }
 
 impl Definition {
+    /// Only its shape. A type that is no struct is given one field, which for a string is `text`.
+    pub(crate) fn of(description: &Description) -> Self {
+        let fields = match FieldType::of(&description.data_type) {
+            FieldType::Struct(fields) => fields,
+            field_type => {
+                let name = if matches!(field_type, FieldType::String) { "text" } else { "value" };
+                vec![FieldDefinition {
+                    name: name.into(),
+                    field_type,
+                    ..FieldDefinition::default()
+                }]
+            }
+        };
+        Self { name: description.name.to_string(), fields, ..Self::default() }
+    }
+
     pub(crate) fn describe(&self, texts: &Texts) -> Result<Description> {
         check_names([&self.name])?;
         let (data_type, default) =
@@ -146,6 +162,19 @@ fn build_struct(definitions: &[FieldDefinition], texts: &Texts, depth: usize) ->
 }
 
 impl FieldDefinition {
+    fn of(field: &Field) -> Self {
+        let range = match field.data_type.stored_leaves().first().map(|it| &it.scalar) {
+            Some(Scalar::Number(number, range))
+                if field.data_type.is_numeric() && *range != number.range() =>
+            {
+                Some([*range.start(), *range.end()])
+            }
+            _ => None,
+        };
+        let (name, field_type) = (field.name.to_string(), FieldType::of(&field.data_type));
+        Self { name, field_type, range, required: field.required, ..Self::default() }
+    }
+
     fn build(&self, texts: &Texts, depth: usize) -> Result<Built> {
         let (mut data_type, mut words) = self.field_type.build(texts, depth)?;
         if let Some([min, max]) = self.range {
@@ -169,6 +198,28 @@ impl FieldDefinition {
 }
 
 impl FieldType {
+    fn of(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Scalar(Scalar::Number(Number::F32, _) | Scalar::Angle(_)) => Self::F32,
+            DataType::Scalar(Scalar::Number(Number::F64, _)) => Self::F64,
+            DataType::Scalar(Scalar::Number(Number::I32, _)) => Self::I32,
+            DataType::Scalar(Scalar::Number(Number::U32, _)) => Self::U32,
+            DataType::Scalar(Scalar::Bool) => Self::Bool,
+            DataType::Scalar(Scalar::Text) => Self::String,
+            DataType::Scalar(Scalar::Color) => Self::Color,
+            DataType::Scalar(Scalar::Entity { optional: false }) => Self::Entity,
+            DataType::Scalar(Scalar::Entity { optional: true }) => Self::OptionalEntity,
+            DataType::Scalar(Scalar::Enum(names)) => {
+                Self::Enum(names.iter().map(|it| it.to_string()).collect())
+            }
+            DataType::Rotation | DataType::Quaternion => Self::Rotation,
+            DataType::Array(item, len) => Self::Array(Self::of(item).into(), *len),
+            DataType::Struct(fields) => Self::Struct(
+                fields.iter().filter(|it| !it.is_alias).map(FieldDefinition::of).collect(),
+            ),
+        }
+    }
+
     fn build(&self, texts: &Texts, depth: usize) -> Result<Built> {
         fn like<T: Value>(default: T, texts: &Texts) -> Built {
             let mut words = vec![0; T::WORDS];

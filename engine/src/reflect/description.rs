@@ -80,13 +80,23 @@ impl Description {
 
     /// Refuses a record with a value out of range, or one that breaks the type's own rule.
     pub fn check(&self, record: &[u32], texts: &Texts) -> Result<()> {
-        for Leaf { suffix, word, scalar } in &self.stored_leaves {
-            if !scalar.admits(&record[*word..]) {
-                let complaint = scalar.complaint(&record[*word..]);
+        self.check_words(0, record)?;
+        self.check_whole(record, texts)
+    }
+
+    /// Refuses a value out of range among some of a record's words, which begin at `first`.
+    pub fn check_words(&self, first: usize, words: &[u32]) -> Result<()> {
+        let leaves =
+            &self.stored_leaves[self.stored_leaves.partition_point(|it| it.word < first)..];
+        for Leaf { suffix, word, scalar } in
+            leaves.iter().take_while(|it| it.word < first + words.len())
+        {
+            if !scalar.admits(&words[word - first..]) {
+                let complaint = scalar.complaint(&words[word - first..]);
                 return Err(Error::invalid(format!("{}{suffix}: {complaint}", self.name)));
             }
         }
-        self.check_whole(record, texts)
+        Ok(())
     }
 
     /// Refuses a record that breaks the type's own rule.
@@ -126,6 +136,7 @@ impl Scalar {
                 format!("expected a number from {min} to {max}, got {number}")
             }
             Self::Number(..) => format!("expected a finite number, got {number}"),
+            Self::Entity { .. } => "expected an entity".into(),
             _ => format!("{number} is not a value of this type"),
         }
     }

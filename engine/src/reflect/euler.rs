@@ -5,6 +5,7 @@ use glam::Quat;
 use libm::{atan2, hypot, sincos};
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
+/// Of unit length.
 pub fn to_quaternion(angles: [f32; 3]) -> Quat {
     let [(sx, cx), (sy, cy), (sz, cz)] = angles.map(|angle| sincos(f64::from(angle) / 2.0));
     let quaternion = [
@@ -17,6 +18,7 @@ pub fn to_quaternion(angles: [f32; 3]) -> Quat {
     Quat::from_array(quaternion.map(|part| part as f32 + 0.0))
 }
 
+/// Of a quaternion as it is stored.
 pub fn from_words(words: &[u32]) -> [f32; 3] {
     from_quaternion(Quat::from_array(floats(words)))
 }

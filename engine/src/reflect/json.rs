@@ -118,7 +118,7 @@ pub fn encode_scalar(
 
 impl Texts {
     /// [`Self::intern`] for a string from outside, which is held to the limits.
-    pub(crate) fn admit(&self, text: &str) -> Result<u32> {
+    pub fn admit(&self, text: &str) -> Result<u32> {
         if text.len() > Self::TEXT_BYTES_MAX {
             let message = format!("a string may have {} bytes at most", Self::TEXT_BYTES_MAX);
             return Err(Error::limit(message));

@@ -29,7 +29,8 @@ struct Entry {
 const OVERHEAD_BYTES: usize = 80;
 
 impl Texts {
-    pub(crate) const TEXT_BYTES_MAX: usize = 64 << 10;
+    /// Of one string.
+    pub const TEXT_BYTES_MAX: usize = 64 << 10;
     pub(crate) const TOTAL_BYTES_MAX: usize = 1 << 30;
 
     pub(crate) fn new() -> Self {
@@ -38,7 +39,8 @@ impl Texts {
         texts
     }
 
-    pub(crate) fn intern(&self, text: &str) -> u32 {
+    /// Its handle. No limit is checked.
+    pub fn intern(&self, text: &str) -> u32 {
         self.find(text).unwrap_or_else(|| self.0.write().insert(text))
     }
 
@@ -46,7 +48,8 @@ impl Texts {
         self.0.read().handles.get(text).copied()
     }
 
-    pub(crate) fn get(&self, handle: u32) -> Arc<str> {
+    /// A free handle has the empty string.
+    pub fn get(&self, handle: u32) -> Arc<str> {
         self.0.read().entry(handle).map(|entry| entry.text.clone()).unwrap_or_default()
     }
 

@@ -104,7 +104,18 @@ pub fn migrate(header: &[u8]) -> postcard::Result<(Header, PhysicsRecords)> {
         old;
     let lists = Vec::new();
     Ok((
-        Header { engine_version, tick, seed, draws, texts, components, resources, tables, lists },
+        Header {
+            program: None,
+            engine_version,
+            tick,
+            seed,
+            draws,
+            texts,
+            components,
+            resources,
+            tables,
+            lists,
+        },
         physics,
     ))
 }

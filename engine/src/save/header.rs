@@ -5,6 +5,7 @@
 use super::claimed::claimed;
 use crate::names::Name;
 use crate::reflect::{Description, Number, Scalar};
+use crate::state::SavedProgram;
 use crate::store::Table;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub struct Header {
     /// The types of the lists of records, whose sections come last.
     #[serde(deserialize_with = "claimed")]
     pub lists: Vec<SavedType>,
+    pub program: Option<SavedProgram>,
 }
 
 /// A component or a resource, described well enough to be matched with a later version of itself.

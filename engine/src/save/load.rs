@@ -12,7 +12,7 @@ use crate::lanes::{LANES, WordPack};
 use crate::memory;
 use crate::physics::PhysicsPipeline;
 use crate::reflect::{Description, Texts};
-use crate::state::{State, TypeRegistry, rules};
+use crate::state::{SavedProgram, State, TypeRegistry, rules};
 use crate::store::{Column, ComponentId, ComponentSet, Slots, Store};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -20,50 +20,68 @@ use std::sync::Arc;
 /// How many times its length a header takes besides its lists: for strings, and for a migration.
 const HEADER_GROWTH: usize = 3;
 
-pub fn restore(
-    registry: Arc<TypeRegistry>,
-    save: &[u8],
-    max_entities: usize,
-) -> Result<(State, PhysicsPipeline)> {
-    let (version, mut sections) = envelope::open(save)?;
-    let header = sections.take()?;
-    memory::claim(HEADER_GROWTH * header.len())?;
-    let read = match version {
-        1 => format1::migrate(header),
-        _ => postcard::from_bytes(header).map(|header| (header, PhysicsRecords::default())),
-    };
-    let (header, mut physics): (Header, _) = read.map_err(|error| match error {
-        postcard::Error::SerdeDeCustom => {
-            Error::limit("out of memory: the process has no room for the save's header")
+/// A save that is whole, and whose header has been read.
+pub struct OpenedSave<'a> {
+    header: Header,
+    physics: PhysicsRecords,
+    sections: Sections<'a>,
+}
+
+impl<'a> OpenedSave<'a> {
+    pub fn new(save: &'a [u8]) -> Result<Self> {
+        let (version, mut sections) = envelope::open(save)?;
+        let header = sections.take()?;
+        memory::claim(HEADER_GROWTH * header.len())?;
+        let read = match version {
+            1 => format1::migrate(header),
+            _ => postcard::from_bytes(header).map(|header| (header, PhysicsRecords::default())),
+        };
+        let (header, physics): (Header, _) = read.map_err(|error| match error {
+            postcard::Error::SerdeDeCustom => {
+                Error::limit("out of memory: the process has no room for the save's header")
+            }
+            _ => damaged("its header is unreadable"),
+        })?;
+        if header.tick.max(header.draws) > COUNT_MAX {
+            return Err(damaged("its tick is out of range"));
         }
-        _ => damaged("its header is unreadable"),
-    })?;
-    if header.tick.max(header.draws) > COUNT_MAX {
-        return Err(damaged("its tick is out of range"));
+        Ok(Self { header, physics, sections })
     }
-    let mut state = State::new(registry, header.seed, max_entities);
-    (state.tick, state.draws) = (header.tick, header.draws);
-    state.store =
-        Store::new(state.registry.layout().clone(), saved_slots(&state, sections.take()?)?);
-    let handles = intern_all(&state, &header.texts)?;
-    for resource in &header.resources {
-        restore_resource(&mut state, resource, &handles)?;
+
+    pub fn take_program(&mut self) -> Option<SavedProgram> {
+        self.header.program.take()
     }
-    for table in &header.tables {
-        restore_table(&mut state, table, &header.components, &handles, &mut sections)?;
-    }
-    for (place, saved) in header.lists.iter().enumerate() {
-        if header.lists[..place].iter().any(|earlier| earlier.name == saved.name) {
-            return Err(damaged("a list is there twice"));
+
+    pub fn restore(
+        self,
+        registry: Arc<TypeRegistry>,
+        max_entities: usize,
+    ) -> Result<(State, PhysicsPipeline)> {
+        let Self { header, mut physics, mut sections } = self;
+        let mut state = State::new(registry, header.seed, max_entities);
+        (state.tick, state.draws) = (header.tick, header.draws);
+        state.store =
+            Store::new(state.registry.layout().clone(), saved_slots(&state, sections.take()?)?);
+        let handles = intern_all(&state, &header.texts)?;
+        for resource in &header.resources {
+            restore_resource(&mut state, resource, &handles)?;
         }
-        let unknown = || Error::unknown("list", &saved.name, []).at("the save");
-        let list = physics.lists_mut().into_iter().find(|list| list.name() == saved.name);
-        list.ok_or_else(unknown)?.read(saved, sections.take()?)?;
+        for table in &header.tables {
+            restore_table(&mut state, table, &header.components, &handles, &mut sections)?;
+        }
+        for (place, saved) in header.lists.iter().enumerate() {
+            if header.lists[..place].iter().any(|earlier| earlier.name == saved.name) {
+                return Err(damaged("a list is there twice"));
+            }
+            let unknown = || Error::unknown("list", &saved.name, []).at("the save");
+            let list = physics.lists_mut().into_iter().find(|list| list.name() == saved.name);
+            list.ok_or_else(unknown)?.read(saved, sections.take()?)?;
+        }
+        sections.finish()?;
+        state.check_every_row()?;
+        memory::claim(physics.restored_bytes())?;
+        Ok((state, physics.restore().ok_or_else(|| damaged("its contacts are impossible"))?))
     }
-    sections.finish()?;
-    check_every_row(&state)?;
-    memory::claim(physics.restored_bytes())?;
-    Ok((state, physics.restore().ok_or_else(|| damaged("its contacts are impossible"))?))
 }
 
 fn saved_slots(state: &State, section: &[u8]) -> Result<Slots> {
@@ -154,17 +172,6 @@ fn restore_table(
     })?;
     stray.map_or(Ok(()), |entity| {
         Err(damaged(format_args!("entity {entity} does not own its slot")))
-    })
-}
-
-fn check_every_row(state: &State) -> Result<()> {
-    state.store.tables().try_for_each(|(_, table)| {
-        let components = table.components();
-        let first_bad = |block| state.bad_rows(table, block, components).first().copied();
-        table.blocks().into_par_iter().find_map_first(first_bad).map_or(Ok(()), |row| {
-            let checked = state.check_row(table, row, components);
-            checked.map_err(|error| error.at(format_args!("entity {}", table.id(row))))
-        })
     })
 }
 

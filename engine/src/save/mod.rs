@@ -10,7 +10,7 @@ mod migration;
 mod physics;
 mod records;
 
-pub use load::restore;
+pub use load::OpenedSave;
 
 use crate::lanes::{LANES, WordPack};
 use crate::physics::PhysicsPipeline;
@@ -47,7 +47,8 @@ impl Snapshot {
     /// The most that taking one and writing it allocates.
     pub(crate) fn bytes_for(state: &State, physics: &PhysicsPipeline) -> usize {
         // Contacts are listed, made into records, and encoded.
-        state.store.bytes() + 3 * physics.state_bytes() + 2 * state.texts.bytes()
+        let program = state.program().map_or(0, |it| it.saved_bytes_max());
+        state.store.bytes() + 3 * physics.state_bytes() + 2 * state.texts.bytes() + program
     }
 
     /// The bytes that every save starts with.
@@ -95,5 +96,6 @@ fn header(state: &State, tables: &[&Table], physics: &PhysicsRecords) -> Header 
             .collect(),
         tables: tables.iter().map(|table| SavedTable::new(table)).collect(),
         lists: physics.lists().map(|list| list.saved_type()).into(),
+        program: state.program().map(|it| it.saved(&state.texts)),
     }
 }

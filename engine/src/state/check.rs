@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::lanes::{self, LANES, Lanes, WordPack, splat};
 use crate::reflect::{Leaf, Number, Scalar};
 use crate::store::{BLOCK_ROWS, ComponentId, ComponentSet, Table, WordAddress};
+use rayon::prelude::*;
 
 impl State {
     /// Checks one row as the wire would have, given that only `changed` was written.
@@ -37,6 +38,17 @@ impl State {
                 rows.filter(|row| self.check_row(table, *row, changed).is_err()).collect()
             }
         }
+    }
+
+    pub(crate) fn check_every_row(&self) -> Result<()> {
+        self.store.tables().try_for_each(|(_, table)| {
+            let components = table.components();
+            let first_bad = |block| self.bad_rows(table, block, components).first().copied();
+            table.blocks().into_par_iter().find_map_first(first_bad).map_or(Ok(()), |row| {
+                let checked = self.check_row(table, row, components);
+                checked.map_err(|error| error.at(format_args!("entity {}", table.id(row))))
+            })
+        })
     }
 
     fn check_rules(&self, table: &Table, row: usize, changed: ComponentSet) -> Result<()> {

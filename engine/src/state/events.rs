@@ -103,7 +103,9 @@ impl State {
 
     /// Sends an event to the feeds that keep its kind.
     pub(crate) fn send<T: Reflect>(&mut self, event: T) -> Result<()> {
-        self.send_record(self.registry.event_of::<T>()?, record_of(&event, &self.texts).as_ref())
+        self.queue_event(self.registry.event_of::<T>()?, record_of(&event, &self.texts).as_ref())?;
+        self.clean_up();
+        Ok(())
     }
 
     /// Sends an event, from the name of a kind and those of its fields that are not defaults.
@@ -115,10 +117,12 @@ impl State {
         description.check_complete(&patch)?;
         let mut record = description.default.clone();
         patch.apply(&mut record, Draw::default());
-        self.send_record(kind, &record)
+        self.queue_event(kind, &record)?;
+        self.clean_up();
+        Ok(())
     }
 
-    fn send_record(&mut self, kind: usize, record: &[u32]) -> Result<()> {
+    pub(super) fn queue_event(&mut self, kind: usize, record: &[u32]) -> Result<()> {
         let description = &self.registry.events()[kind];
         description.check(record, &self.texts)?;
         if self.feeds.keep(&description.name) {
@@ -127,7 +131,6 @@ impl State {
                 (description.name.clone(), description.datum(record, &self.texts).into());
             self.feeds.unsent.push(Event { tick: self.tick, name, data });
         }
-        self.clean_up();
         Ok(())
     }
 

@@ -14,12 +14,16 @@ mod hash;
 mod indexes;
 mod lazy_index;
 mod precision;
+mod program;
+mod record_edits;
+mod records;
 mod registry;
 mod resources;
 pub mod rules;
 mod spawn;
 mod styles;
 mod transaction;
+mod transfer;
 mod typed;
 
 pub use block_pool::BlockPool;
@@ -31,14 +35,17 @@ pub use feeds::Event;
 pub use indexes::{Indexes, placed_count, points_of};
 pub use lazy_index::Index;
 pub use precision::Provenance;
-pub use registry::{ActionKind, TypeKind, TypeRegistry};
+pub use program::{Origin, Output, ProgramState, SavedProgram};
+pub use records::ResourceRecords;
+pub use registry::{ActionKind, Registered, TypeKind, TypeRegistry};
 pub use styles::Palette;
 
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
 use crate::reflect::Texts;
-use crate::store::{Location, Slots, Store};
+use crate::store::{ComponentId, Location, Slots, Store};
 use feeds::Feeds;
+use record_edits::Unsettled;
 use std::sync::Arc;
 
 /// All that a world is made of, but for what physics remembers.
@@ -56,6 +63,9 @@ pub struct State {
     pub(crate) feeds: Feeds,
     pub(crate) block_pool: BlockPool,
     pub(crate) indexes: Indexes,
+    program: Option<Arc<dyn ProgramState>>,
+    output: Output,
+    unsettled: Unsettled,
 }
 
 impl State {
@@ -76,6 +86,9 @@ impl State {
             feeds: Feeds::default(),
             block_pool: BlockPool::default(),
             indexes: Indexes::default(),
+            program: None,
+            output: Output::default(),
+            unsettled: Unsettled::default(),
             registry,
         }
     }
@@ -98,9 +111,23 @@ impl State {
     pub(crate) fn locate(&self, entity: EntityId) -> Result<Location> {
         self.store.locate(entity).ok_or_else(|| Error::no_entity(entity))
     }
+
+    /// It is an error if the entity lacks the component.
+    #[inline]
+    fn locate_with(&self, entity: EntityId, component: ComponentId) -> Result<Location> {
+        let location =
+            self.store.locate(entity).filter(|it| self.store.table(it.table).has(component));
+        location.ok_or_else(|| match self.store.locate(entity) {
+            Some(_) => Error::invalid(format!(
+                "entity {entity} has no {}",
+                self.registry.description(component).name
+            )),
+            None => Error::no_entity(entity),
+        })
+    }
 }
 
-/// The copy has no feeds or indexes, and is in no transaction.
+/// The copy has no feeds, output or indexes, and is in no transaction.
 impl Clone for State {
     fn clone(&self) -> Self {
         Self {
@@ -111,6 +138,9 @@ impl Clone for State {
             feeds: Feeds::default(),
             block_pool: BlockPool::default(),
             indexes: Indexes::default(),
+            program: self.program.clone(),
+            output: Output::default(),
+            unsettled: Unsettled::default(),
             ..*self
         }
     }

@@ -3,7 +3,7 @@
 use super::styles::Styles;
 use crate::error::{Error, Result};
 use crate::names::Name;
-use crate::reflect::{Description, Path, Reflect, Texts, normalize_values};
+use crate::reflect::{DataType, Definition, Description, Path, Reflect, Texts, normalize_values};
 use crate::store::{ComponentId, ComponentSet, Layout, WordAddress};
 use serde_json::{Map, Value as Json};
 use std::any::TypeId;
@@ -44,10 +44,27 @@ pub enum TypeKind {
     Event,
 }
 
+/// Which control an action fits.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ActionKind {
+    /// It takes no value.
     Button,
+    /// It takes a number.
     Slider,
+}
+
+/// A type of a registry, for code that has no Rust type for it.
+pub struct Registered {
+    /// What it is used as.
+    pub kind: TypeKind,
+    /// Among the components, the resources or the events.
+    pub index: usize,
+    /// Without its defaults, its comments and its rule.
+    pub definition: Definition,
+    /// Its record.
+    pub default: Vec<u32>,
+    /// Whether the wire shows its one field in its place.
+    pub is_bare: bool,
 }
 
 impl TypeRegistry {
@@ -65,8 +82,8 @@ impl TypeRegistry {
         }
     }
 
-    /// Its name must be new among the types of its kind.
-    pub(crate) fn add(&mut self, kind: TypeKind, description: Description) -> Result<()> {
+    /// Its name must be new among the types of its kind. Returns its place among them.
+    pub(crate) fn add(&mut self, kind: TypeKind, description: Description) -> Result<usize> {
         let refuse =
             |cause: &str| Error::limit(format!("{} cannot be added: {cause}", description.name));
         match kind {
@@ -86,7 +103,26 @@ impl TypeRegistry {
             }
             TypeKind::Event => self.events.push(description),
         }
-        Ok(())
+        Ok(self.names_mut(kind).len() - 1)
+    }
+
+    /// All the reflected types.
+    pub fn registered(&self) -> Vec<Registered> {
+        let kind = |it: &ResourceType| {
+            if it.is_optional { TypeKind::OptionalResource } else { TypeKind::Resource }
+        };
+        let components = self.components.iter().map(|it| (TypeKind::Component, it)).enumerate();
+        let resources = self.resources.iter().map(|it| (kind(it), &it.description)).enumerate();
+        let events = self.events.iter().map(|it| (TypeKind::Event, it)).enumerate();
+        let all = components.chain(resources).chain(events).filter(|(_, (_, it))| it.reflected);
+        let all = all.map(|(index, (kind, it))| Registered {
+            kind,
+            index,
+            definition: Definition::of(it),
+            default: it.default.to_vec(),
+            is_bare: !matches!(it.data_type, DataType::Struct(_)),
+        });
+        all.collect()
     }
 
     /// The names that a new type of this kind must differ from.
@@ -152,7 +188,8 @@ impl TypeRegistry {
         &self.layout
     }
 
-    pub(crate) fn texts(&self) -> &Texts {
+    /// The strings that every world starts with.
+    pub fn texts(&self) -> &Texts {
         &self.texts
     }
 

@@ -52,14 +52,23 @@ impl State {
         Ok(())
     }
 
-    /// Like [`Self::configure`], but passes over a resource that only the scenario can complete.
-    pub(crate) fn configure_what_is_complete(&mut self, settings: &[(String, Json)]) -> Result<()> {
+    /// Like [`Self::configure`], but passes over a resource that only the set-up can complete.
+    /// Returns the settings of those.
+    pub fn configure_what_is_complete(
+        &mut self,
+        settings: &[(String, Json)],
+    ) -> Result<Vec<(String, Json)>> {
+        let mut waiting = Vec::new();
         for (index, patch) in self.compile_settings(settings)? {
-            if self.registry.resources()[index].description.check_complete(&patch).is_ok() {
-                self.resources[index] = Some(self.patched_resource(index, &patch)?);
+            let description = &self.registry.resources()[index].description;
+            match description.check_complete(&patch) {
+                Ok(()) => self.resources[index] = Some(self.patched_resource(index, &patch)?),
+                Err(_) => waiting.extend(
+                    settings.iter().filter(|it| description.name == Path::root(&it.0)).cloned(),
+                ),
             }
         }
-        Ok(())
+        Ok(waiting)
     }
 
     /// A resource as its Rust type, if the world has it.

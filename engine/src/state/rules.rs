@@ -69,7 +69,8 @@ const RULES: [Rule; 4] = [
 
 /// Whether new values in `changed` could break a rule for an entity with these `components`.
 pub fn could_break(components: ComponentSet, changed: ComponentSet) -> bool {
-    let ruled = COLLIDING.with(Button::ID).with(Slider::ID);
+    let ruled =
+        COLLIDING.union(ComponentSet::of(&[Button::ID, Slider::ID, Force::ID, Impulse::ID]));
     components.has_any(ruled) && RULES.iter().any(|(involved, _)| involved.has_any(changed))
 }
 

@@ -79,8 +79,13 @@ impl State {
     }
 
     /// What the next request that has generators and no seed draws from.
-    pub(super) fn next_seed(&self) -> u64 {
+    pub fn next_seed(&self) -> u64 {
         Random::keyed(&[self.seed, self.draws]).bits()
+    }
+
+    /// Notes that [`Self::next_seed`] has been used.
+    pub fn count_draw(&mut self) {
+        self.draws += 1;
     }
 
     fn spawn_json(
@@ -122,7 +127,7 @@ impl State {
         layout: &SpawnLayout,
         fill: impl FnOnce(&mut [u32], &Texts),
     ) -> Result<EntityId> {
-        self.check_room(layout, 1)?;
+        self.check_room(layout.components, 1)?;
         let mut records = layout.defaults.clone();
         fill(&mut records, &self.texts);
         layout.check(&records, &self.registry, &self.texts)?;
@@ -136,7 +141,7 @@ impl State {
         count: usize,
         fill: impl Fn(usize, &mut [u32], &Texts) + Sync,
     ) -> Result<Vec<EntityId>> {
-        self.check_room(layout, count)?;
+        self.check_room(layout.components, count)?;
         self.check_undo_room(count, 0)?;
         let Self { store, registry, texts, .. } = self;
         let build = |place, records: &mut [u32]| {
@@ -171,10 +176,10 @@ impl State {
         memory::claim(new_slots * Slots::SLOT_BYTES)
     }
 
-    fn check_room(&self, layout: &SpawnLayout, count: usize) -> Result<()> {
+    pub(super) fn check_room(&self, components: ComponentSet, count: usize) -> Result<()> {
         let (len, max) = (self.store.len(), self.max_entities);
         match count <= max - len {
-            true => self.store.claim_rows(layout.components, count),
+            true => self.store.claim_rows(components, count),
             false => Err(Error::limit(format!(
                 "the world has {len} entities, and {count} more would pass its limit of {max}"
             ))),

@@ -1,6 +1,7 @@
 //! Changes that take effect together or not at all, and the cleaning up that follows them.
 
 use super::State;
+use super::record_edits::Unsettled;
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::store::{Savepoint, WordAddress};
@@ -15,6 +16,8 @@ pub struct Transaction {
     tick: u64,
     draws: u64,
     unsent_events: usize,
+    printed_bytes: usize,
+    wants_stop: bool,
 }
 
 impl State {
@@ -27,6 +30,8 @@ impl State {
             tick: self.tick,
             draws: self.draws,
             unsent_events: self.feeds.unsent.len(),
+            printed_bytes: self.output.printed.len(),
+            wants_stop: self.output.wants_stop,
         }
     }
 
@@ -43,10 +48,20 @@ impl State {
         if !self.is_in_transaction() {
             return;
         }
-        let Transaction { savepoint, resources, tick, draws, unsent_events } = transaction;
+        let Transaction {
+            savepoint,
+            resources,
+            tick,
+            draws,
+            unsent_events,
+            printed_bytes,
+            wants_stop,
+        } = transaction;
         self.store.roll_back(savepoint);
         (self.resources, self.tick, self.draws) = (resources, tick, draws);
         self.feeds.unsent.truncate(unsent_events);
+        self.output.printed.truncate(printed_bytes);
+        (self.output.wants_stop, self.unsettled) = (wants_stop, Unsettled::default());
         self.clean_up();
     }
 
@@ -82,10 +97,11 @@ impl State {
         }
     }
 
-    /// Whether each handle is in a component, a resource or a default.
+    /// Whether each handle is in a component, a resource, a default or the program.
     pub(crate) fn used_texts(&self) -> Vec<bool> {
         let mut is_used = vec![false; self.texts.handle_count()];
         is_used[..self.registry.texts().handle_count()].fill(true);
+        self.program.iter().flat_map(|it| it.texts()).for_each(|it| is_used[*it as usize] = true);
         for (description, record) in self.registry.resource_descriptions().zip(&self.resources) {
             let handles =
                 record.iter().flat_map(|it| description.text_words().map(|word| it[word]));

@@ -148,8 +148,14 @@ impl Column {
     /// Takes as many `words` as the column is wide.
     #[inline]
     pub fn write(&mut self, row: usize, words: impl IntoIterator<Item = u32>) {
+        self.write_from(row, 0, words);
+    }
+
+    /// Leaves the words before `first` alone.
+    #[inline]
+    pub fn write_from(&mut self, row: usize, first: usize, words: impl IntoIterator<Item = u32>) {
         let mut changed = false;
-        let group = &mut self.packs[row / LANES * self.width..][..self.width];
+        let group = &mut self.packs[row / LANES * self.width..][first..self.width];
         for (pack, word) in group.iter_mut().zip(words) {
             changed |= std::mem::replace(&mut pack[row % LANES], word) != word;
         }

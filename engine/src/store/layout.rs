@@ -4,6 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ComponentId(pub u8);
 
+#[allow(missing_docs)]
 impl ComponentId {
     pub const fn index(self) -> usize {
         self.0 as usize
@@ -33,6 +34,7 @@ pub struct WordAddress {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ComponentSet(u128);
 
+#[allow(missing_docs)]
 impl ComponentSet {
     pub const fn of(components: &[ComponentId]) -> Self {
         match components {

@@ -47,6 +47,14 @@ impl Store {
         Self { layout, archetypes: Archetypes::default(), slots, undo: None, epoch: 0 }
     }
 
+    /// A store for other types, in which only this one's ids are free to be put back.
+    pub fn emptied(&self, layout: Layout) -> Self {
+        Self {
+            epoch: self.epoch + 1,
+            ..Self::new(layout, Slots::with_generations(self.slots.generations()))
+        }
+    }
+
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -193,8 +201,19 @@ impl Store {
     }
 
     pub fn write(&mut self, location: Location, component: ComponentId, record: &[u32]) {
+        self.write_words(location, component, 0, record);
+    }
+
+    /// Overwrites a record from the word `first` on.
+    pub fn write_words(
+        &mut self,
+        location: Location,
+        component: ComponentId,
+        first: usize,
+        words: &[u32],
+    ) {
         self.log(location, |log, table| log.add_value(table, location.row(), component));
-        self.table_mut(location.table).write(component, location.row(), record);
+        self.table_mut(location.table).write(component, location.row(), first, words);
     }
 
     /// Gives an entity another set of components. `new_record` supplies those that it lacked.
@@ -214,7 +233,7 @@ impl Store {
         let row = target.push_row(source.ids().read(location.row()));
         for component in components.iter() {
             if !source.has(component) {
-                target.write(component, row, new_record(component));
+                target.write(component, row, 0, new_record(component));
             }
             let columns = target.columns_of_mut(component).iter_mut();
             for (to, from) in columns.zip(source.columns_of(component)) {

@@ -142,9 +142,14 @@ impl Table {
         }
     }
 
-    pub fn write(&mut self, component: ComponentId, row: usize, record: &[u32]) {
-        let mut words = record.iter().copied();
-        self.columns_of_mut(component).iter_mut().for_each(|it| it.write(row, &mut words));
+    /// Overwrites a record from the word `first` on.
+    pub fn write(&mut self, component: ComponentId, row: usize, mut first: usize, words: &[u32]) {
+        let mut words = words.iter().copied();
+        for column in self.columns_of_mut(component) {
+            let skipped = first.min(column.width());
+            column.write_from(row, skipped, &mut words);
+            first -= skipped;
+        }
     }
 
     /// The words of every column, the id's first.

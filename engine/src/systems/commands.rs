@@ -6,6 +6,11 @@ use crate::error::Error;
 /// An entity to blame if there is one, and the cause.
 pub type Failure = (Option<EntityId>, Error);
 
+/// The one whose entity has the lower slot.
+pub fn earlier(first: Option<Failure>, second: Option<Failure>) -> Option<Failure> {
+    first.into_iter().chain(second).min_by_key(|(entity, _)| entity.map(EntityId::slot))
+}
+
 /// An edit that waits until every system has run.
 pub struct Deferred<E> {
     pub system: &'static str,

@@ -45,13 +45,7 @@ pub fn copy_all<A: ReadOnly>(state: &State) -> Result<Vec<(EntityId, A::Value)>>
     memory::reserve(&mut found, access.count(state))?;
     for (_, table) in state.store.tables().filter(|(_, table)| access.fits(table)) {
         for index in table.blocks() {
-            let block = Block {
-                rows: table.rows_in(index),
-                ids: table.ids().block(index),
-                read: access.read.iter().map(|key| table[*key].block_packs(index)).collect(),
-                written: Vec::new(),
-                texts: &state.texts,
-            };
+            let block = Block::to_read(state, table, index, &access);
             for (group, [slots, generations]) in block.ids.iter().enumerate() {
                 let packs = A::fetch(&block, &mut Cursor::at(group));
                 found.extend(lanes::set_lanes(lanes::live_lanes(block.rows, group)).map(|lane| {

@@ -1,11 +1,10 @@
 //! Kernels that name their fields by path, and take them eight entities at a time.
 
-use super::access_set::{AccessSet, Block};
+use super::access_set::{AccessSet, Block, Place};
 use crate::error::{Error, Result};
 use crate::lanes::{self, Lanes};
 use crate::reflect::{Number, Scalar};
 use crate::state::TypeRegistry;
-use crate::store::{ColumnKey, WordAddress};
 use std::sync::Arc;
 
 /// The numbers that a kernel reads, and those that it writes.
@@ -18,16 +17,16 @@ pub struct LaneAccess<const R: usize, const W: usize> {
 impl<const R: usize, const W: usize> LaneAccess<R, W> {
     pub fn new(registry: &Arc<TypeRegistry>, read: &[&str], written: &[&str]) -> Result<Self> {
         let mut columns = AccessSet::new(registry);
-        let written = places(&mut columns, written, AccessSet::write)?;
-        Ok(Self { read: places(&mut columns, read, AccessSet::read)?, written, columns })
+        let written = places(&mut columns, written, true)?;
+        Ok(Self { read: places(&mut columns, read, false)?, written, columns })
     }
 
     #[inline(always)]
     pub fn run(&self, block: &mut Block, kernel: &impl Fn([Lanes; R], &mut [Lanes; W])) {
         let (read, written) = (self.read, self.written);
         for group in 0..block.ids.len() {
-            let mut values = written.map(|it| it.load(block, group));
-            kernel(read.map(|it| it.load(block, group)), &mut values);
+            let mut values = written.map(|it| load(it, block, group));
+            kernel(read.map(|it| load(it, block, group)), &mut values);
             for (place, value) in written.iter().zip(values) {
                 block.written[place.column][group * place.width + place.word] =
                     bytemuck::cast(value);
@@ -36,29 +35,15 @@ impl<const R: usize, const W: usize> LaneAccess<R, W> {
     }
 }
 
-/// Where in a [`Block`] one number lies.
-#[derive(Clone, Copy)]
-struct Place {
-    is_written: bool,
-    column: usize,
-    width: usize,
-    word: usize,
+#[inline(always)]
+fn load(place: Place, block: &Block, group: usize) -> Lanes {
+    lanes::load(&place.packs(block)[group * place.width + place.word])
 }
 
-impl Place {
-    #[inline(always)]
-    fn load(self, block: &Block, group: usize) -> Lanes {
-        let packs =
-            if self.is_written { &*block.written[self.column] } else { block.read[self.column] };
-        lanes::load(&packs[group * self.width + self.word])
-    }
-}
-
-/// `declare` is called for each column that is not yet written.
 fn places<const N: usize>(
     access: &mut AccessSet,
     paths: &[&str],
-    declare: fn(&mut AccessSet, ColumnKey) -> Result<usize>,
+    is_written: bool,
 ) -> Result<[Place; N]> {
     let (registry, mut places) = (access.registry.clone(), Vec::new());
     for text in paths {
@@ -70,11 +55,7 @@ fn places<const N: usize>(
                     leaf.suffix
                 )));
             }
-            let WordAddress { column: key, word } = registry.layout().locate(component, leaf.word);
-            let known = access.written.iter().position(|it| *it == key);
-            let column = known.map_or_else(|| declare(access, key), Ok)?;
-            let width = registry.layout().width(key);
-            places.push(Place { is_written: access.written.contains(&key), column, width, word });
+            places.push(access.place(registry.layout().locate(component, leaf.word), is_written));
         }
     }
     let found = places.len();

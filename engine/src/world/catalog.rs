@@ -106,7 +106,7 @@ impl Catalog {
                 let other: &'static str = other.to_string().leak();
                 it.systems.iter_mut().filter(|it| it.name == name).for_each(|it| it.name = other);
             }
-            it.systems.push(System { name, run: Box::new(run) });
+            it.add_round(name, run);
             Ok(())
         })
     }
@@ -180,10 +180,20 @@ impl Catalog {
         self.scenarios.iter().map(|scenario| scenario.name.as_str())
     }
 
-    /// Adds a type that has no Rust type.
+    /// Adds a type that has no Rust type. Returns its place among those of its kind.
     #[doc(hidden)]
-    pub fn define(&mut self, kind: TypeKind, definition: &Definition) -> &mut Self {
-        self.attempt(|it| it.add_type(kind, definition.describe(it.registry.texts())?))
+    pub fn define(&mut self, kind: TypeKind, definition: &Definition) -> Result<usize> {
+        self.add_type(kind, definition.describe(self.registry.texts())?)
+    }
+
+    /// Adds a run of a system, which may have had others under the same name.
+    #[doc(hidden)]
+    pub fn add_round(
+        &mut self,
+        name: &'static str,
+        run: impl Fn(&mut Tick) -> Result<()> + Send + Sync + 'static,
+    ) {
+        self.systems.push(System { name, run: Box::new(run) });
     }
 
     #[doc(hidden)]
@@ -223,13 +233,14 @@ impl Catalog {
         self.attempt(|it| it.add_type(kind, Description::of::<T>(it.registry.texts())))
     }
 
-    fn add_type(&mut self, kind: TypeKind, description: Description) -> Result<()> {
+    fn add_type(&mut self, kind: TypeKind, description: Description) -> Result<usize> {
         let other = self.names.claim(kind.into(), &description.name)?;
         rename(self.registry_mut().names_mut(kind), &description.name, other);
         self.registry_mut().add(kind, description)
     }
 
-    fn add_action(&mut self, name: &str, kind: ActionKind, run: Action) {
+    #[doc(hidden)]
+    pub fn add_action(&mut self, name: &str, kind: ActionKind, run: Action) {
         self.attempt(|it| {
             let other = it.names.claim(Namespace::Action, name)?;
             let old_kind = it.registry_mut().actions.insert(name.into(), kind);
@@ -241,7 +252,7 @@ impl Catalog {
     }
 
     /// Keeps the first error for later, so that calls can be chained.
-    fn attempt(&mut self, add: impl FnOnce(&mut Self) -> Result<()>) -> &mut Self {
+    fn attempt<T>(&mut self, add: impl FnOnce(&mut Self) -> Result<T>) -> &mut Self {
         if self.first_error.is_none() {
             self.first_error = add(self).err();
         }

@@ -5,8 +5,8 @@ use super::{Catalog, World};
 use crate::error::{Error, Result, catch_panic};
 use crate::memory;
 use crate::physics::PhysicsPipeline;
-use crate::save::{Snapshot, restore};
-use crate::state::{Indexes, State};
+use crate::save::{OpenedSave, Snapshot};
+use crate::state::{Indexes, SavedProgram, State};
 use crate::timings::Timings;
 use std::sync::Arc;
 
@@ -39,10 +39,34 @@ impl World {
         save: &[u8],
         max_entities: usize,
     ) -> Result<Self> {
-        let catalog = catalog.into();
+        Self::load_with(save, max_entities, |program| match program {
+            Some(_) => Err(Error::invalid("the save holds a program, which `Program::load` runs")),
+            None => Ok(catalog.into()),
+        })
+    }
+
+    /// `catalog` is given the save's program, if it has one.
+    #[doc(hidden)]
+    pub fn load_with(
+        save: &[u8],
+        max_entities: usize,
+        catalog: impl FnOnce(Option<SavedProgram>) -> Result<Arc<Catalog>>,
+    ) -> Result<Self> {
+        let mut save = OpenedSave::new(save)?;
+        let catalog = catalog(save.take_program())?;
         catalog.check()?;
-        let loaded = restore(catalog.registry.clone(), save, max_entities)?;
+        let loaded = save.restore(catalog.registry.clone(), max_entities)?;
         Ok(Self::of(catalog, loaded))
+    }
+
+    /// A copy for another catalog, with no program, and notes for the user. Unless it `may_lose`
+    /// some, a value that the new types have no place for is an error.
+    #[doc(hidden)]
+    pub fn migrated(&self, catalog: Arc<Catalog>, may_lose: bool) -> Result<(Self, Vec<String>)> {
+        catalog.check()?;
+        let (state, notes) = self.state.transferred(catalog.registry.clone(), may_lose)?;
+        memory::claim(self.physics.state_bytes())?;
+        Ok((Self::of(catalog, (state, self.physics.clone())), notes))
     }
 
     /// Copies the whole state. This is the only part of a save that the world waits for.
@@ -68,6 +92,13 @@ impl World {
     pub fn replace_with(&mut self, mut other: Self) -> Self {
         other.state.feeds = std::mem::take(&mut self.state.feeds).emptied();
         std::mem::replace(self, other)
+    }
+
+    /// The same for a [migrated](Self::migrated) copy, in which the feeds' events still hold.
+    #[doc(hidden)]
+    pub fn continue_as(&mut self, mut copy: Self) -> Self {
+        copy.state.feeds = std::mem::take(&mut self.state.feeds);
+        std::mem::replace(self, copy)
     }
 
     fn of(catalog: Arc<Catalog>, (state, physics): (State, PhysicsPipeline)) -> Self {

@@ -8,6 +8,7 @@ mod edit;
 mod entity;
 mod lifecycle;
 mod name_claims;
+mod programs;
 mod read;
 mod setup;
 mod step;
@@ -19,7 +20,7 @@ pub use setup::Setup;
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
 use crate::names::Name;
-use crate::physics::PhysicsPipeline;
+use crate::physics::{PhysicsPipeline, Placed};
 use crate::state::{State, TypeRegistry};
 use crate::systems::{Deferred, Failure};
 use crate::timings::Timings;
@@ -73,6 +74,7 @@ pub struct Tick<'a> {
     world: &'a mut World,
     system: &'static str,
     deferred: &'a mut Vec<Deferred<Edit>>,
+    placed: &'a mut Placed,
     /// How many streams of random numbers the system has begun.
     streams: u64,
     failure: Option<Failure>,
@@ -82,7 +84,7 @@ pub(crate) type Edit = Box<dyn FnOnce(&mut World) -> Result<()> + Send>;
 type RunSystem = dyn Fn(&mut Tick) -> Result<()> + Send + Sync;
 type Populate = dyn Fn(&mut World, usize) -> Result<()> + Send + Sync;
 /// It is given a control's target, and a slider's value.
-pub(crate) type Action = Box<dyn Fn(&mut World, EntityId, f32) -> Result<()> + Send + Sync>;
+pub type Action = Box<dyn Fn(&mut World, EntityId, f32) -> Result<()> + Send + Sync>;
 
 pub(crate) struct System {
     name: &'static str,

@@ -24,6 +24,7 @@ impl World {
             let placed = world.run_systems(&mut timings)?;
             world.physics.step(&mut world.state, placed, &mut timings)
         });
+        timings.end_tick();
         self.timings = timings;
         outcome.map_err(|fault| Fault { tick, ..fault })?;
         pairs.inspect(|before| self.physics.announce_contacts(&mut self.state, before));
@@ -32,24 +33,23 @@ impl World {
 
     /// Returns the colliders that they moved.
     fn run_systems(&mut self, timings: &mut Timings) -> Result<Placed, Fault> {
-        let mut deferred = Vec::new();
+        let (mut deferred, mut placed) = (Vec::new(), Placed::default());
         for system in &self.catalog.clone().systems {
-            let mut tick = Tick::new(self, system.name, &mut deferred);
+            let mut tick = Tick::new(self, system.name, &mut deferred, &mut placed);
             let outcome = timings.time(system.name, || catch_panic(|| (system.run)(&mut tick)));
             tick.finish(outcome)?;
         }
         // Buffers that this tick had no use for are freed.
         self.state.block_pool = BlockPool::default();
-        let (mut placed, shortage) = (Placed::default(), |error| Fault::new("step", None, error));
-        placed.add_written(&self.state.store).map_err(shortage)?;
+        self.state.settle()?;
         if !deferred.is_empty() {
             timings.time("deferred", || {
                 deferred.into_iter().try_for_each(|Deferred { system, entity, edit }| {
                     catch_panic(|| edit(self)).map_err(|error| Fault::new(system, entity, error))
                 })
             })?;
-            placed.add_edited(&self.state.store).map_err(shortage)?;
         }
+        placed.add_edited(&self.state.store).map_err(|error| Fault::new("step", None, error))?;
         Ok(placed)
     }
 }

@@ -6,6 +6,7 @@ use crate::components::Bounds;
 use crate::error::{Fault, Result};
 use crate::lanes::Lanes;
 use crate::memory;
+use crate::physics::Placed;
 use crate::random::{Random, hash_text};
 use crate::reflect::Reflect;
 use crate::space::{Neighbourhood, Point};
@@ -18,8 +19,9 @@ impl<'a> Tick<'a> {
         world: &'a mut World,
         system: &'static str,
         deferred: &'a mut Vec<Deferred<Edit>>,
+        placed: &'a mut Placed,
     ) -> Self {
-        Self { world, system, deferred, streams: 0, failure: None }
+        Self { world, system, deferred, placed, streams: 0, failure: None }
     }
 
     pub(super) fn finish(self, outcome: Result<()>) -> Result<(), Fault> {
@@ -130,7 +132,7 @@ impl<'a> Tick<'a> {
         })
     }
 
-    fn run<R: Send>(
+    pub(super) fn run<R: Send>(
         &mut self,
         access: &AccessSet,
         kernel: impl Fn(&mut Block, &mut Commands<Edit>) -> R + Sync,
@@ -140,7 +142,10 @@ impl<'a> Tick<'a> {
         }
         let seed = self.random().bits();
         let pass = Pass { access, system: self.system, seed, deferred: self.deferred };
-        pass.run(&mut self.world.state, &kernel)
-            .map_err(|failure| self.failure.insert(failure).1.clone())
+        let results = pass.run(&mut self.world.state, &kernel).and_then(|results| {
+            self.placed.add_written(&self.world.state.store).map_err(|error| (None, error))?;
+            Ok(results)
+        });
+        results.map_err(|failure| self.failure.insert(failure).1.clone())
     }
 }

@@ -89,10 +89,9 @@ fn defined() -> Catalog {
     let room =
         json!({"name": "Room", "fields": [{"name": "kettles", "type": "u32", "required": true}]});
     let mut catalog = Catalog::new();
-    catalog
-        .define(TypeKind::Component, &kettle)
-        .define(TypeKind::OptionalResource, &definition(room));
-    catalog.define(TypeKind::Event, &definition(json!({"name": "Whistled"})));
+    catalog.define(TypeKind::Component, &kettle).unwrap();
+    catalog.define(TypeKind::OptionalResource, &definition(room)).unwrap();
+    catalog.define(TypeKind::Event, &definition(json!({"name": "Whistled"}))).unwrap();
     catalog
 }
 
@@ -204,10 +203,12 @@ fn a_world_holds_a_hundred_of_any_widths_and_refuses_too_many() {
         let mut catalog = Catalog::new();
         for width in 1..=count {
             let field = json!({"name": "of", "type": {"array": ["u32", width]}, "default": vec![width; width]});
-            catalog.define(
-                TypeKind::Component,
-                &definition(json!({"name": format!("T{width}"), "fields": [field]})),
-            );
+            catalog
+                .define(
+                    TypeKind::Component,
+                    &definition(json!({"name": format!("T{width}"), "fields": [field]})),
+                )
+                .unwrap();
         }
         catalog
     };
@@ -241,8 +242,9 @@ fn a_bad_description_is_refused_with_its_cause() {
         ("T", json!([{"name": "x", "type": "u32", "default": -1}]), "T: x: default"),
     ] {
         let mut catalog = Catalog::new();
-        catalog.define(TypeKind::Component, &definition(json!({"name": name, "fields": fields})));
-        let error = catalog.check().unwrap_err();
+        let error = catalog
+            .define(TypeKind::Component, &definition(json!({"name": name, "fields": fields})))
+            .unwrap_err();
         assert!(error.message.contains(cause), "{error}");
     }
 }

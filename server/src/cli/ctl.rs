@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::client::{Client, InstanceChoice, split_command};
+use super::failure;
 use crate::json::Raw;
 use crate::registry::Entry;
 
@@ -44,7 +45,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         if let Some((method, json)) = split_command(&line)
             && let Err(error) = session.call(method, json)?
         {
-            eprintln!("error: line {}: {error:#}", index + 1);
+            failure::print(&error.context(format!("line {}", index + 1)));
             status = ExitCode::FAILURE;
         }
     }

@@ -5,28 +5,29 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use throng_engine::{Catalog, World};
+use throng_language::Program;
 
 use super::signals;
 use super::values::{count, entity_limit, setting};
 use crate::endpoint::{self, Endpoint, Message, Outbox};
 use crate::files::autosave::{Autosave, Owner};
 use crate::files::{DataDir, Location};
-use crate::instance::{Autosaver, Clock, Instance, Origin, Source, Speed};
+use crate::instance::{Autosaver, Clock, Instance, OnStop, Origin, Source, Speed};
 use crate::logs::{self, Capture};
 use crate::memory;
 use crate::protocol::Tokens;
 use crate::registry::{Entry, Listing, Registration};
-use crate::service::Service;
+use crate::service::{Service, watch};
 
 /// As much as a main thread has, since the loop runs on one of the pool's.
 const STACK_BYTES: usize = 8 << 20;
 
 #[derive(clap::Args)]
 pub struct WorldFlags {
-    /// How many entities the scenario has, such as 500, 250k or 1M
+    /// How many entities the scenario or the program makes, such as 500, 250k or 1M
     #[arg(long, value_name = "N", value_parser = count)]
     count: Option<usize>,
     /// The seed of the world's random numbers; a save has its own [default: 1]
@@ -44,7 +45,7 @@ pub struct WorldFlags {
 }
 
 pub struct Launch<'a> {
-    /// A scenario's name, or the path of a scene or a save.
+    /// A scenario's name, or the path of a program, a scene or a save.
     pub world: &'a str,
     pub flags: &'a WorldFlags,
     pub name: Option<String>,
@@ -54,6 +55,9 @@ pub struct Launch<'a> {
     pub autosave: Option<Duration>,
     /// Whether an autosave, if there is one, is started from in place of `world`.
     pub resumes: bool,
+    /// Whether the program's file is reloaded when it changes.
+    pub watches: bool,
+    pub on_stop: OnStop,
     pub endpoint: Option<endpoint::Options>,
 }
 
@@ -85,6 +89,7 @@ impl Launch<'_> {
     fn start(self, catalog: Arc<Catalog>) -> Result<(Service, Option<RegisteredEndpoint>)> {
         let capture = self.endpoint.as_ref().map(|_| Capture::start()).transpose()?;
         let mut instance = self.instance(catalog)?;
+        instance.pass_on_output();
         // Before anyone can find the instance, so that a signal never leaves its entry behind.
         let signals = signals::catch()?;
         let (to_loop, inbox) = mpsc::channel();
@@ -94,6 +99,14 @@ impl Launch<'_> {
         let registered = registered.transpose()?;
         let entry_path = registered.as_ref().map(|it| it.registration.path.clone());
         signals::forward(signals, to_loop.clone(), entry_path)?;
+        if self.watches {
+            let running = Program::of(&instance.world).map(|it| it.source().into());
+            watch::start(
+                Location::unconfined(self.world),
+                running.unwrap_or_default(),
+                to_loop.clone(),
+            )?;
+        }
         let outbox =
             registered.as_ref().map_or_else(Outbox::unconnected, |it| it.endpoint.outbox.clone());
         Ok((Service::new(instance, (to_loop, inbox), outbox, self.autosave), registered))
@@ -111,6 +124,8 @@ impl Launch<'_> {
             max_entities: max_entities.unwrap_or_else(memory::entities_that_fit),
             settings: settings.clone(),
         };
+        let is_program = matches!(origin.source, Source::Program(_));
+        ensure!(is_program || !self.watches, "--watch is for a program, whose name ends in .kj");
         let data_dir = DataDir::open(&self.data_dir)
             .with_context(|| format!("cannot use {} for data", self.data_dir.display()))?;
         let name = self.name.clone().unwrap_or_else(|| origin.source.name());
@@ -133,7 +148,7 @@ impl Launch<'_> {
             origin.forget_source();
         }
         let clock = Clock::new(paused, speed, Instant::now());
-        let mut instance = Instance::new(world, origin, name, data_dir, clock);
+        let mut instance = Instance::new(world, origin, name, data_dir, clock, self.on_stop);
         if let Some(autosave) = autosave.filter(|_| self.autosave.is_some()) {
             prepare(&autosave).context("--autosave")?;
             instance.autosaver = Some(Autosaver::new(autosave, owner));
@@ -155,6 +170,11 @@ fn resume(
     let (path, tick) = (autosave.location().path().display(), world.tick());
     let state = if paused { "paused" } else { "running" };
     logs::note(format!("resumed {path} at tick {tick}, {state}, at speed {speed}"));
+    if let Source::Program(named) = &origin.source
+        && Program::of(&world).is_none_or(|saved| saved.source() != named.source())
+    {
+        logs::note(format!("{} differs from the program in the autosave", named.name()));
+    }
     Ok((world, paused, speed))
 }
 

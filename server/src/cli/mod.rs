@@ -1,8 +1,11 @@
 //! The command line.
 
+mod check;
 mod client;
 mod completions;
 mod ctl;
+mod examples;
+mod failure;
 mod instances;
 mod launch;
 mod load;
@@ -16,7 +19,7 @@ mod summary;
 mod values;
 mod view;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -36,6 +39,10 @@ enum Command {
     Run(run::Args),
     /// Run in real time, with the control endpoint open
     Serve(serve::Args),
+    /// Compile a program without running it, and print its errors
+    Check(check::Args),
+    /// List the example programs, or print one to start from
+    Examples(examples::Args),
     /// Send requests to a running instance
     Ctl(ctl::Args),
     /// List the running instances
@@ -65,6 +72,8 @@ pub fn main(catalog: Catalog) -> ExitCode {
     let outcome = catalog.check().map_err(anyhow::Error::from).and_then(|()| match command {
         Command::Run(args) => run::main(&args, catalog),
         Command::Serve(args) => serve::main(&args, catalog),
+        Command::Check(args) => check::main(&args),
+        Command::Examples(args) => examples::main(&args),
         Command::Ctl(args) => ctl::main(&args),
         Command::Instances(args) => instances::main(&args),
         Command::Load(args) => load::main(&args),
@@ -79,8 +88,7 @@ pub fn main(catalog: Catalog) -> ExitCode {
             ExitCode::SUCCESS
         }
         _ => {
-            // The terminal may be gone.
-            writeln!(io::stderr(), "error: {error:#}").ok();
+            failure::print(&error);
             ExitCode::FAILURE
         }
     })

@@ -18,7 +18,7 @@ use super::summary::Summary;
 use super::values::count;
 use crate::endpoint;
 use crate::files::{Destination, Existing, Kind, Location, save};
-use crate::instance::{Speed, TickTimes};
+use crate::instance::{OnStop, Speed, TickTimes};
 use crate::json::Parser;
 use crate::logs;
 use crate::methods::StatsParams;
@@ -28,13 +28,14 @@ use crate::trace::{self, FRAMES_MAX, TraceOptions};
 const EXAMPLES: &str = r#"Examples:
   throng run swarm --count 250k --ticks 120 --save swarm.throng
   throng run swarm.throng --json
+  throng run models/kettle.kj --set Room.degrees=5
   throng run boids --set Flocking.visual_range=20
   throng run battle --stats '{"group_by": "Unit.team"}' --every 60"#;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A scenario, or the path of a scene or a save
+    /// A scenario, or the path of a program (.kj), a scene or a save
     #[arg(default_value = "swarm")]
     world: String,
     #[command(flatten)]
@@ -87,6 +88,8 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         speed: Speed::MAX,
         autosave: None,
         resumes: false,
+        watches: false,
+        on_stop: OnStop::Quit,
         endpoint: is_set("THRONG_CONTROL").then(endpoint::Options::default),
     };
     let style = ProgressStyle::with_template("{wide_bar} tick {pos}/{len}, {eta} left")?;
@@ -99,6 +102,8 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         }
         // Hidden unless stderr is a terminal, which it is not while the endpoint captures it.
         let progress = ProgressBar::new(args.ticks as u64).with_style(style);
+        let bar = progress.clone();
+        service.instance.printer = Box::new(move |lines| bar.suspend(|| logs::print(lines)));
         let mut times = TickTimes::default();
         let outcome = run_ticks(service, args.ticks as u64, sampler, &mut times, &progress);
         progress.finish_and_clear();

@@ -11,18 +11,19 @@ use throng_engine::Catalog;
 use super::launch::{Launch, WorldFlags};
 use super::values::seconds;
 use crate::endpoint::{self, IoChoice};
-use crate::instance::Speed;
+use crate::instance::{OnStop, Speed};
 use crate::service::{Stop, Turn};
 
 const EXAMPLES: &str = "Examples:
   throng serve swarm --count 100k
   throng serve scenes/corral.json --paused --name corral
+  throng serve models/kettle.kj --watch
   throng serve battle --data-dir runs --autosave 60 --resume";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A scenario, or the path of a scene or a save
+    /// A scenario, or the path of a program (.kj), a scene or a save
     #[arg(default_value = "empty")]
     world: String,
     #[command(flatten)]
@@ -54,6 +55,9 @@ pub struct Args {
     /// Start from the autosave, with its pause and speed, if there is one
     #[arg(long)]
     resume: bool,
+    /// Reload the program when its file changes, and keep the entities
+    #[arg(long)]
+    watch: bool,
 }
 
 pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
@@ -66,6 +70,8 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         speed: args.speed,
         autosave: args.autosave,
         resumes: args.resume,
+        watches: args.watch,
+        on_stop: OnStop::Pause,
         endpoint: Some(endpoint::Options {
             port: args.port.unwrap_or(0),
             robosim_port: args.robosim_port,

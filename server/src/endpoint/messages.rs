@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver, Sender};
 
+use throng_language::Program;
+
 use crate::instance::StreamSink;
 use crate::protocol::{Access, ConnectionId, Peer, Reply, ReplyTo};
 use crate::refusal::{Refusal, Result};
@@ -67,6 +69,8 @@ pub enum Message {
     /// A connection is gone, and the loop may hold its batch, its streams or its robot.
     Closed(ConnectionId),
     JobDone(Result<Continuation>),
+    /// The file that `--watch` looks at has a new version, which compiles.
+    ProgramChanged(Program),
     Signal(i32),
     EndpointFailed(io::Error),
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use throng_engine::internal::find_name;
 use throng_engine::memory;
 
+use super::whole;
 use crate::json::Raw;
 use crate::protocol::REQUEST_BYTES_MAX;
 use crate::refusal::{Refusal, Result};
@@ -14,13 +15,10 @@ use crate::refusal::{Refusal, Result};
 /// Keys that are there for editors and for readers.
 const REMARKS: [&str; 2] = ["$schema", "$comment"];
 
-/// Plain JSON, with every value on the line that it had. The bytes are UTF-8, or UTF-16 if they
-/// start with that byte order mark.
+/// Plain JSON, with every value on the line that it had.
 pub fn decode(bytes: &[u8]) -> Result<String> {
     memory::claim(bytes.len())?;
-    let (typed, _, false) = encoding_rs::UTF_8.decode(bytes) else {
-        return Err(Refusal::invalid("not UTF-8 text; save it with that encoding"));
-    };
+    let typed = whole::text(bytes)?;
     let mut plain = Vec::from(typed.as_bytes());
     if json_strip_comments::strip_slice(&mut plain).is_err() {
         // The last byte that it blanked is the one at fault.

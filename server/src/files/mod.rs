@@ -10,6 +10,7 @@ mod links;
 mod location;
 pub mod picture;
 pub mod prefab;
+pub mod program;
 pub mod save;
 pub mod scene;
 mod scratch;

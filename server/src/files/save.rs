@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use throng_engine::{Catalog, Snapshot, World, memory};
+use throng_language::Program;
 
 use super::{Destination, Kind, Location, starts_with, whole};
 use crate::refusal::{Refusal, Result};
@@ -29,7 +30,7 @@ pub fn load(
     catalog: Arc<Catalog>,
     max_entities: usize,
 ) -> Result<World> {
-    World::load(catalog, bytes, max_entities).map_err(|error| Refusal::from(error).in_file(path))
+    Program::load(catalog, bytes, max_entities).map_err(|error| Refusal::from(error).in_file(path))
 }
 
 /// A copy of the world, if there is room for one.
@@ -60,6 +61,6 @@ impl Copy {
         memory::claim(2 * self.snapshot.column_bytes())?;
         self.snapshot.write_to(&mut bytes).expect("a vector takes every write");
         drop(self.snapshot);
-        Ok(World::load(self.catalog, &bytes, World::ENTITIES_MAX)?)
+        Ok(Program::load(self.catalog, &bytes, World::ENTITIES_MAX)?)
     }
 }

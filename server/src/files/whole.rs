@@ -1,5 +1,6 @@
 //! Reads a regular file into memory, within a limit.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 
@@ -23,6 +24,14 @@ pub fn read(location: &Location, bytes_max: u64) -> Result<Vec<u8>> {
     // What is appended meanwhile has no memory claimed for it.
     file.take(length).read_to_end(&mut bytes).map_err(failed)?;
     Ok(bytes)
+}
+
+/// The bytes are UTF-8, or UTF-16 if they start with that byte order mark.
+pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        _ => Err(Refusal::invalid("not UTF-8 text; save it with that encoding")),
+    }
 }
 
 pub fn open(location: &Location) -> Result<(File, Metadata)> {

@@ -13,7 +13,9 @@ use std::collections::HashMap;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use throng_engine::internal::Output;
 use throng_engine::{EntityId, Fault, World, spans};
+use throng_language::{Program, Reloaded};
 
 pub use autosave::{AutosaveStatus, Autosaver};
 pub use camera::{Aim, Camera, Point};
@@ -35,7 +37,9 @@ pub struct Instance {
     pub world: World,
     /// How often the world was replaced by another, in which ids mean other entities.
     pub epoch: u64,
-    /// How the instance made its first world.
+    /// How often the world was replaced, or given a new version of its program.
+    pub revision: u64,
+    /// How the instance made its first world, or the program that it was last given.
     pub origin: Origin,
     pub name: String,
     /// The name of the endpoint's driver, once it is open.
@@ -58,8 +62,18 @@ pub struct Instance {
     /// Why the last tick failed, if it did.
     pub fault: Option<Fault>,
     pub is_quitting: bool,
+    /// Is given what a program prints.
+    pub printer: Box<dyn Fn(&str) + Send>,
+    pub on_stop: OnStop,
     /// Replies that connections have been waiting for, until the loop sends them.
     pub deferred_replies: Vec<(ConnectionId, Reply)>,
+}
+
+/// What a program's `stop()` does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnStop {
+    Pause,
+    Quit,
 }
 
 impl Instance {
@@ -69,10 +83,12 @@ impl Instance {
         name: String,
         data_dir: DataDir,
         clock: Clock,
+        on_stop: OnStop,
     ) -> Self {
         Self {
             world,
             epoch: 0,
+            revision: 0,
             origin,
             name,
             io: "none",
@@ -90,6 +106,8 @@ impl Instance {
             has_hud: false,
             fault: None,
             is_quitting: false,
+            printer: Box::new(logs::print),
+            on_stop,
             deferred_replies: Vec::new(),
         }
     }
@@ -121,7 +139,22 @@ impl Instance {
         if let Some(step) = self.steps.count_tick() {
             self.answer(&step);
         }
+        self.pass_on_output();
         Ok(end - start)
+    }
+
+    /// Prints what the program has printed, and stops if it has asked to.
+    #[inline]
+    pub fn pass_on_output(&mut self) {
+        let Output { printed, wants_stop } = self.world.state_mut().take_output();
+        if !printed.is_empty() {
+            (self.printer)(&printed);
+        }
+        if wants_stop {
+            self.drop_steps();
+            self.clock.set_paused(true, Instant::now());
+            self.is_quitting |= self.on_stop == OnStop::Quit;
+        }
     }
 
     /// Answers every queued step with what has run of it.
@@ -139,10 +172,30 @@ impl Instance {
     /// Carries on with another world, at the same pace and with the same feeds.
     pub fn replace_world(&mut self, world: World) {
         self.drop_steps();
-        self.fault = None;
         self.epoch += 1;
         self.streams.leave_world();
         let old = self.world.replace_with(world);
+        self.retire(old);
+    }
+
+    /// Runs another program on the entities that there are. Returns what a user should know.
+    pub fn reload(&mut self, program: Program, force: bool) -> Result<Vec<String>> {
+        let Reloaded { world, notes } = program.take_over(&self.world, force)?;
+        let old = self.world.continue_as(world);
+        self.retire(old);
+        self.reset_to(program);
+        Ok(notes)
+    }
+
+    /// Makes `program` what a reset starts.
+    pub fn reset_to(&mut self, program: Program) {
+        self.origin = self.origin.clone().with_source(Source::Program(program));
+    }
+
+    fn retire(&mut self, old: World) {
+        self.fault = None;
+        self.revision += 1;
+        self.pass_on_output();
         // Freeing a large world takes longer than a tick. With no thread, it is freed here.
         thread::Builder::new().name("free".into()).spawn(|| drop(old)).ok();
     }

@@ -1,13 +1,14 @@
-//! What an instance's first world is made from, so that a reset can make it again.
+//! What an instance's world was made from, so that a reset can make it again.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 use throng_engine::internal::nearest_name;
 use throng_engine::{Catalog, Setup, World};
+use throng_language::Program;
 
-use crate::files::{Location, save, scene};
+use crate::files::{Location, program, save, scene};
 use crate::refusal::{Refusal, Result};
 
 const EMPTY: &str = "empty";
@@ -27,6 +28,7 @@ pub struct Origin {
 #[derive(Clone)]
 pub enum Source {
     Scenario(String),
+    Program(Program),
     Scene(PathBuf, Arc<Vec<u8>>),
     Save(PathBuf, Arc<Vec<u8>>),
 }
@@ -35,12 +37,17 @@ impl Origin {
     pub fn build(&self) -> Result<World> {
         let mut world = match &self.source {
             Source::Scenario(name) => {
-                let mut setup = self.setup(name);
-                (setup.count, setup.settings) = (self.count, self.settings.clone());
-                return Ok(World::new(self.catalog.clone(), &setup)?);
+                return Ok(World::new(self.catalog.clone(), &self.full_setup(name))?);
             }
+            Source::Program(program) if self.count.is_some() && !program.takes_count() => {
+                let cause = "it takes no count, since it never calls `requested_count`";
+                return Err(Refusal::invalid(cause).at(program.name()));
+            }
+            Source::Program(program) => return Ok(program.start(&self.full_setup(EMPTY))?),
             Source::Scene(path, _) | Source::Save(path, _) if self.count.is_some() => {
-                return Err(Refusal::invalid("only a scenario takes a count").in_file(path));
+                return Err(
+                    Refusal::invalid("only a scenario or a program takes a count").in_file(path)
+                );
             }
             Source::Save(path, _) if self.seed.is_some() => {
                 let cause = "a save goes on with its own seed, and takes no other";
@@ -59,6 +66,11 @@ impl Origin {
     pub fn with_source(self, source: Source) -> Self {
         match (&self.source, &source) {
             (Source::Scenario(old), Source::Scenario(new)) if old == new => self,
+            // A new version keeps the flags that still mean something in it.
+            (Source::Program(_), Source::Program(new)) if self.source.name() == source.name() => {
+                let settings = self.settings.into_iter().filter(|it| new.accepts(it)).collect();
+                Self { count: self.count.filter(|_| new.takes_count()), settings, source, ..self }
+            }
             _ => {
                 let seed = self.seed.filter(|_| !matches!(source, Source::Save(..)));
                 Self { source, count: None, seed, settings: Vec::new(), ..self }
@@ -74,6 +86,12 @@ impl Origin {
     /// A world with no entities, for a scene to fill.
     pub fn blank_world(&self) -> Result<World> {
         Ok(World::new(self.catalog.clone(), &self.setup(EMPTY))?)
+    }
+
+    fn full_setup(&self, scenario: &str) -> Setup {
+        let mut setup = self.setup(scenario);
+        (setup.count, setup.settings) = (self.count, self.settings.clone());
+        setup
     }
 
     fn setup(&self, scenario: &str) -> Setup {
@@ -95,6 +113,7 @@ impl Source {
         }
         match find_file()? {
             Some(file) if save::is_meant(&file) => Self::save(&file),
+            Some(file) if program::is_meant(&file) => program::compile(&file).map(Self::Program),
             Some(file) => Self::scene(&file),
             None => {
                 let names = catalog.scenario_names().collect::<Vec<_>>().join(", ");
@@ -116,11 +135,11 @@ impl Source {
     }
 
     pub fn name(&self) -> String {
-        match self {
-            Self::Scenario(name) => name.clone(),
-            Self::Scene(path, _) | Self::Save(path, _) => {
-                path.file_stem().unwrap_or_default().display().to_string()
-            }
-        }
+        let path = match self {
+            Self::Scenario(name) => return name.clone(),
+            Self::Program(program) => Path::new(program.name()),
+            Self::Scene(path, _) | Self::Save(path, _) => path,
+        };
+        path.file_stem().unwrap_or_default().display().to_string()
     }
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use throng_engine::internal::Summary;
 use throng_engine::{Catalog, Fault};
+use throng_language::Program;
 
 use super::method::Table;
 use super::params::{Members, page};
@@ -95,6 +96,8 @@ pub struct Info {
     tick: u64,
     /// How often a load or a reset has replaced the world.
     epoch: u64,
+    /// Null if the world has none.
+    program: Option<ProgramInfo>,
     /// Simulated seconds.
     sim_time: f64,
     paused: bool,
@@ -117,6 +120,13 @@ pub struct Info {
     autosave: Option<AutosaveStatus>,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct ProgramInfo {
+    name: String,
+    /// It changes with each load, reload and reset.
+    revision: u64,
+}
+
 pub fn info(_: NoParams) -> Result<Job<Info>> {
     Ok(Job::on_instance(|instance| {
         Ok(Info {
@@ -126,6 +136,8 @@ pub fn info(_: NoParams) -> Result<Job<Info>> {
             headless: true,
             tick: instance.world.tick(),
             epoch: instance.epoch,
+            program: Program::of(&instance.world)
+                .map(|it| ProgramInfo { name: it.name().into(), revision: instance.revision }),
             sim_time: instance.world.tick() as f64 / f64::from(TICKS_PER_SECOND),
             paused: instance.clock.is_paused(),
             speed: instance.clock.speed(),

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_engine::internal::Name;
 use throng_engine::{EntityId, World};
+use throng_language::Program;
 
 use super::entity::Entity;
 use super::params::xy_or_xyz;
@@ -107,9 +108,13 @@ pub fn load_scene(source: LoadParams) -> Result<Job<SceneLoaded>> {
     Ok(Job::background(move |instance| {
         let (file, origin) =
             (instance.data_dir.resolve_asset(&source.path)?, instance.origin.clone());
-        let shown = shown(&file);
+        // A program stays, since the scene's entities may have its types.
+        let (shown, blank) = (shown(&file), Program::emptied(&instance.world).transpose()?);
         Ok(BackgroundJob::then(
-            move || origin.with_source(Source::scene(&file)?).build(),
+            move || match blank {
+                Some(blank) => scene::load(file.path(), &scene::read(&file)?, blank),
+                None => origin.with_source(Source::scene(&file)?).build(),
+            },
             |instance, world| {
                 instance.replace_world(world);
                 Ok(SceneLoaded { path: shown, entities: instance.world.len() })
@@ -161,7 +166,7 @@ pub fn spawn_prefab(SpawnPrefab { path, at }: SpawnPrefab) -> Result<Job<Entity>
     xy_or_xyz("at", &at)?;
     Ok(Job::background(move |instance| {
         let file = instance.data_dir.resolve_asset(&path)?;
-        let (shown, catalog) = (shown(&file), instance.origin.catalog.clone());
+        let (shown, catalog) = (shown(&file), instance.world.catalog().clone());
         Ok(BackgroundJob::then(
             move || prefab::read(&file, &catalog),
             move |instance, prefab| {

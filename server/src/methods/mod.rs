@@ -10,6 +10,7 @@ mod files;
 mod method;
 mod params;
 mod pictures;
+mod program;
 mod queries;
 mod resource;
 mod sim;

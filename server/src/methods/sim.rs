@@ -70,9 +70,9 @@ pub fn speed(pace: Pace) -> Result<Job<Pace>> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reset {
-    /// A scenario's name, or the path of a save or a scene in the data directory or its `assets/`.
+    /// A scenario's name, or the path of a program, a save or a scene in the data directory or its `assets/`.
     world: Option<String>,
-    /// The scenario's size. By default, as at the start, or its own if it is another scenario.
+    /// The size of the scenario or the program. By default, as at the start, or its own if it is another.
     count: Option<usize>,
     /// By default, as at the start. A save takes none.
     seed: Option<u64>,

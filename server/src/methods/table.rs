@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use super::method::{Method, Table};
 use super::{
-    about, batch, bulk, entity, events, files, pictures, queries, resource, sim, space, timings,
+    about, batch, bulk, entity, events, files, pictures, program, queries, resource, sim, space,
+    timings,
 };
 
 pub fn table() -> &'static Table {
@@ -81,6 +82,15 @@ fn methods() -> Vec<Method> {
         Method::changes("control.invoke", entity::invoke,
             "Presses a button or moves a slider. If its action fails, nothing changes."),
 
+        Method::changes("program.load", program::load,
+            "Compiles a program, and starts its world or gives it today's entities. A failure changes nothing."),
+        Method::reads("program.get", program::get,
+            "The source of the world's program, and the functions that it exports."),
+        Method::changes("program.call", program::call,
+            "Runs a function that the program exports. If it fails, nothing changes."),
+        Method::reads("program.language", program::language,
+            "A short description of the language that programs are written in, with an example."),
+
         Method::changes("sim.pause", sim::pause,
             "Stops the clock, and drops any queued steps."),
         Method::changes("sim.resume", sim::resume,
@@ -95,7 +105,7 @@ fn methods() -> Vec<Method> {
         Method::changes("world.load", files::load_world,
             "Checks a save, then replaces the world with it: the same ids, tick and future."),
         Method::changes("world.reset", sim::reset,
-            "Starts a scenario, a scene or a save afresh; by default, whatever the instance started with."),
+            "Starts a scenario, a program, a scene or a save afresh; by default, the program last loaded, or what the instance started with."),
         Method::changes("scene.save", files::save_scene,
             "Writes the entities and resources as a scene: JSON that people can edit."),
         Method::changes("scene.load", files::load_scene,

@@ -94,6 +94,7 @@ fn apply_next(
             return Some(TurnEnd::WaitsForJobRunner);
         }
     };
+    instance.pass_on_output();
     if instance.streams.has_last_lines() {
         // They come after the earlier replies, and before that of the request that ended them.
         outbox.send_encoded(peer, std::mem::take(replies));

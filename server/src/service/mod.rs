@@ -2,6 +2,7 @@
 
 mod apply;
 mod job_runner;
+pub mod watch;
 
 use std::collections::VecDeque;
 use std::io;
@@ -176,6 +177,10 @@ impl Service {
                 }
             }
             Message::JobDone(continuation) => self.jobs.finish(&mut self.instance, continuation),
+            Message::ProgramChanged(program) => {
+                self.jobs.is_autosave_stale = true;
+                watch::reload(&mut self.instance, program);
+            }
             Message::Signal(signal) => self.stop = Some(Stop::Signal(signal)),
             Message::EndpointFailed(error) => self.stop = Some(Stop::EndpointFailed(error)),
         }

@@ -28,7 +28,8 @@ const ENVELOPE: &str = "{\"id\":1,\"result\":}\n";
 const INSTRUCTIONS: &str = "Throng simulates up to millions of entities. These tools reach the \
     instances that run on this machine; `throng serve` starts one. Begin with `info` and \
     `world_summary`. `schema` with a `name` gives a component's fields. For a large world, prefer \
-    `entities_stats` to listing entities. A tick is 1/60 s, +Y is up, and units are metres.";
+    `entities_stats` to listing entities. To write a model, read `program_language` and then use \
+    `program_load`. A tick is 1/60 s, +Y is up, and units are metres.";
 
 const EXAMPLES: &str = r#"Examples:
   throng mcp --read-only

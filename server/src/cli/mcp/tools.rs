@@ -21,8 +21,8 @@ const MOST_USEFUL: &str = "info world.summary schema screenshot entities.stats e
     entities.read entity.get sim.step sim.pause sim.resume sim.speed entity.spawn entities.spawn \
     component.set entities.set entities.write component.remove entity.despawn entities.despawn \
     resources.list resource.set camera.set controls.list control.invoke world.reset world.save \
-    world.load scene.save scene.load contacts.list space.raycast space.nearest events.subscribe \
-    events.take logs.get perf.get perf.trace batch";
+    world.load program.language program.load program.get program.call contacts.list space.raycast \
+    space.nearest events.subscribe events.take logs.get perf.get batch scene.save scene.load";
 
 /// About as many as a result has room for.
 const EVENTS_MAX: u64 = 400;

@@ -1,0 +1,143 @@
+//! What a routine can ask for besides arithmetic. Each variant's comment gives the words that it
+//! takes, and after the arrow those that it gives.
+
+use crate::types::Type;
+use std::sync::Arc;
+use throng_engine::internal::{ComponentId, ComponentSet};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RoutineId(pub usize);
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Ask(Question),
+    /// The site of an error, and its message. Nothing runs after it.
+    Fail,
+    /// Only in a parallel system: keeps its words for the effect of this number.
+    Defer(usize),
+    /// This and the rest are only in sequential code.
+    Edit(Edit),
+    List(ListEdit),
+    /// Arguments → results.
+    Call(RoutineId),
+    /// → 32 random bits.
+    Draw,
+}
+
+/// These change nothing, so a parallel system may ask them too.
+#[derive(Clone, Debug)]
+pub enum Question {
+    /// Entity, offset → stored words.
+    Read(ComponentId),
+    /// Entity → `Bool`.
+    Has(ComponentId),
+    /// Entity → `Bool`.
+    Alive,
+    /// → `Int`.
+    Count(ComponentSet),
+    /// Offset → stored words.
+    Resource { index: usize, is_optional: bool },
+    /// Offset → words of a top-level `let`, which may not be set yet while the set-up runs.
+    Global { index: usize, is_set: bool },
+    /// List → `Int`.
+    Length,
+    /// List, index, offset → words of an item that has `width` in all.
+    Item { width: usize },
+    /// Values of these types → `String`.
+    Join(Arc<[Type]>),
+    /// `String` → `Color`.
+    ParseColor,
+    /// Quaternion → angles.
+    Angles,
+    /// Angles → quaternion.
+    Quaternion,
+    /// → the tick, as 32 bits without a sign, or the most that they hold.
+    Tick,
+    /// → two words that stand for the seed, the tick, the system and its round.
+    RandomKey,
+    /// `Int` → `--count`, or that.
+    RequestedCount,
+}
+
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// The records, in the order of the set → entity.
+    Spawn(ComponentSet),
+    /// Entity.
+    Despawn,
+    /// Entity, record.
+    Add(ComponentId),
+    /// Entity.
+    Remove(ComponentId),
+    /// Entity, offset, stored words.
+    Write(ComponentId),
+    /// Entity, position.
+    Teleport,
+    /// Record.
+    SetResource(usize),
+    /// Offset, stored words.
+    WriteResource(usize),
+    /// Record.
+    Send(usize),
+    /// The value of the top-level `let` of this number.
+    SetGlobal(usize, Type),
+    /// Values of these types.
+    Print(Arc<[Type]>),
+    Stop,
+}
+
+#[derive(Clone, Debug)]
+pub enum ListEdit {
+    /// The words of `len` items → list.
+    New { len: usize },
+    /// Count, item → list.
+    Filled(Type),
+    /// List of these → a list that shares nothing with it.
+    Copy(Type),
+    /// List, item.
+    Push,
+    /// List → item.
+    Pop,
+    /// List, index, offset, words.
+    Put { width: usize },
+    /// List of these → the same list, sorted.
+    Sort(Type),
+    /// List → the same list, shuffled.
+    Shuffle,
+    /// → the entities that have these.
+    Query(ComponentSet),
+}
+
+impl Action {
+    pub fn is_pure(&self) -> bool {
+        matches!(self, Self::Ask(question) if !question.may_fail())
+    }
+
+    /// Roughly its time, in instructions.
+    #[inline]
+    pub fn steps(&self) -> u32 {
+        match self {
+            Self::Edit(Edit::Spawn(_) | Edit::Add(_) | Edit::Remove(_) | Edit::Print(_)) => 128,
+            Self::Ask(Question::Join(_) | Question::Angles | Question::ParseColor) => 128,
+            Self::Ask(Question::Read(_) | Question::Quaternion | Question::Count(_)) => 32,
+            Self::Edit(_) | Self::Defer(_) => 32,
+            _ => 4,
+        }
+    }
+}
+
+impl Question {
+    pub fn may_fail(&self) -> bool {
+        match self {
+            Self::Read(_) | Self::Item { .. } | Self::Join(_) | Self::ParseColor => true,
+            Self::Resource { is_optional, .. } => *is_optional,
+            Self::Global { is_set, .. } => !is_set,
+            _ => false,
+        }
+    }
+
+    /// Whether the answer lies in the entities, which a parallel system may be changing.
+    pub fn is_about_entities(&self) -> bool {
+        matches!(self, Self::Read(_) | Self::Has(_) | Self::Alive | Self::Count(_))
+    }
+}

@@ -1,0 +1,142 @@
+//! Systems. A parallel one keeps its entity's components in variables from its start to its end.
+
+use super::lowering::{Lowering, Output, OwnComponent, OwnEntity, Place, Root};
+use crate::compiled::{self, OwnWord, Parallel, Phase};
+use crate::ir::{Action, Instr, Mode, Op, Question, Reg, Site};
+use crate::limits::STRIP_REGISTERS_MAX;
+use crate::problem::Problem;
+use crate::typed::{Access, Expr, LocalId, Model, System};
+use crate::types::{LeafKind, ROTATION_WORDS, Type};
+use std::slice::from_ref;
+use throng_engine::DT;
+
+impl Output {
+    pub(super) fn system(
+        &mut self,
+        model: &Model,
+        system: &System,
+        rounds: u32,
+    ) -> compiled::System {
+        let mut phase = |dt: Option<LocalId>, body: &Expr| {
+            let run = |it: &mut Lowering| {
+                let step = it.builder.constant(DT / rounds as f32);
+                dt.into_iter().for_each(|dt| it.bind(dt, &[step]));
+                it.outermost(from_ref(body))
+            };
+            match &system.access {
+                None => Phase::Sequential(self.add(model, run)),
+                Some(access) => Phase::Parallel(self.parallel(model, system, access, run)),
+            }
+        };
+        compiled::System {
+            name: system.name.clone(),
+            site: Site::at(system.span),
+            start: system.start.as_ref().map(|body| phase(None, body)),
+            frame: system.frame.as_ref().map(|(dt, body)| phase(Some(*dt), body)),
+        }
+    }
+
+    fn parallel(
+        &mut self,
+        model: &Model,
+        system: &System,
+        access: &Access,
+        run: impl FnOnce(&mut Lowering) -> Vec<Reg>,
+    ) -> Parallel {
+        let mut lowering = Lowering::new(model, self, Mode::Parallel);
+        lowering.builder.site = Site::at(system.span);
+        let loaded = lowering.load(&system.name, access);
+        run(&mut lowering);
+        let (written, outputs): (Vec<OwnWord>, _) =
+            lowering.store(access, &loaded).into_iter().unzip();
+        let mut routine = lowering.builder.finish(outputs);
+        if routine.registers > STRIP_REGISTERS_MAX {
+            let message = format!(
+                "a parallel system may hold {STRIP_REGISTERS_MAX} numbers at once, and this one holds {}",
+                routine.registers
+            );
+            self.problems.push(Problem::new(system.span, message).help("use smaller arrays"));
+        }
+
+        let types = access.components.iter().map(|(local, id)| (&model.locals[local.0].ty, *id));
+        let words = types.clone().flat_map(|(ty, id)| (0..ty.words()).map(move |word| (id, word)));
+        let given = routine.inputs.split_off(2);
+        let read =
+            words.zip(&given).filter(|(_, reg)| reg.is_some()).map(|(word, _)| word).collect();
+        routine.inputs.extend(given.into_iter().filter(Option::is_some));
+        let ids = types.flat_map(|(ty, id)| ty.words_of(LeafKind::Entity).map(move |it| (id, it)));
+        let reads_others = routine.body.iter().any(|instr| {
+            let Instr::Request(request) = instr else { return false };
+            matches!(&request.action, Action::Ask(question) if question.is_about_entities())
+        });
+        Parallel {
+            routine,
+            with: access.components.iter().map(|(_, id)| *id).collect(),
+            without: access.without,
+            read,
+            written_ids: ids.filter(|it| written.contains(it)).collect(),
+            written,
+            reads_others,
+        }
+    }
+}
+
+/// A component's stored words, and the variables that hold its value.
+struct Loaded {
+    stored: Vec<Reg>,
+    variables: Vec<Reg>,
+}
+
+impl<'a> Lowering<'a> {
+    fn load(&mut self, system: &'a str, access: &Access) -> Vec<Loaded> {
+        let id = self.builder.inputs(2);
+        access.entities.iter().for_each(|local| self.bind(*local, &id));
+        let (zero, mut components) = (self.builder.constant(0u32), Vec::new());
+        let loaded = access.components.iter().enumerate().map(|(own, (local, _))| {
+            let ty = &self.model.locals[local.0].ty;
+            let stored = self.builder.inputs(ty.words());
+            let value = self.with_angles(ty, stored.clone());
+            let variables = self.builder.declare(&value);
+            let root = Root::Variable { regs: variables[..].into(), own: Some(own) };
+            self.locals.insert(*local, Place::whole(root, ty));
+            let (is_written, is_turned) =
+                (vec![false; ty.words()], self.builder.declare(&[zero])[0]);
+            let mut is_angle = is_written.clone();
+            ty.rotations().into_iter().for_each(|it| is_angle[it..it + ROTATION_WORDS].fill(true));
+            components.push(OwnComponent { is_written, is_angle, is_turned });
+            Loaded { stored, variables }
+        });
+        let loaded = loaded.collect();
+
+        let key = self.builder.request(Action::Ask(Question::RandomKey), &[], 2);
+        let own_key = id.iter().fold(key[0], |key, half| self.builder.op(Op::Mix, &[key, *half]));
+        let [draws, spawns] = [(); 2].map(|()| self.builder.declare(&[zero])[0]);
+        let random_key = [own_key, key[1]];
+        self.entity = Some(OwnEntity { system, components, random_key, draws, spawns });
+        loaded
+    }
+
+    /// The words that the system may have changed, with their new values.
+    fn store(&mut self, access: &Access, loaded: &[Loaded]) -> Vec<(OwnWord, Reg)> {
+        let components = self.entity.take().map(|it| it.components).unwrap_or_default();
+        let mut written = Vec::new();
+        for ((own, loaded), (local, id)) in components.iter().zip(loaded).zip(&access.components) {
+            let (mut words, mut is_written) =
+                (self.builder.read(&loaded.variables), own.is_written.clone());
+            let ty: &Type = &self.model.locals[local.0].ty;
+            for rotation in ty.rotations().into_iter().map(|it| it..it + ROTATION_WORDS) {
+                if is_written[rotation.clone()].contains(&true) {
+                    let (angles, old) =
+                        (&words[rotation.clone()], &loaded.stored[rotation.clone()]);
+                    let is_turned = self.builder.read(&[own.is_turned])[0];
+                    let quaternion = self.turned(is_turned, &angles[..3], old);
+                    words[rotation.clone()].copy_from_slice(&quaternion);
+                    is_written[rotation].fill(true);
+                }
+            }
+            let changed = words.into_iter().enumerate().filter(|(word, _)| is_written[*word]);
+            written.extend(changed.map(|(word, reg)| ((*id, word), reg)));
+        }
+        written
+    }
+}

@@ -1,0 +1,40 @@
+//! One entity's words for a request, wherever its interpreter keeps them.
+
+use crate::ir::{Request, Word};
+use throng_engine::{EntityId, Error, Result};
+
+pub trait Operands {
+    fn request(&self) -> &Request;
+
+    fn get(&self, index: usize) -> u32;
+
+    fn set(&mut self, index: usize, word: u32);
+
+    /// Those that it is given, from `first` on.
+    #[inline]
+    fn rest(&self, first: usize) -> impl ExactSizeIterator<Item = u32> {
+        (first..self.request().from.len()).map(|index| self.get(index))
+    }
+
+    #[inline]
+    fn floats<const N: usize>(&self, first: usize) -> [f32; N] {
+        std::array::from_fn(|index| f32::from_bits(self.get(first + index)))
+    }
+
+    /// The first two words.
+    #[inline]
+    fn maybe_entity(&self) -> Option<EntityId> {
+        EntityId::from_bits(u64::read(&[self.get(0), self.get(1)]))
+    }
+
+    #[inline]
+    fn entity(&self) -> Result<EntityId> {
+        self.maybe_entity().ok_or_else(|| Error::invalid("the entity is `none`"))
+    }
+
+    /// Gives as many of `words` as are wanted.
+    #[inline]
+    fn give(&mut self, words: &[u32]) {
+        (0..self.request().to.len()).for_each(|index| self.set(index, words[index]));
+    }
+}

@@ -1,0 +1,25 @@
+//! A program in the model language.
+
+use throng_language::Program;
+
+use super::{Location, whole};
+use crate::refusal::{Refusal, Result};
+
+const EXTENSION: &str = "kj";
+
+pub fn is_meant(file: &Location) -> bool {
+    file.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
+}
+
+pub fn read(file: &Location) -> Result<String> {
+    let bytes = whole::read(file, Program::SOURCE_BYTES_MAX as u64)?;
+    whole::text(&bytes).map(String::from).map_err(|refusal| refusal.in_file(file.path()))
+}
+
+/// Errors quote a program's lines, so a request cannot have just any file taken for one.
+pub fn compile(file: &Location) -> Result<Program> {
+    if !is_meant(file) {
+        return Err(Refusal::invalid("the name of a program ends in .kj").in_file(file.path()));
+    }
+    Ok(Program::compile(&file.path().display().to_string(), &read(file)?)?)
+}

@@ -1,0 +1,63 @@
+//! `--watch`: gives the world each new version of its program's file.
+//!
+//! The file is read by its path at intervals. That works however an editor saves it, and on any
+//! file system.
+
+use std::sync::mpsc::Sender;
+use std::time::Duration;
+use std::{io, thread};
+
+use throng_language::Program;
+
+use crate::endpoint::Message;
+use crate::files::{Location, program};
+use crate::instance::Instance;
+use crate::logs;
+use crate::refusal::{Result, unless_it_panics};
+
+/// A version counts once two reads in a row agree, since a file may be caught half written.
+const INTERVAL: Duration = Duration::from_millis(100);
+
+/// `running` is the source that the world has now.
+pub fn start(file: Location, running: String, to_loop: Sender<Message>) -> io::Result<()> {
+    let watch = move || {
+        let (mut last_read, mut handled) = (Ok(running.clone()), Ok(running));
+        loop {
+            thread::sleep(INTERVAL);
+            let read = program::read(&file);
+            if read == last_read && read != handled {
+                handled = read.clone();
+                match compile(&file, read.clone()) {
+                    Ok(program) => _ = to_loop.send(Message::ProgramChanged(program)),
+                    Err(refusal) => {
+                        logs::diagnostics(&refusal.diagnostics);
+                        logs::note(format!("{refusal}; the old version runs on"));
+                    }
+                }
+            }
+            last_read = read;
+        }
+    };
+    thread::Builder::new().name("watch".into()).spawn(watch).map(drop)
+}
+
+fn compile(file: &Location, source: Result<String>) -> Result<Program> {
+    unless_it_panics(|| Ok(Program::compile(&file.path().display().to_string(), &source?)?))
+}
+
+pub fn reload(instance: &mut Instance, program: Program) {
+    let name = program.name();
+    match unless_it_panics(|| instance.reload(program.clone(), false)) {
+        Ok(notes) => {
+            logs::note(format!("{name}: reloaded at tick {}", instance.world.tick()));
+            notes.iter().for_each(|note| logs::note(format!("{name}: {note}")));
+        }
+        Err(refusal) => {
+            logs::note(format!("{name}: {refusal}"));
+            logs::note(format!(
+                "{name}: the old version runs on, and world.reset starts the new one"
+            ));
+            instance.reset_to(program);
+        }
+    }
+}
