@@ -7,6 +7,7 @@ extern crate throng_engine as throng;
 mod comparison;
 #[cfg(feature = "peers")]
 mod peers;
+mod python;
 mod report;
 mod row;
 mod rows;

@@ -3,9 +3,18 @@
 use crate::comparison::Stopwatch;
 use throng_engine::internal::{Selector, StatsQuery};
 use throng_engine::{Catalog, EntityId, Motion, Random, Reflect, Setup, Transform, Vec3, World};
+use throng_language::Program;
 
 /// By this tick the swarm has left the overlaps that it starts with.
 pub const SETTLED: usize = 120;
+
+pub fn compile(source: &str) -> Program {
+    Program::compile("bench.kj", source).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub fn start(program: &Program, count: usize) -> World {
+    program.start(&Setup::new("").count(count)).expect("its set-up does not fail")
+}
 
 /// A built-in scenario, after some ticks.
 pub fn scenario(setup: &Setup, ticks: usize) -> World {

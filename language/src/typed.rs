@@ -226,6 +226,28 @@ impl Expr {
         }
     }
 
+    /// Whether it surely changes no list of a variable.
+    pub fn spares_variables(&self) -> bool {
+        use ExprKind::*;
+        let all = |exprs: &[Self]| exprs.iter().all(Self::spares_variables);
+        match &self.kind {
+            Constant(_) | Local(_) | Global(_) | Resource => true,
+            Component(it) | Copied(it) | Part(it, _) | Retyped(it) | Apply(_, it) | Try(it) => {
+                it.spares_variables()
+            }
+            Item(operands) | Equal(operands) | Logic { operands, .. } => all(&**operands),
+            Builtin(_, operands) | Ask(_, operands) | NewList(_, operands) => all(operands),
+            Call { receiver, arguments, .. } => {
+                receiver.iter().all(|it| it.spares_variables()) && all(arguments)
+            }
+            Record { base, parts } => {
+                base.iter().all(|it| it.spares_variables())
+                    && parts.iter().all(|it| it.1.spares_variables())
+            }
+            _ => false,
+        }
+    }
+
     /// The whole that it is a field or an item of.
     pub fn root(&self) -> &Self {
         match &self.kind {

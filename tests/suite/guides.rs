@@ -52,3 +52,12 @@ fn the_page_on_the_command_line_runs_as_shown_and_has_every_flag() {
         assert!(page.contains(flag), "{flag} is missing");
     }
 }
+
+#[test]
+fn the_tutorial_runs_as_shown() {
+    let (sandbox, page) = (Sandbox::new(), "docs/tutorial.md");
+    let text = fs::read_to_string(repository().join(page)).unwrap();
+    let last_version = text.rsplit("```kj\n").next().unwrap().split("```").next().unwrap();
+    sandbox.write("pond.kj", last_version);
+    run_console_blocks(&sandbox, page, "throng");
+}

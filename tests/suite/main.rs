@@ -23,6 +23,7 @@ mod model;
 mod paths;
 mod pictures;
 mod precision;
+mod programs;
 mod reference_page;
 mod released;
 mod replacing;

@@ -3,6 +3,7 @@
 mod data;
 mod henad;
 mod lammps;
+mod language;
 mod limits;
 mod models;
 mod scaling;
@@ -41,6 +42,9 @@ pub const ROWS: &[Row] = &[
     beside_peer!("joints", rapier_bodies::joints),
     Row { name: "battle", run: |mode| Ok(models::battle(mode)) },
     Row { name: "system", run: |mode| Ok(models::system(mode)) },
+    Row { name: "parallel", run: |mode| Ok(language::parallel(mode)) },
+    Row { name: "sequential", run: language::sequential },
+    Row { name: "start", run: |mode| Ok(language::starting(mode)) },
     Row { name: "stats", run: |mode| Ok(data::stats(mode)) },
     Row { name: "despawn", run: |mode| Ok(data::despawn(mode)) },
     Row { name: "saves", run: |mode| Ok(data::saves(mode)) },

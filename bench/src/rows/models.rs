@@ -21,15 +21,15 @@ pub fn battle(mode: Mode) -> Vec<Finding> {
 }
 
 #[derive(Clone, Copy, Default, Reflect)]
-struct Particle {
-    position: Vec3,
+pub struct Particle {
+    pub position: Vec3,
     #[throng(new_column)]
-    velocity: Vec3,
+    pub velocity: Vec3,
 }
 
 impl Particle {
     #[inline]
-    fn fall(&mut self) {
+    pub fn fall(&mut self) {
         self.velocity += (Vec3::NEG_Y * 9.81 - self.velocity * 0.1) * DT;
         self.position += self.velocity * DT;
     }

@@ -2,11 +2,10 @@
 //! two sizes of world.
 
 use crate::comparison::{Goal, Stopwatch, Turns};
+use crate::python::Python;
 use crate::row::{Finding, Mode, THREADS};
 use crate::worlds::{SETTLED, component, point_in, step, swarm, unbounded_swarm};
 use std::cell::RefCell;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 use throng_engine::internal::{Askers, Neighbours, Selector};
 use throng_engine::{Bounds, Random, Transform, Vec3, World};
@@ -15,7 +14,8 @@ const NEIGHBOURS: usize = 8;
 
 pub fn neighbours(mode: Mode) -> Result<Vec<Finding>, String> {
     let count = mode.pick(1000, 100_000, 100_000);
-    let mut scipy = KdTree::start(count)?;
+    let mut scipy =
+        Python::start(include_str!("../peers/kd_tree.py"), &[count, NEIGHBOURS, THREADS], "scipy")?;
     let world = RefCell::new(unbounded_swarm(count, mode.pick(1, 30, SETTLED)));
     let (askers, ours) =
         (Askers::Entities(world.borrow().entities().collect()), RefCell::new(None));
@@ -28,7 +28,7 @@ pub fn neighbours(mode: Mode) -> Result<Vec<Finding>, String> {
             ours.replace(Some(watch.time(ask).expect("it is within the limits")));
         },
         |watch| {
-            let theirs = scipy.distances(&world.borrow(), watch);
+            let theirs = distances(&mut scipy, &world.borrow(), watch);
             let ours = ours.take().expect("we went first");
             let ours = Vec::from_iter(ours.lists().flatten().map(|it| f64::from(it.distance)));
             let agree = ours.iter().zip(&theirs).all(|(a, b)| (a - b).abs() < 1e-5);
@@ -39,7 +39,7 @@ pub fn neighbours(mode: Mode) -> Result<Vec<Finding>, String> {
         "The {NEIGHBOURS} nearest to each of {count} movers, with no wrapping, after each tick. Both \
          sides build their tree and search on {THREADS} threads, and find the same distances. scipy \
          {} is timed by its own clock, builds unbalanced, and asks in its tree's order.",
-        scipy.version.trim()
+        scipy.version
     );
     let comparison = turns.compare("Neighbours", ["Throng", "cKDTree"], Goal::Faster(5.0));
     Ok(vec![comparison.method(method).hash(world.borrow().hash()).into()])
@@ -76,46 +76,13 @@ fn short_rays(world: &World, count: usize) -> impl FnMut(&mut Stopwatch) {
     }
 }
 
-/// `peers/kd_tree.py`, running.
-struct KdTree {
-    process: Child,
-    output: BufReader<ChildStdout>,
-    version: String,
-}
-
-impl KdTree {
-    fn start(count: usize) -> Result<Self, String> {
-        let mut command = Command::new("python3");
-        command.args(["-c", include_str!("../peers/kd_tree.py")]);
-        command.args([count, NEIGHBOURS, THREADS].map(|it| it.to_string()));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut process =
-            command.spawn().map_err(|error| format!("python3: {error}; install it"))?;
-        let output = BufReader::new(process.stdout.take().expect("it is piped"));
-        let mut peer = Self { process, output, version: String::new() };
-        match peer.output.read_line(&mut peer.version) {
-            Ok(1..) => Ok(peer),
-            _ => Err("python3 cannot import scipy; run `pip install scipy`".into()),
-        }
-    }
-
-    /// To each entity's neighbours, end to end.
-    fn distances(&mut self, world: &World, watch: &mut Stopwatch) -> Vec<f64> {
-        let positions = world.entities().map(|it| component::<Transform>(world, it).position);
-        let numbers = positions.flat_map(|it| it.as_dvec3().to_array());
-        let input = self.process.stdin.as_mut().expect("it is piped");
-        input.write_all(&Vec::from_iter(numbers.flat_map(f64::to_ne_bytes))).expect("scipy reads");
-        let mut reply = vec![[0; 8]; 1 + world.len() * NEIGHBOURS];
-        self.output.read_exact(reply.as_flattened_mut()).expect("scipy answers");
-        let mut numbers = reply.into_iter().map(f64::from_ne_bytes);
-        watch.add(Duration::from_secs_f64(numbers.next().expect("the time comes first")));
-        numbers.collect()
-    }
-}
-
-impl Drop for KdTree {
-    fn drop(&mut self) {
-        // Waiting closes its input, which ends it.
-        _ = self.process.wait();
-    }
+/// To each entity's neighbours, end to end.
+fn distances(scipy: &mut Python, world: &World, watch: &mut Stopwatch) -> Vec<f64> {
+    let positions = world.entities().map(|it| component::<Transform>(world, it).position);
+    let numbers = positions.flat_map(|it| it.as_dvec3().to_array());
+    let mut reply = vec![[0; 8]; 1 + world.len() * NEIGHBOURS];
+    scipy.exchange(&Vec::from_iter(numbers.flat_map(f64::to_ne_bytes)), reply.as_flattened_mut());
+    let mut numbers = reply.into_iter().map(f64::from_ne_bytes);
+    watch.add(Duration::from_secs_f64(numbers.next().expect("the time comes first")));
+    numbers.collect()
 }

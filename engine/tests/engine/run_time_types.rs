@@ -203,22 +203,20 @@ fn a_world_holds_a_hundred_of_any_widths_and_refuses_too_many() {
         let mut catalog = Catalog::new();
         for width in 1..=count {
             let field = json!({"name": "of", "type": {"array": ["u32", width]}, "default": vec![width; width]});
-            catalog
-                .define(
-                    TypeKind::Component,
-                    &definition(json!({"name": format!("T{width}"), "fields": [field]})),
-                )
-                .unwrap();
+            catalog.define(
+                TypeKind::Component,
+                &definition(json!({"name": format!("T{width}"), "fields": [field]})),
+            )?;
         }
-        catalog
+        Ok::<_, Error>(catalog)
     };
-    let mut world = World::new(catalog(100), &Setup::new("empty")).unwrap();
+    let mut world = World::new(catalog(100).unwrap(), &Setup::new("empty")).unwrap();
     let all: serde_json::Map<_, _> =
         (1..=100).map(|width| (format!("T{width}"), json!({}))).collect();
     let last = world.state_mut().spawn_many(20, &all, None, Provenance::New).unwrap()[19];
     let values = reloaded(&world).state().get(last).unwrap().to_json();
     assert!((1..=100).all(|width| values[format!("T{width}")]["of"] == json!(vec![width; width])));
-    assert_eq!(catalog(120).check().unwrap_err().code, ErrorCode::Limit);
+    assert_eq!(catalog(120).err().unwrap().code, ErrorCode::Limit);
 }
 
 #[test]

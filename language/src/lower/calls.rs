@@ -41,7 +41,7 @@ impl Lowering<'_> {
             ExprKind::Copied(_) => Place::value(&self.value(it), &it.ty),
             _ => self.place(it),
         });
-        let arguments = Vec::from_iter(arguments.iter().map(|it| self.value(it)));
+        let arguments = self.arguments(arguments);
         self.call(*function, receiver, &arguments, expr.span, on_error)
     }
 
@@ -80,7 +80,7 @@ impl Lowering<'_> {
         arguments: &[Expr],
     ) -> Vec<Reg> {
         let (value, model) = (self.value(callee), self.model);
-        let arguments = Vec::from_iter(arguments.iter().map(|it| self.value(it)));
+        let arguments = self.arguments(arguments);
         let (result, end) = (self.builder.variables(call.ty.words()), self.builder.label());
         self.output.steps += model.functions.len();
         for (index, function) in model.functions.iter().enumerate() {

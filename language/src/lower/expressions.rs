@@ -59,7 +59,7 @@ impl Lowering<'_> {
                 self.builder.apply(*op, &words)
             }
             Builtin(overload, arguments) => {
-                let arguments = self.joined(arguments, Self::value);
+                let arguments = self.arguments(arguments).concat();
                 let bits = Vec::from_iter((0..overload.draws).map(|_| self.draw()));
                 overload.write(&mut self.builder, &[bits, arguments].concat())
             }
@@ -69,21 +69,22 @@ impl Lowering<'_> {
             }
             Logic { goes_on_if, operands } => self.logic(*goes_on_if, operands),
             Ask(question, arguments) => {
-                let words = self.joined(arguments, Self::value);
+                let words = self.arguments(arguments).concat();
                 self.ask(question.clone(), &words, expr.ty.words())
             }
             Edit(edit, arguments) => {
-                let values = arguments.iter().map(|it| self.typed_value(it)).collect();
+                let values = self.arguments(arguments).into_iter().zip(arguments);
+                let values = values.map(|(words, it)| Value { words, ty: it.ty.clone() }).collect();
                 self.edit(edit, values)
             }
             Spawn(components) => self.spawn(components),
             NewList(edit, items) => {
-                let words = self.joined(items, Self::owned);
+                let words = self.all_owned(items);
                 self.list_edit(edit, &words, expr)
             }
             ChangeList(edit, operands) => {
                 let mut words = self.value(&operands[0]);
-                words.extend(self.joined(&operands[1..], Self::owned));
+                words.extend(self.all_owned(&operands[1..]));
                 self.list_edit(edit, &words, expr)
             }
             Rearranged(edit, list) => {
@@ -145,8 +146,16 @@ impl Lowering<'_> {
         Value { words: self.value(expr), ty: expr.ty.clone() }
     }
 
-    fn joined(&mut self, exprs: &[Expr], value: fn(&mut Self, &Expr) -> Vec<Reg>) -> Vec<Reg> {
-        exprs.iter().flat_map(|it| value(self, it)).collect()
+    /// A list is copied only if a later argument might change it.
+    pub(super) fn arguments(&mut self, exprs: &[Expr]) -> Vec<Vec<Reg>> {
+        let has_list = exprs.iter().any(|it| it.ty.list_word().is_some());
+        let at_risk = exprs.iter().rposition(|it| has_list && !it.spares_variables()).unwrap_or(0);
+        let value = |(index, it)| if index < at_risk { self.stable(it) } else { self.value(it) };
+        exprs.iter().enumerate().map(value).collect()
+    }
+
+    fn all_owned(&mut self, exprs: &[Expr]) -> Vec<Reg> {
+        exprs.iter().flat_map(|it| self.owned(it)).collect()
     }
 
     fn record(&mut self, ty: &Type, base: Option<&Expr>, parts: &[(usize, Expr)]) -> Vec<Reg> {

@@ -210,7 +210,9 @@ impl<'a> Parser<'a> {
         let mut open = opened;
         loop {
             let is_new = matches!(self.peek(), Token::Let | Token::Func) || self.is_at_item();
-            if open == 0 && self.at > start && is_new && self.begins_line() {
+            // A brace may have been lost in the error, but what is not indented is likely outside it.
+            let is_outside = || open == 0 || self.source.within_line(self.span()).start == 0;
+            if self.at > start && is_new && self.begins_line() && is_outside() {
                 return;
             }
             match self.peek() {
