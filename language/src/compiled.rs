@@ -61,7 +61,7 @@ pub struct System {
 
 pub enum Phase {
     Sequential(RoutineId),
-    Parallel(Parallel),
+    Parallel(Box<Parallel>),
 }
 
 /// A word of the record of one of an entity's components.

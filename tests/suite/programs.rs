@@ -63,7 +63,7 @@ fn stop_pauses_a_served_world_and_a_burst_of_lines_all_reach_stdout() {
     let mut client = server.client();
     wait_until("it to pause", || client.get("info")["paused"] == true);
     assert_eq!(client.tick(), 5);
-    assert_holds(&client.step(100), &json!({"ran": 5, "tick": 10}));
+    assert_holds(&client.step(100), json!({"ran": 5, "tick": 10}));
     client.get("game.quit");
     assert_eq!(server.exit_code(), Some(0));
     assert_eq!(server.output().lines().filter(|it| it.parse::<u32>().is_ok()).count(), 100_000);
@@ -91,7 +91,7 @@ fn check_and_run_show_every_error_however_the_file_was_saved() {
             serde_json::from_str(&sandbox.run("check herd.kj --json").stdout).unwrap();
         assert_holds(
             &report["diagnostics"][0],
-            &json!({"file": "herd.kj", "line": 8, "column": 69}),
+            json!({"file": "herd.kj", "line": 8, "column": 69}),
         );
     }
     sandbox.write("herd.kj", b"// caf\xe9");
@@ -110,7 +110,7 @@ fn a_programs_types_have_all_that_built_in_ones_have() {
     client.spawn_many(2, json!({"Goat": {"mood": {"$choice": ["Cross"]}}}));
     let stats =
         client.call("entities.stats", json!({"fields": "Goat.age", "where": "Goat.mood == Calm"}));
-    assert_holds(&stats["fields"]["Goat.age"], &json!({"count": 4, "min": 10, "max": 13}));
+    assert_holds(&stats["fields"]["Goat.age"], json!({"count": 4, "min": 10, "max": 13}));
     let schema = client.call("schema", json!({"name": "Goat"}));
     assert_eq!(schema["components"]["Goat"]["description"], "A grazer.");
     assert!(client.get("systems.timings").to_string().contains("\"Age\""));
@@ -142,7 +142,7 @@ fn a_call_commits_its_spawns_events_and_lines_or_none_of_them() {
         "herd.kj:13:3",
     );
     assert_eq!(last_logged(&mut client), "born 3");
-    assert_eq!(pluck(&client.get("events.take")["events"], "data"), [json!({"goat": 3})]);
+    assert_eq!(pluck(&client.get("events.take")["events"], "data"), json!([{"goat": 3}]));
 
     let mut reader = server.read_only_client();
     reader.refused("program.call", json!({"name": "breed", "args": [1]}), "forbidden", "");
@@ -165,7 +165,7 @@ fn a_load_restarts_or_keeps_and_a_failure_changes_nothing() {
         "invalid",
         "program.kj:1:10",
     );
-    assert_eq!(pluck(&refused["diagnostics"], "line"), [1, 2]);
+    assert_eq!(pluck(&refused["diagnostics"], "line"), json!([1, 2]));
     client.refused_whole(
         "program.load",
         json!({"source": "spawn(); div(1, tick());"}),
@@ -196,7 +196,7 @@ fn a_load_restarts_or_keeps_and_a_failure_changes_nothing() {
     server.sandbox.write("other.kj", HERD);
     assert_holds(
         &client.call("program.load", json!({"path": "other.kj"})),
-        &json!({"entities": 3, "tick": 0}),
+        json!({"entities": 3, "tick": 0}),
     );
     client.call("world.reset", json!({"world": "spinners"}));
     assert_eq!(client.get("program.get"), json!({"name": null, "source": null, "exports": []}));

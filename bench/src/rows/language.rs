@@ -56,7 +56,7 @@ pub fn parallel(mode: Mode) -> Vec<Finding> {
     ]
 }
 
-fn beside_rust<T: Reflect + Clone + Send>(
+fn beside_rust<T: Reflect + Default + Clone + Send>(
     mode: Mode,
     title: &str,
     source: &str,

@@ -200,7 +200,7 @@ impl Checker<'_> {
                             .map(|it| format!("write `{}.{text}`", it.name.text)),
                     )
                     .maybe_help(hints::for_value(text))
-                    .suggest(text, known.chain(builtins_named().map(|it| it)).chain(["PI"]))
+                    .suggest(text, known.chain(builtins_named()).chain(["PI"]))
             }
         };
         self.report(problem)
@@ -355,7 +355,7 @@ impl Checker<'_> {
     }
 }
 
-fn builtins_named() -> impl Iterator<Item = &'static str> {
+fn builtins_named<'a>() -> impl Iterator<Item = &'a str> {
     let functions = builtins::all().iter().filter(|it| it.form == Form::Function);
     functions.map(|it| it.name).chain(WORLD_CALLS.iter().map(|it| it.name()))
 }

@@ -26,7 +26,7 @@ const PLAIN: [(&str, Type); 9] = [
 const GENERIC: [(&str, &str); 3] =
     [("Res", "Res[T, DataError]"), ("List", "List[T]"), ("Bind", "Bind[T]")];
 
-fn own_names() -> impl Iterator<Item = &'static str> {
+fn own_names<'a>() -> impl Iterator<Item = &'a str> {
     PLAIN.into_iter().map(|it| it.0).chain(GENERIC.map(|it| it.0))
 }
 
@@ -69,7 +69,7 @@ impl Checker<'_> {
         let plain = || PLAIN.into_iter().find(|it| it.0 == name.text).map(|it| it.1);
         self.declared_type(name).or_else(plain).unwrap_or_else(|| {
             if !self.broken.contains(name.text.as_str()) {
-                let known = self.types.keys().map(String::as_str).chain(own_names().map(|it| it));
+                let known = self.types.keys().map(String::as_str).chain(own_names());
                 self.problems.add_with(|| {
                     Problem::new(name.span, format!("there is no type `{}`", name.text))
                         .maybe_help(hints::for_type(&name.text))

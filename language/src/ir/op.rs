@@ -38,8 +38,8 @@ macro_rules! ops {
                 match self {
                     $(Self::$name => {
                         $(let $operand = <$type>::take(next);)*
-                        $(if !$holds { return false; })?
-                        let result: $result = $(if !$is_usual { $unusual } else)? { $value };
+                        $(let holds: bool = $holds; if !holds { return false; })?
+                        let result: $result = $(if let false = $is_usual { $unusual } else)? { $value };
                         (0..<$result>::WORDS).for_each(|word| to(word, result.words()[word]));
                     })*
                 }

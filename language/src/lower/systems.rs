@@ -25,7 +25,7 @@ impl Output {
             };
             match &system.access {
                 None => Phase::Sequential(self.add(model, run)),
-                Some(access) => Phase::Parallel(self.parallel(model, system, access, run)),
+                Some(access) => Phase::Parallel(self.parallel(model, system, access, run).into()),
             }
         };
         compiled::System {

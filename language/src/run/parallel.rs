@@ -80,7 +80,7 @@ struct Pass<'a> {
     has_loops: bool,
     budget: Budget,
     /// Their uniform registers are filled already.
-    spare_strips: Mutex<Vec<Box<Strips>>>,
+    spare_strips: Mutex<Vec<Strips>>,
     /// The lowest that is known to have failed. No higher one need be run.
     failed_slot: AtomicU32,
     steps: AtomicU64,
@@ -131,12 +131,12 @@ impl Pass<'_> {
         }
     }
 
-    fn strips(&self) -> Result<Box<Strips>> {
+    fn strips(&self) -> Result<Strips> {
         let (spare, routine) = (self.spare_strips.lock().pop(), &self.system.routine);
         spare.map_or_else(
             || {
                 memory::claim(routine.registers * size_of::<Strip>())?;
-                Ok(Box::new(Strips::new(routine, &self.uniforms)))
+                Ok(Strips::new(routine, &self.uniforms))
             },
             Ok,
         )

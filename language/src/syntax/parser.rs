@@ -236,12 +236,12 @@ impl<'a> Parser<'a> {
 
     /// Whether a declaration begins here. Its first word is a keyword only in this place.
     pub fn is_at_item(&self) -> bool {
-        match (self.word(), self.ahead(1)) {
-            ("repeat", Token::Whole | Token::Name) => true,
-            ("func" | "fn" | "def" | "function" | "fun", Token::Name) => true,
-            ("type" | "struct" | "class" | "component" | "resource" | "event", Token::Name) => true,
-            ("enum" | "system" | "const" | "export" | "impl", Token::Name) => true,
-            ("pub", Token::Name | Token::Func) | ("use" | "import", Token::Name) => true,
+        const OURS: &str = "func type resource event enum system repeat const export";
+        const FOREIGN: &str = "fn def function fun struct class component impl pub use import";
+        match self.ahead(1) {
+            Token::Name => OURS.split(' ').chain(FOREIGN.split(' ')).any(|it| it == self.word()),
+            Token::Whole => self.word() == "repeat",
+            Token::Func => self.word() == "pub",
             _ => false,
         }
     }
