@@ -263,3 +263,19 @@ fn no_key_of_an_argument_is_special() {
     let spawn = json!({"components": {KEY: r#"{"Tag": "hidden"}"#}});
     Mcp::start(&server.sandbox, "").refused("entity_spawn", spawn, "invalid", KEY);
 }
+
+#[test]
+fn an_agent_reads_the_language_mends_its_errors_and_calls_its_model() {
+    let (server, _client) = paused();
+    let mut mcp = Mcp::start(&server.sandbox, "");
+    let description = mcp.call("program_language", json!({}))["description"].take();
+    let example =
+        description.as_str().unwrap().split("```").nth(1).unwrap().strip_prefix("kj").unwrap();
+    let refused =
+        mcp.run("program_load", json!({"source": example.replace("ret Ok", "return Ok")}));
+    let refusal: Value = refused["content"][0]["text"].as_str().unwrap().parse().unwrap();
+    assert_eq!(refusal["diagnostics"][0]["help"], "write `ret`");
+    assert_eq!(mcp.call("program_load", json!({"source": example}))["entities"], 1002);
+    let asked = json!({"name": "energy_of", "args": {"fish": 1000}});
+    assert_eq!(mcp.call("program_call", asked)["value"], 3.0);
+}

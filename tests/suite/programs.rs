@@ -268,7 +268,7 @@ fn what_never_ends_gets_an_error_under_a_memory_cap_and_the_instance_lives() {
     client.refused_whole("program.load", json!({"source": nested}), "invalid", "256 deep at most");
     for (source, cause) in [
         ("func f(n: Int) -> Int { f(n) + 1 } f(1);", "this recursion may never end"),
-        ("let mut l = [0]; while true { l.push(1); }", "memory"),
+        ("let mut l = [0]; while true { l.push(1); }", "program.kj:1:31"),
         ("while true { spawn(Sphere {}); }", "entities"),
         ("let mut s = \"a\"; while true { s = s + s; }", "over 64 KiB"),
         ("while true { print(\"a line of text that is printed again and again\"); }", "64 MiB"),

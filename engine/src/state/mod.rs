@@ -13,6 +13,7 @@ mod feeds;
 mod hash;
 mod indexes;
 mod lazy_index;
+mod output;
 mod precision;
 mod program;
 mod record_edits;
@@ -25,6 +26,7 @@ mod styles;
 mod transaction;
 mod transfer;
 mod typed;
+mod unsettled;
 
 pub use block_pool::BlockPool;
 pub use bundle::Bundle;
@@ -45,8 +47,8 @@ use crate::error::{Error, Result};
 use crate::reflect::Texts;
 use crate::store::{ComponentId, Location, Slots, Store};
 use feeds::Feeds;
-use record_edits::Unsettled;
 use std::sync::Arc;
+use unsettled::Unsettled;
 
 /// All that a world is made of, but for what physics remembers.
 pub struct State {

@@ -7,34 +7,16 @@
 use super::State;
 use super::program::Origin;
 use super::rules;
+use super::unsettled::{Edited, Unsettled};
 use crate::components::{BodyKind, Builtin, RigidBody, Transform};
 use crate::entity::EntityId;
 use crate::error::{Error, Fault, Result};
-use crate::memory;
 use crate::store::{ComponentId, ComponentSet, Location};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
 
 /// The room for undo is checked each time that this much has been edited.
 const UNCHECKED_WORDS_MAX: usize = 1 << 16;
 const UNSENT_EVENTS_MAX: usize = 4_000_000;
-
-/// What has been edited, and may break a rule.
-#[derive(Default)]
-pub struct Unsettled {
-    entities: Vec<Edited>,
-    /// How many there were when they were last made distinct.
-    distinct: usize,
-    resources: BTreeMap<usize, Origin>,
-    unchecked_words: usize,
-}
-
-struct Edited {
-    entity: EntityId,
-    /// The last edit's.
-    origin: Origin,
-    is_new: bool,
-}
 
 impl State {
     /// `records` has each component's, in the order of the set.
@@ -292,30 +274,5 @@ impl State {
         }
         self.unsettled.unchecked_words = 0;
         self.check_undo_room(1, UNCHECKED_WORDS_MAX)
-    }
-}
-
-impl Unsettled {
-    fn add(&mut self, edited: Edited) -> Result<()> {
-        const REPEATS_MIN: usize = 1 << 16;
-        if self.entities.len() > 4 * self.distinct + REPEATS_MIN {
-            // The sort takes a copy.
-            memory::claim(size_of_val(&*self.entities))?;
-            self.make_distinct();
-        }
-        memory::reserve(&mut self.entities, 1)?;
-        self.entities.push(edited);
-        Ok(())
-    }
-
-    /// Also sorts them by slot.
-    fn make_distinct(&mut self) {
-        self.entities.sort_by_key(|it| (it.entity.slot(), it.entity));
-        self.entities.dedup_by(|later, kept| {
-            let is_same = later.entity == kept.entity;
-            kept.origin = if is_same { later.origin } else { kept.origin };
-            is_same
-        });
-        self.distinct = self.entities.len();
     }
 }

@@ -1,7 +1,7 @@
 //! Changes that take effect together or not at all, and the cleaning up that follows them.
 
 use super::State;
-use super::record_edits::Unsettled;
+use super::unsettled::Unsettled;
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::store::{Savepoint, WordAddress};

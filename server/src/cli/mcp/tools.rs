@@ -22,7 +22,7 @@ const MOST_USEFUL: &str = "info world.summary schema screenshot entities.stats e
     component.set entities.set entities.write component.remove entity.despawn entities.despawn \
     resources.list resource.set camera.set controls.list control.invoke world.reset world.save \
     world.load program.language program.load program.get program.call contacts.list space.raycast \
-    space.nearest events.subscribe events.take logs.get perf.get batch scene.save scene.load";
+    space.nearest events.subscribe events.take logs.get batch perf.get scene.save scene.load";
 
 /// About as many as a result has room for.
 const EVENTS_MAX: u64 = 400;
