@@ -39,18 +39,23 @@ fn only_a_request_with_the_secret_and_from_the_page_itself_is_served() {
 fn every_file_of_the_page_is_embedded_and_none_names_another_site_or_the_token() {
     let server = Server::start("--paused");
     let inspector = server.sandbox.view();
-    let host = format!("Host: {}", inspector.host);
-    let files = std::fs::read_dir(repository().join("server/inspector/page")).unwrap().flatten();
-    for file in files.filter(|file| file.path().is_file()) {
-        let name = file.file_name().into_string().unwrap();
-        let start = format!("GET {}{}", inspector.root, name.replace("index.html", ""));
-        let Page { status, head, body } = inspector.fetch(&start, &[&host], "");
+    let page = repository().join("server/inspector/page");
+    let folders = std::fs::read_dir(&page).unwrap().flatten().map(|it| it.path());
+    let inner = folders.filter_map(|it| std::fs::read_dir(it).ok()).flatten().flatten();
+    for file in inner.map(|it| it.path()).chain([page.join("main.js")]) {
+        let name = file.strip_prefix(&page).unwrap().to_str().unwrap();
+        let Page { status, head, body } = inspector.get(name);
+        if name.ends_with(".d.ts") {
+            assert_eq!(status, 404, "{name}");
+            continue;
+        }
         assert!(status == 200 && head.contains("default-src 'none'"), "{name}: {head}");
-        assert_eq!(body, std::fs::read_to_string(file.path()).unwrap());
-        assert!(!body.contains("://") && !body.contains(&server.client().token), "{name}");
+        assert_eq!(body, std::fs::read_to_string(&file).unwrap());
+        // The libraries name XML namespaces, and their licences name sites.
+        assert!(name.starts_with("vendor/") || !body.contains("://"), "{name}");
+        assert!(!body.contains(&server.client().token), "{name}");
     }
-    let tooling = inspector.fetch(&format!("GET {}package.json", inspector.root), &[&host], "");
-    assert_eq!(tooling.status, 404);
+    assert_eq!(inspector.get("package.json").status, 404);
 }
 
 #[test]

@@ -38,6 +38,7 @@ impl Relay {
     /// is called off leaves nothing behind. An error means that the instance cannot be reached.
     pub async fn ask(
         &self,
+        epoch: Option<u64>,
         method: &str,
         params: &Map<String, Value>,
         reply_bytes_max: usize,
@@ -51,7 +52,7 @@ impl Relay {
         let (params, mut line) = (serde_json::to_string(params)?, Vec::new());
         let exchange = async {
             stream.set_nodelay(true)?;
-            stream.write_all(&request_line(&self.token, None, method, params)).await?;
+            stream.write_all(&request_line(&self.token, epoch, method, params)).await?;
             BufReader::new(stream.take((reply_bytes_max as u64).saturating_add(1)))
                 .read_until(b'\n', &mut line)
                 .await

@@ -1,30 +1,12 @@
-//! Headless Chromium, driven by the DevTools protocol over a pair of pipes.
-
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
+//! What a user does with a page, and what a test sees of it.
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use super::skips::skip;
-use super::{Image, PATIENCE, number, wait_until};
-
-const FLAGS: &str = "--headless --remote-debugging-pipe --no-first-run --disable-quic --disable-sync \
-    --disable-background-networking --disable-component-update --disable-dev-shm-usage \
-    --no-proxy-server --use-angle=swiftshader --enable-unsafe-swiftshader --window-size=1100,760";
-/// No name resolves, so neither the browser nor the page can reach beyond this machine.
-const OFFLINE: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
+use super::devtools::DevTools;
+use super::{Image, number, wait_until};
 
 pub struct Browser {
-    process: Child,
-    messages: Receiver<Value>,
-    /// The page's, once there is one.
-    session: Option<Value>,
-    last_id: u64,
-    /// Exceptions that the page did not catch, and what its security policy blocked.
-    pub errors: Vec<Value>,
-    _profile: TempDir,
+    tools: DevTools,
 }
 
 impl Browser {
@@ -35,65 +17,30 @@ impl Browser {
 
     /// [`Self::open`], with a `script` that runs before the page's own.
     pub fn open_after(address: &str, script: &str) -> Option<Self> {
-        let program = std::env::var("THRONG_BROWSER").unwrap_or("chromium".into());
-        if Command::new(&program).arg("--version").output().is_err() {
-            skip(&format!("{program} is not installed"));
-            return None;
-        }
-        let mut browser = Self::start(&program);
-        let target = browser.send("Target.createTarget", json!({"url": "about:blank"}));
-        let attach = json!({"targetId": target["targetId"], "flatten": true});
-        browser.session = Some(browser.send("Target.attachToTarget", attach)["sessionId"].take());
-        browser.send("Runtime.enable", json!({}));
-        browser.send("Log.enable", json!({}));
-        browser.send("Page.enable", json!({}));
-        browser.send("Page.addScriptToEvaluateOnNewDocument", json!({"source": script}));
-        browser.send("Page.navigate", json!({"url": address}));
-        Some(browser)
+        let mut tools = DevTools::open()?;
+        let source = [include_str!("requests.js"), script].concat();
+        tools.send("Page.addScriptToEvaluateOnNewDocument", json!({"source": source}));
+        tools.send("Page.navigate", json!({"url": address}));
+        Some(Self { tools })
     }
 
-    fn start(program: &str) -> Self {
-        let profile = tempfile::tempdir().unwrap();
-        let mut command = Command::new("sh");
-        // The protocol is on descriptors 3 and 4.
-        command.args(["-c", "exec \"$0\" \"$@\" 3<&0 4>&1 </dev/null >/dev/null 2>&1", program]);
-        command.args(FLAGS.split_whitespace()).arg(OFFLINE);
-        command.arg(format!("--user-data-dir={}", profile.path().display()));
-        // Chromium's sandbox refuses to run as root.
-        command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (sender, messages) = mpsc::channel();
-        let texts = BufReader::new(process.stdout.take().unwrap()).split(0).map_while(Result::ok);
-        std::thread::spawn(move || {
-            texts
-                .map(|text| serde_json::from_slice(&text).unwrap())
-                .try_for_each(|it| sender.send(it))
-        });
-        Self { process, messages, session: None, last_id: 0, errors: Vec::new(), _profile: profile }
+    pub fn reload(&mut self) {
+        self.evaluate("isOld = true");
+        self.tools.send("Page.reload", json!({}));
+        self.wait_until("!globalThis.isOld && document.readyState === 'complete'");
     }
 
-    fn send(&mut self, method: &str, params: Value) -> Value {
-        self.last_id += 1;
-        let mut command = json!({"id": self.last_id, "method": method, "params": params});
-        self.session.iter().for_each(|session| command["sessionId"] = session.clone());
-        self.process.stdin.as_ref().unwrap().write_all(format!("{command}\0").as_bytes()).unwrap();
-        loop {
-            let mut message = self.messages.recv_timeout(PATIENCE).expect("the browser has gone");
-            if message["id"] == self.last_id {
-                assert!(message.get("error").is_none(), "{method}: {message}");
-                return message["result"].take();
-            }
-            let is_blocked = message["params"]["entry"]["source"] == "security";
-            if message["method"] == "Runtime.exceptionThrown" || is_blocked {
-                self.errors.push(message);
-            }
-        }
+    pub fn become_a_phone(&mut self) {
+        let screen = json!({"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": true});
+        self.tools.send("Emulation.setDeviceMetricsOverride", screen);
+        self.tools.send("Emulation.setTouchEmulationEnabled", json!({"enabled": true}));
+        self.wait_until("innerWidth === 390");
     }
 
     /// The value of a JavaScript expression; null if it throws.
     pub fn evaluate(&mut self, expression: &str) -> Value {
         let params = json!({"expression": expression, "returnByValue": true});
-        self.send("Runtime.evaluate", params)["result"]["value"].take()
+        self.tools.send("Runtime.evaluate", params)["result"]["value"].take()
     }
 
     /// What the first match of a CSS selector shows: its value if it is an input, or else its text.
@@ -105,10 +52,29 @@ impl Browser {
 
     #[track_caller]
     pub fn wait_for(&mut self, selector: &str, text: &str) {
-        wait_until(&format!("{text:?} in {selector}"), || {
-            assert_eq!(self.errors, [] as [Value; 0]);
-            self.read(selector).contains(text)
-        });
+        wait_until(&format!("{text:?} in {selector}"), || self.read(selector).contains(text));
+    }
+
+    #[track_caller]
+    pub fn wait_for_exactly(&mut self, selector: &str, text: &str) {
+        wait_until(&format!("{selector} to be {text:?}"), || self.read(selector) == text);
+    }
+
+    /// Waits until a JavaScript expression is true.
+    #[track_caller]
+    pub fn wait_until(&mut self, expression: &str) {
+        wait_until(expression, || self.evaluate(expression) == true);
+    }
+
+    /// The text of every match.
+    pub fn read_all(&mut self, selector: &str) -> Vec<String> {
+        let script =
+            format!("[...document.querySelectorAll({selector:?})].map((it) => it.textContent)");
+        serde_json::from_value(self.evaluate(&script)).unwrap_or_default()
+    }
+
+    pub fn has(&mut self, selector: &str) -> bool {
+        !self.read_all(selector).is_empty()
     }
 
     /// Waits for an element, and returns the point that is these shares across it and down it.
@@ -132,41 +98,110 @@ impl Browser {
     }
 
     pub fn drag(&mut self, from: [f64; 2], to: [f64; 2]) {
-        for (kind, [x, y]) in [("mousePressed", from), ("mouseMoved", to), ("mouseReleased", to)] {
-            let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
-            self.send("Input.dispatchMouseEvent", event);
+        self.mouse("mousePressed", from);
+        self.mouse("mouseMoved", to);
+        self.mouse("mouseReleased", to);
+    }
+
+    pub fn mouse(&mut self, kind: &str, [x, y]: [f64; 2]) {
+        let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
+        self.tools.send("Input.dispatchMouseEvent", event);
+    }
+
+    /// Puts two fingers down, moves them, and lifts them.
+    pub fn move_fingers(&mut self, from: [[f64; 2]; 2], to: [[f64; 2]; 2]) {
+        for (kind, places) in [("touchStart", &from[..]), ("touchMove", &to), ("touchEnd", &[])] {
+            let fingers =
+                places.iter().zip(0..).map(|([x, y], id)| json!({"x": x, "y": y, "id": id}));
+            let event = json!({"type": kind, "touchPoints": Vec::from_iter(fingers)});
+            self.tools.send("Input.dispatchTouchEvent", event);
         }
     }
 
     pub fn scroll(&mut self, [x, y]: [f64; 2], pixels: f64) {
         let event = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": pixels});
-        self.send("Input.dispatchMouseEvent", event);
+        self.tools.send("Input.dispatchMouseEvent", event);
     }
 
     /// Replaces what an input holds, and presses Enter.
     #[track_caller]
     pub fn type_into(&mut self, selector: &str, text: &str) {
+        self.start_typing(selector, text);
+        self.press("Enter");
+    }
+
+    /// Replaces what an input or the editor holds, and leaves the caret there.
+    #[track_caller]
+    pub fn start_typing(&mut self, selector: &str, text: &str) {
         self.click(selector);
-        self.evaluate("document.activeElement.select()");
-        self.send("Input.insertText", json!({"text": text}));
-        let enter =
-            json!({"type": "keyDown", "key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13});
-        self.send("Input.dispatchKeyEvent", enter);
-        self.evaluate("document.activeElement.blur()");
+        self.evaluate("document.execCommand('selectAll')");
+        self.write(text);
+    }
+
+    pub fn write(&mut self, text: &str) {
+        self.tools.send("Input.insertText", json!({"text": text}));
+    }
+
+    /// A key by its name in the DOM, perhaps after `Ctrl+` or `Meta+`.
+    pub fn press(&mut self, keys: &str) {
+        let (modifier, key) = keys.split_once('+').unwrap_or(("", keys));
+        let modifiers =
+            [("Ctrl", 2), ("Meta", 4)].iter().find(|it| it.0 == modifier).map_or(0, |it| it.1);
+        let (code, text) = match key {
+            "Tab" => (9, ""),
+            "Enter" => (13, "\r"),
+            "Escape" => (27, ""),
+            "." => (190, key),
+            _ => (key.as_bytes()[0].to_ascii_uppercase(), key),
+        };
+        let text = if modifiers == 0 { text } else { "" };
+        for kind in ["keyDown", "keyUp"] {
+            let event = json!({
+                "type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code,
+                "modifiers": modifiers,
+            });
+            self.tools.send("Input.dispatchKeyEvent", event);
+        }
+    }
+
+    /// Waits until a menu has an option, and chooses it.
+    #[track_caller]
+    pub fn choose(&mut self, selector: &str, value: &str) {
+        self.wait_until(&format!(
+            "((menu) => [...menu.options].some((it) => it.value === {value:?}) &&
+                ((menu.value = {value:?}), menu.dispatchEvent(new Event('change')))
+            )(document.querySelector({selector:?}))"
+        ));
+    }
+
+    /// Holds up the page's requests of a method, or with `"METHOD reply"` their replies.
+    pub fn hold(&mut self, name: &str) {
+        self.evaluate(&format!("requests.hold({name:?})"));
+    }
+
+    #[track_caller]
+    pub fn wait_until_held(&mut self, name: &str) {
+        self.wait_until(&format!("requests.isHeld({name:?})"));
+    }
+
+    pub fn release(&mut self, name: &str) {
+        self.evaluate(&format!("requests.release({name:?})"));
+    }
+
+    /// The params of each request of a method that the page has sent.
+    pub fn sent(&mut self, method: &str) -> Vec<Value> {
+        serde_json::from_value(self.evaluate(&format!("requests.of({method:?})"))).unwrap()
+    }
+
+    /// Waits until the page has done all that it was told, and has read its panels afresh.
+    #[track_caller]
+    pub fn settle(&mut self) {
+        let polls = self.sent("info").len();
+        wait_until("two polls", || self.sent("info").len() >= polls + 2);
     }
 
     /// What the window shows.
     pub fn look(&mut self) -> Image {
-        Image::from_base64(&self.send("Page.captureScreenshot", json!({}))["data"])
-    }
-}
-
-impl Drop for Browser {
-    /// It ends, with all of its processes, once its input does.
-    fn drop(&mut self) {
-        self.process.stdin.take();
-        while self.messages.recv_timeout(PATIENCE).is_ok() {}
-        self.process.kill().ok();
-        self.process.wait().ok();
+        Image::from_base64(&self.tools.send("Page.captureScreenshot", json!({}))["data"])
     }
 }

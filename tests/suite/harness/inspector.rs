@@ -51,6 +51,11 @@ impl Inspector {
         Page { status: head[9..12].parse().unwrap(), head: head.into(), body: body.into() }
     }
 
+    /// What is at a path beside the page.
+    pub fn get(&self, path: &str) -> Page {
+        self.fetch(&format!("GET {}{path}", self.root), &[&format!("Host: {}", self.host)], "")
+    }
+
     /// A request as the page would make it.
     pub fn call(&self, method: &str, params: Value) -> Page {
         let headers =

@@ -3,6 +3,7 @@
 mod browser;
 mod client;
 mod console;
+mod devtools;
 mod drivers;
 mod image;
 mod inspector;
@@ -25,7 +26,7 @@ pub use client::Client;
 pub use console::run_console_blocks;
 pub use drivers::{drivers, on_each_driver};
 pub use image::{Image, Tint};
-pub use inspector::Page;
+pub use inspector::{Inspector, Page};
 pub use robosim::Robosim;
 pub use sandbox::{Finished, Sandbox, repository};
 #[cfg(target_os = "linux")]

@@ -111,7 +111,7 @@ impl Server {
             "events.take" => usize::MAX,
             _ => RESULT_BYTES_MAX + ENVELOPE.len(),
         };
-        let asked = relay.ask(method.name, &arguments, reply_bytes_max).await;
+        let asked = relay.ask(None, method.name, &arguments, reply_bytes_max).await;
         let result = match asked.map_err(refusal(Code::Io))? {
             Relayed::Result(result) => result,
             Relayed::Refused(refusal) => return Err(refusal),

@@ -13,12 +13,7 @@ use axum::response::{IntoResponse, Response};
 
 use crate::protocol::{random_secret, same_secret};
 
-const SAFEGUARDS: [(HeaderName, &str); 4] = [
-    (
-        CONTENT_SECURITY_POLICY,
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
-         img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    ),
+const SAFEGUARDS: [(HeaderName, &str); 3] = [
     // The address holds the secret. With `no-referrer`, some browsers send `Origin: null`.
     (REFERRER_POLICY, "same-origin"),
     (X_CONTENT_TYPE_OPTIONS, "nosniff"),
@@ -30,11 +25,28 @@ pub struct Guard {
     secret: Arc<str>,
 }
 
-pub async fn admit(State(guard): State<Guard>, request: Request, next: Next) -> Response {
+/// Lets the editor add its styles to the page of one response.
+#[derive(Clone)]
+pub struct StyleNonce(pub String);
+
+pub async fn admit(State(guard): State<Guard>, mut request: Request, next: Next) -> Response {
+    let Ok(nonce) = random_secret() else {
+        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+    };
+    let policy = [(CONTENT_SECURITY_POLICY, policy(&nonce))];
+    request.extensions_mut().insert(StyleNonce(nonce));
     match guard.objection(&request) {
-        Some(cause) => (StatusCode::FORBIDDEN, SAFEGUARDS, cause).into_response(),
-        None => (SAFEGUARDS, next.run(request).await).into_response(),
+        Some(cause) => (StatusCode::FORBIDDEN, policy, SAFEGUARDS, cause).into_response(),
+        None => (policy, SAFEGUARDS, next.run(request).await).into_response(),
     }
+}
+
+fn policy(nonce: &str) -> String {
+    format!(
+        "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; \
+         connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; \
+         frame-ancestors 'none'"
+    )
 }
 
 impl Guard {

@@ -30,7 +30,7 @@ use guard::Guard;
 const REPLY_BYTES_MAX: usize = 32 << 20;
 
 /// All that the page asks for. None of them touches a file or ends the process.
-const METHODS: [&str; 19] = [
+const METHODS: [&str; 21] = [
     "info",
     "schema",
     "world.summary",
@@ -38,9 +38,11 @@ const METHODS: [&str; 19] = [
     "entities.sample",
     "entities.list",
     "entities.stats",
+    "entities.write",
     "entity.get",
     "entity.despawn",
     "component.set",
+    "component.remove",
     "controls.list",
     "control.invoke",
     "sim.pause",
@@ -100,11 +102,13 @@ struct Call {
     method: String,
     #[serde(default)]
     params: UntypedMap,
+    /// The world that the page was showing.
+    epoch: Option<u64>,
 }
 
 /// Answers with the result, or with a refusal and a status that says whose it is.
 async fn call(State(inspected): State<Arc<Inspected>>, body: Bytes) -> Response {
-    let Call { method, params } = match serde_json::from_slice(&body) {
+    let Call { method, params, epoch } = match serde_json::from_slice(&body) {
         Ok(call) => call,
         Err(error) => {
             return refuse(StatusCode::BAD_REQUEST, Refusal::new(Code::Parse, error.to_string()));
@@ -114,7 +118,7 @@ async fn call(State(inspected): State<Arc<Inspected>>, body: Bytes) -> Response 
         let cause = format!("the inspector does not pass on {method:?}");
         return refuse(StatusCode::FORBIDDEN, Refusal::new(Code::Forbidden, cause));
     }
-    match inspected.relay().ask(&method, &params.0, REPLY_BYTES_MAX).await {
+    match inspected.relay().ask(epoch, &method, &params.0, REPLY_BYTES_MAX).await {
         Ok(Relayed::Result(result)) => json(StatusCode::OK, result),
         Ok(Relayed::Refused(refusal)) => refuse(StatusCode::UNPROCESSABLE_ENTITY, refusal),
         Ok(Relayed::TooLong) => {

@@ -1,0 +1,32 @@
+// Which world the page is looking at, and the types that it has.
+
+import { applyFilter } from "./filter.js";
+import { askInstance, askWorld, refresh } from "./requests.js";
+import { blankWorld, state, update, updatePart } from "./store.js";
+
+/** @import { Info } from "../wire/replies.js" */
+
+export async function readInfo() {
+  /** @type {Info} */
+  const info = await askInstance("info");
+  const { info: last, filter, chart } = state;
+  update({ info, absence: "" });
+  if (info.pid !== last?.pid) update({ log: { lines: [], count: 0 } });
+  if (info.pid !== last?.pid || info.epoch !== last.epoch) {
+    update({ ...blankWorld(), world: { pid: info.pid, epoch: info.epoch } });
+    // The user's questions stay, and are put to the new world once its types are known.
+    updatePart("filter", { text: filter.text });
+    updatePart("chart", { field: chart.field });
+    refresh();
+  } else if (info.paused !== last.paused || (info.paused && info.tick !== last.tick)) {
+    refresh();
+  }
+}
+
+export async function readSchemas() {
+  if (state.schemas) return;
+  const { components } = await askWorld("schema");
+  await applyFilter();
+  update({ schemas: components });
+  refresh();
+}

@@ -1,0 +1,130 @@
+// A component's values as a form, made from its schema.
+
+import { cancelField, commitField, holdField, typeField } from "../state/edits.js";
+import { fitted } from "../values/numbers.js";
+import { html } from "../vendor/preact.js";
+import { onKeys, onceDrawn, withInput } from "./helpers.js";
+
+/** @import { Schema } from "../wire/replies.js" */
+/** @import { Draft } from "../state/types.js" */
+/** @typedef {{path: string, schema: Schema, value: any}} Field */
+
+/**
+ * A row for each value, or for each array of plain values.
+ * @param {Field} field
+ * @param {Record<string, Draft>} drafts
+ * @returns {unknown}
+ */
+export function fieldsView(field, drafts) {
+  const { path, schema, value } = field;
+  const isVector = Array.isArray(value) && !value.some(hasParts);
+  if (hasParts(value) && !isVector) return partsOf(field).map((it) => fieldsView(it, drafts));
+  const name = path.split(".").slice(1).join(".");
+  const cells = isVector ? partsOf(field) : [field];
+  return html`
+    <div key=${path} class=${isVector || !name ? "field wide" : "field"}>
+      ${name && html`<span title=${`${name}: ${schema.description ?? ""}`}>${name}</span>`}
+      <div class=${isVector ? "vector" : ""}>
+        ${cells.map((it) => inputView(it, drafts[it.path]))}
+      </div>
+      ${cells.map((it) => refusalView(drafts[it.path]))}
+    </div>
+  `;
+}
+
+/** @param {unknown} value */
+function hasParts(value) {
+  return typeof value === "object" && value !== null;
+}
+
+/**
+ * @param {Field} field
+ * @returns {Field[]}
+ */
+function partsOf({ path, schema, value }) {
+  return Object.entries(value).map(([key, part]) => ({
+    path: `${path}.${key}`,
+    schema: schema.items ?? schema.properties?.[key] ?? {},
+    value: part,
+  }));
+}
+
+const reveal = onceDrawn((element) => element.scrollIntoView({ block: "nearest" }));
+
+/** @param {Draft | undefined} draft */
+function refusalView(draft) {
+  return draft?.error && html`<p class="error" role="alert" ref=${reveal}>${draft.error}</p>`;
+}
+
+/**
+ * @param {Field} field
+ * @param {Draft | undefined} draft
+ */
+function inputView(field, draft) {
+  const { path, schema, value } = field;
+  const shared = { name: path, "aria-label": path, "aria-invalid": draft?.stage === "refused" };
+  /** @param {string} text */
+  const choose = (text) => {
+    typeField(path, text);
+    commitField(path, schema);
+  };
+  // A choice is not kept for mending, as typed text is. If it is refused, the true value shows.
+  const chosen = !draft || draft.stage === "refused" ? String(value) : draft.text;
+  const onChange = withInput((input) => choose(input.value));
+  if (schema.enum) {
+    const options = schema.enum.map((name) => html`<option value=${name}>${name}</option>`);
+    return html`<select ...${shared} value=${chosen} onChange=${onChange}>
+      ${options}
+    </select>`;
+  }
+  if (schema.type === "boolean") {
+    const onSwitch = withInput(({ checked }) => choose(String(checked)));
+    return html`<input
+      ...${shared}
+      type="checkbox"
+      checked=${chosen === "true"}
+      onChange=${onSwitch}
+    />`;
+  }
+  if (schema.format === "color") {
+    const onInput = withInput((input) => typeField(path, input.value));
+    const onBlur = () => commitField(path, schema);
+    return html`<input
+      ...${shared}
+      type="color"
+      value=${chosen}
+      onInput=${onInput}
+      onChange=${onChange}
+      onBlur=${onBlur}
+    />`;
+  }
+  const text = draft?.text ?? (schema.type === "number" ? fitted(value) : String(value));
+  return html`<input
+    ...${shared}
+    ...${typing(field)}
+    spellcheck=${false}
+    autocomplete="off"
+    title=${String(value)}
+    value=${text}
+  />`;
+}
+
+/**
+ * Enter and leaving the field send what was typed, and Escape drops it.
+ * @param {Field} field
+ */
+function typing({ path, schema }) {
+  return {
+    onFocus: withInput(({ value }) => holdField(path, value)),
+    onInput: withInput(({ value }) => typeField(path, value)),
+    // A field also blurs when its window does, but then it stays the active element.
+    onBlur: withInput((input) => input !== document.activeElement && commitField(path, schema)),
+    onKeyDown: onKeys({
+      Enter: (input) => input.blur(),
+      Escape: (input) => {
+        cancelField(path);
+        input.blur();
+      },
+    }),
+  };
+}
