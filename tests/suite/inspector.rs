@@ -72,6 +72,34 @@ fn the_page_cannot_reach_files_the_process_or_streams() {
 }
 
 #[test]
+fn a_program_is_passed_on_as_source_and_never_as_a_path() {
+    let (server, mut client) = paused();
+    server.sandbox.write("one.kj", "spawn(Sphere {});");
+    let inspector = server.sandbox.view();
+    for params in [json!({"path": "one.kj"}), json!({"path": "one.kj", "source": ""})] {
+        let page = inspector.call("program.load", params);
+        assert!(page.status == 403 && page.body.contains("touches no file"), "{page:?}");
+    }
+    assert_eq!(client.population(), 0);
+    assert_eq!(inspector.call("program.load", json!({"source": "spawn(Sphere {});"})).status, 200);
+    assert_eq!(client.population(), 1);
+}
+
+#[test]
+fn each_response_has_a_new_nonce_that_admits_only_styles() {
+    let server = Server::start("--paused");
+    let inspector = server.sandbox.view();
+    let nonce = || {
+        let Page { head, body, .. } = inspector.get("");
+        let nonce = body.split("nonce=\"").nth(1).unwrap().split('"').next().unwrap().to_owned();
+        let sources = format!("script-src 'self'; style-src 'self' 'nonce-{nonce}';");
+        assert!(nonce.len() == 32 && head.contains(&sources) && !head.contains("unsafe"), "{head}");
+        nonce
+    };
+    assert_ne!(nonce(), nonce());
+}
+
+#[test]
 fn it_needs_an_instance_and_a_free_port() {
     Sandbox::new().run("view").failed(1, "no instance is running");
     let server = Server::start("--paused");

@@ -19,11 +19,12 @@ fn the_same_value_can_be_typed_again_once_the_body_has_fallen() {
     let body = client.spawn(json!({"Sphere": {}, "RigidBody": {}}));
     let Some((_inspector, browser)) = &mut inspect(&server) else { return };
     select(browser, body);
-    for _ in 0..2 {
+    // It keeps its speed, so it falls further the second time.
+    for height in ["28.", "26."] {
         browser.type_into(Y, "30");
         wait_until("the edit", || position(&mut client, body)[1] == 30.0);
         client.step(30);
-        browser.wait_for(Y, "28.");
+        browser.wait_for(Y, height);
     }
 }
 
@@ -89,6 +90,10 @@ fn a_refusal_marks_its_field_and_is_shown_beside_it() {
     );
     browser.settle();
     assert_eq!(browser.read(FIELD), "-1");
+    browser.click(FIELD);
+    browser.press("Enter");
+    wait_until("a second try", || browser.sent("entities.write").len() == 2);
+    browser.settle();
     browser.type_into(FIELD, "2");
     wait_until("the edit", || client.entity(body)["RigidBody"]["angular_damping"] == 2.0);
     assert!(!browser.has("[aria-invalid=true], .field .error"));

@@ -3,6 +3,7 @@
 
 mod charts;
 mod clock;
+mod editor;
 mod edits;
 mod handling;
 mod tour;

@@ -80,12 +80,13 @@ fn a_new_world_inherits_neither_the_selection_nor_the_camera() {
 fn a_turned_box_is_framed_whole() {
     let (server, mut client) = paused();
     client.spawn(json!({
-        "Transform": {"rotation": [0, std::f64::consts::FRAC_PI_2, 0]},
-        "Box": {"size": [20, 1, 1]},
+        "Transform": {"rotation": [std::f64::consts::FRAC_PI_2, 0, 0]},
+        "Box": {"size": [1, 20, 1]},
         "Material": {"color": "#ff0000"},
     }));
     let Some((_inspector, browser)) = &mut inspect(&server) else { return };
-    browser.click("#top");
+    browser.click("#frame");
+    browser.press("t");
     // From above it runs down the view, twenty times as long as it is wide.
     let height =
         browser.point_in("#view", [0.0, 1.0])[1] - browser.point_in("#view", [0.0, 0.0])[1];
@@ -102,7 +103,6 @@ fn two_fingers_zoom_and_pan_and_select_nothing() {
     let (server, _client) = serving("spinners --paused");
     let Some((_inspector, browser)) = &mut inspect(&server) else { return };
     browser.become_a_phone();
-    browser.press("f");
     wait_until("all three boxes", || {
         find_in_view(browser, Tint::Red).0[0] < find_in_view(browser, Tint::Blue).0[0]
     });

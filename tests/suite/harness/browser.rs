@@ -24,10 +24,11 @@ impl Browser {
         Some(Self { tools })
     }
 
+    /// `Page.reload` would answer while the old page was still there.
     pub fn reload(&mut self) {
-        self.evaluate("isOld = true");
-        self.tools.send("Page.reload", json!({}));
-        self.wait_until("!globalThis.isOld && document.readyState === 'complete'");
+        let address = self.evaluate("location.href");
+        self.tools.send("Page.navigate", json!({"url": address, "transitionType": "reload"}));
+        self.wait_until("document.readyState === 'complete'");
     }
 
     pub fn become_a_phone(&mut self) {
@@ -134,7 +135,7 @@ impl Browser {
     #[track_caller]
     pub fn start_typing(&mut self, selector: &str, text: &str) {
         self.click(selector);
-        self.evaluate("document.execCommand('selectAll')");
+        self.press("Ctrl+a");
         self.write(text);
     }
 

@@ -29,6 +29,8 @@ export class Scene {
   #shown = {};
   /** @type {number[][] | null} Drawn under a world that has no bounds. Null until it is framed. */
   #ground = null;
+  /** Until the user moves the camera, it frames the world again whenever the view is resized. */
+  #isFramed = false;
   #isDrawDue = false;
 
   /** @param {(entity: number | null) => void} onPick */
@@ -44,7 +46,7 @@ export class Scene {
     canvas.addEventListener("webglcontextrestored", () => {
       this.#renderer = this.#gl && new Renderer(this.#gl);
     });
-    new ResizeObserver(() => this.#redraw()).observe(canvas);
+    new ResizeObserver(() => (this.#isFramed ? this.frame() : this.#redraw())).observe(canvas);
   }
 
   get canDraw() {
@@ -68,6 +70,7 @@ export class Scene {
   frame() {
     const { clientWidth, clientHeight } = this.canvas;
     this.#move((orbit) => orbit.frame(this.#extent(), clientWidth / clientHeight));
+    this.#isFramed = true;
   }
 
   lookDown() {
@@ -102,6 +105,7 @@ export class Scene {
   /** @param {(orbit: Orbit) => void} change */
   #move(change) {
     change(this.#orbit);
+    this.#isFramed = false;
     this.#redraw();
   }
 

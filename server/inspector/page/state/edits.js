@@ -6,7 +6,7 @@ import { readSelection } from "./selection.js";
 import { state, updatePart, without } from "./store.js";
 
 /** @import { Schema } from "../wire/replies.js" */
-/** @import { Draft } from "./types.js" */
+/** @import { FieldDraft } from "./types.js" */
 
 /**
  * Keeps a field still while it has the caret.
@@ -41,7 +41,7 @@ export async function commitField(path, schema) {
   const draft = drafts[path];
   if (draft?.stage === "held") cancelField(path);
   if (draft?.stage !== "typed") return;
-  /** @type {Draft} */
+  /** @type {FieldDraft} */
   const sent = { text: draft.text, stage: "sent" };
   setDraft(path, sent);
   const isShown = () => state.selection.drafts[path] === sent;
@@ -60,7 +60,7 @@ export async function commitField(path, schema) {
 
 /**
  * @param {string} path
- * @param {Draft} draft
+ * @param {FieldDraft} draft
  */
 function setDraft(path, draft) {
   updatePart("selection", { drafts: { ...state.selection.drafts, [path]: draft } });

@@ -6,15 +6,24 @@
 import { readChart } from "./chart.js";
 import { isPlaying } from "./clock.js";
 import { readControls } from "./controls.js";
+import { readExamples } from "./draft.js";
 import { readLog } from "./log.js";
 import { inTurn, poll, refresh } from "./requests.js";
 import { readSample } from "./sample.js";
 import { readList, readSelection } from "./selection.js";
 import { state } from "./store.js";
 import { readTimings } from "./timings.js";
-import { readInfo, readSchemas } from "./world.js";
+import { readInfo, readTypes } from "./world.js";
 
-const PANELS = [readInfo, readSchemas, readSelection, readControls, readTimings, readList];
+const PANELS = [
+  readInfo,
+  readTypes,
+  readSelection,
+  readControls,
+  readTimings,
+  readList,
+  readExamples,
+];
 
 export function startPolls() {
   poll(readPanels, () => (isPlaying(state.info) ? 150 : 300));

@@ -13,6 +13,13 @@ export let state = {
   log: { lines: [], count: 0 },
   sampleLimit: 25_000,
   isFollowing: false,
+  program: null,
+  examples: [],
+  draft: { name: "program.kj", text: "", base: "", isTyped: false, keep: false, isOpen: null },
+  isDraftStored: true,
+  offered: null,
+  attempt: null,
+  outcome: null,
   ...blankWorld(),
 };
 
@@ -33,7 +40,7 @@ export function update(changes) {
 
 /**
  * Changes some fields of one part of the state.
- * @template {"selection" | "filter" | "chart"} K
+ * @template {"selection" | "filter" | "chart" | "draft"} K
  * @param {K} part
  * @param {Partial<State[K]>} changes
  */
@@ -55,6 +62,7 @@ export function blankWorld() {
   return {
     world: null,
     schemas: null,
+    revision: undefined,
     selection: blankSelection(null),
     list: null,
     controls: [],

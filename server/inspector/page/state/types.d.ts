@@ -17,6 +17,17 @@ export interface State extends WorldState {
   log: Log;
   sampleLimit: number;
   isFollowing: boolean;
+  /** The instance's. */
+  program: Reply.Program | null;
+  examples: Reply.Example[];
+  draft: ProgramDraft;
+  isDraftStored: boolean;
+  /** What the user has asked to open in place of typed text, until they confirm it. */
+  offered: Reply.Program | null;
+  /** Another object for each compile. */
+  attempt: { source: string } | null;
+  /** Null until that compile has ended. */
+  outcome: Outcome | null;
 }
 
 /** All that is forgotten when the world is replaced. */
@@ -25,6 +36,8 @@ export interface WorldState {
   world: { pid: number; epoch: number } | null;
   /** Of the components. */
   schemas: Record<string, Reply.Schema> | null;
+  /** Of the program that the schemas were read for. */
+  revision: number | undefined;
   selection: Selection;
   /** Null while it is not shown. */
   list: Reply.EntityList | null;
@@ -51,10 +64,10 @@ export interface Selection {
   /** Why a component could not be added or removed. */
   error: { component: string; message: string } | null;
   /** What fields show in place of the world's values, by path. */
-  drafts: Record<string, Draft>;
+  drafts: Record<string, FieldDraft>;
 }
 
-export interface Draft {
+export interface FieldDraft {
   text: string;
   /** "held" keeps a focused field still. Only "typed" has anything to send. */
   stage: "held" | "typed" | "sent" | "refused";
@@ -87,4 +100,25 @@ export interface Log {
   lines: string[];
   /** How many there have been. */
   count: number;
+}
+
+/** What a reload of the page keeps. */
+export interface ProgramDraft {
+  name: string;
+  text: string;
+  /** The last source of the instance's that the text was, or was knowingly preferred to. */
+  base: string;
+  /** Whether the user has changed the text since it was opened. */
+  isTyped: boolean;
+  keep: boolean;
+  /** Null until the user has chosen. */
+  isOpen: boolean | null;
+}
+
+export interface Outcome {
+  hasFailed: boolean;
+  summary: string;
+  notes: string[];
+  diagnostics: Reply.Diagnostic[];
+  canForce: boolean;
 }

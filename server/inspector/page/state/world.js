@@ -1,5 +1,6 @@
-// Which world the page is looking at, and the types that it has.
+// Which world the page is looking at, and its types and its program.
 
+import { adoptProgram } from "./draft.js";
 import { applyFilter } from "./filter.js";
 import { askInstance, askWorld, refresh } from "./requests.js";
 import { blankWorld, state, update, updatePart } from "./store.js";
@@ -23,10 +24,15 @@ export async function readInfo() {
   }
 }
 
-export async function readSchemas() {
-  if (state.schemas) return;
+/** A new version of the program can change the types without replacing the world. */
+export async function readTypes() {
+  const revision = state.info?.program?.revision;
+  if (state.schemas && revision === state.revision) return;
   const { components } = await askWorld("schema");
+  adoptProgram(await askWorld("program.get"));
   await applyFilter();
-  update({ schemas: components });
+  // The conditions may name a type that has gone.
+  if (state.filter.error) updatePart("filter", { conditions: [] });
+  update({ schemas: components, revision });
   refresh();
 }

@@ -29,7 +29,7 @@ export function counted(count, one, many = `${one}s`) {
  */
 export function fitted(number) {
   const size = Math.abs(number);
-  const isPlain = size === 0 || (size >= 1e-3 && size < 1e10);
+  const isPlain = size === 0 || (size >= 1e-3 && size < 1e9);
   for (let digits = 17; ; digits--) {
     const rounded = digits === 17 ? number : Number(number.toPrecision(digits));
     const text = isPlain ? String(rounded) : rounded.toExponential();

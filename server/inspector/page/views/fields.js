@@ -6,13 +6,13 @@ import { html } from "../vendor/preact.js";
 import { onKeys, onceDrawn, withInput } from "./helpers.js";
 
 /** @import { Schema } from "../wire/replies.js" */
-/** @import { Draft } from "../state/types.js" */
+/** @import { FieldDraft } from "../state/types.js" */
 /** @typedef {{path: string, schema: Schema, value: any}} Field */
 
 /**
  * A row for each value, or for each array of plain values.
  * @param {Field} field
- * @param {Record<string, Draft>} drafts
+ * @param {Record<string, FieldDraft>} drafts
  * @returns {unknown}
  */
 export function fieldsView(field, drafts) {
@@ -51,14 +51,14 @@ function partsOf({ path, schema, value }) {
 
 const reveal = onceDrawn((element) => element.scrollIntoView({ block: "nearest" }));
 
-/** @param {Draft | undefined} draft */
+/** @param {FieldDraft | undefined} draft */
 function refusalView(draft) {
   return draft?.error && html`<p class="error" role="alert" ref=${reveal}>${draft.error}</p>`;
 }
 
 /**
  * @param {Field} field
- * @param {Draft | undefined} draft
+ * @param {FieldDraft | undefined} draft
  */
 function inputView(field, draft) {
   const { path, schema, value } = field;
@@ -101,7 +101,7 @@ function inputView(field, draft) {
   const text = draft?.text ?? (schema.type === "number" ? fitted(value) : String(value));
   return html`<input
     ...${shared}
-    ...${typing(field)}
+    ...${typing(field, draft)}
     spellcheck=${false}
     autocomplete="off"
     title=${String(value)}
@@ -112,15 +112,20 @@ function inputView(field, draft) {
 /**
  * Enter and leaving the field send what was typed, and Escape drops it.
  * @param {Field} field
+ * @param {FieldDraft | undefined} draft
  */
-function typing({ path, schema }) {
+function typing({ path, schema }, draft) {
   return {
     onFocus: withInput(({ value }) => holdField(path, value)),
     onInput: withInput(({ value }) => typeField(path, value)),
     // A field also blurs when its window does, but then it stays the active element.
     onBlur: withInput((input) => input !== document.activeElement && commitField(path, schema)),
     onKeyDown: onKeys({
-      Enter: (input) => input.blur(),
+      Enter: (input) => {
+        // What was refused may be accepted now.
+        if (draft?.stage === "refused") typeField(path, input.value);
+        input.blur();
+      },
       Escape: (input) => {
         cancelField(path);
         input.blur();

@@ -1,6 +1,7 @@
 // The top bar: what the instance is doing, and its clock.
 
 import { isPlaying, setSpeed, statusOf, step, togglePlay } from "../state/clock.js";
+import { isEditorOpen, showEditor } from "../state/draft.js";
 import { figure } from "../values/numbers.js";
 import { html } from "../vendor/preact.js";
 import { withInput } from "./helpers.js";
@@ -11,6 +12,7 @@ const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, "max"];
 export function headerView(state) {
   const { info, absence } = state;
   const status = statusOf(state);
+  const isEditing = isEditorOpen(state);
   const speed = info?.speed ?? 1;
   const hasRate = info && !absence && !state.isBusy;
   const onSpeed = withInput(({ value }) => setSpeed(value === "max" ? value : Number(value)));
@@ -30,6 +32,9 @@ export function headerView(state) {
           )}
         </select>
       </fieldset>
+      <button id="editor-switch" aria-pressed=${isEditing} onClick=${() => showEditor(!isEditing)}>
+        Program
+      </button>
       <dl id="counters">
         <dt>tick</dt>
         <dd id="tick">${info ? figure(info.tick) : "–"}</dd>

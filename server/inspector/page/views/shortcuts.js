@@ -1,7 +1,10 @@
-// The keys that work anywhere but in text.
+// The page's keys.
 
 import { step, togglePlay } from "../state/clock.js";
+import { compile } from "../state/compile.js";
+import { isEditorOpen } from "../state/draft.js";
 import { select } from "../state/selection.js";
+import { state } from "../state/store.js";
 import { scene } from "./viewport.js";
 
 /** @type {Map<string, () => unknown>} */
@@ -22,6 +25,7 @@ export function listenForShortcuts() {
   // Somebody who tabs to a control means to work it with the keys. Somebody who clicked it does not.
   let isTabbing = false;
   addEventListener("pointerdown", () => (isTabbing = false), { capture: true });
+  addEventListener("keydown", compileOnEnter);
   addEventListener("keydown", (event) => {
     const { key, target, ctrlKey, metaKey, altKey } = event;
     isTabbing ||= key === "Tab";
@@ -34,4 +38,11 @@ export function listenForShortcuts() {
     if (!isTabbing) target.blur();
     if (!event.repeat || key === ".") shortcut();
   });
+}
+
+/** @param {KeyboardEvent} event */
+function compileOnEnter(event) {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !isEditorOpen(state)) return;
+  event.preventDefault();
+  if (!event.repeat) compile();
 }

@@ -1,11 +1,14 @@
 // Requests to the instance, by way of `throng view`.
 
+/** @import { Diagnostic, Example } from "./replies.js" */
+
 /** The instance said no. */
 export class Refusal extends Error {
-  /** @param {{error: string, code: string}} reply */
-  constructor({ error, code }) {
+  /** @param {{error: string, code: string, diagnostics?: Diagnostic[]}} reply */
+  constructor({ error, code, diagnostics = [] }) {
     super(error);
     this.code = code;
+    this.diagnostics = diagnostics;
   }
 }
 
@@ -19,6 +22,11 @@ export class Unreachable extends Error {}
  */
 export function call(method, params, epoch) {
   return fetchJson("call", { method: "POST", body: JSON.stringify({ method, params, epoch }) });
+}
+
+/** @returns {Promise<Example[]>} */
+export function fetchExamples() {
+  return fetchJson("examples");
 }
 
 /**

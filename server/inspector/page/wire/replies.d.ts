@@ -10,6 +10,7 @@ export interface Info {
   fps: number;
   entities: number;
   fault: Fault | null;
+  program: { name: string; revision: number } | null;
 }
 
 export interface Fault {
@@ -77,4 +78,22 @@ export interface Perf {
 export interface Box {
   min: number[];
   max: number[];
+}
+
+export interface Program {
+  name: string;
+  source: string;
+}
+
+export interface Example extends Program {
+  about: string;
+}
+
+/** Lines and columns start at 1, and `end_column` is one past the last. */
+export interface Diagnostic {
+  line: number;
+  column: number;
+  end_column: number;
+  message: string;
+  help?: string;
 }

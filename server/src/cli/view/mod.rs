@@ -29,8 +29,8 @@ use guard::Guard;
 /// The largest sample is 15 MB.
 const REPLY_BYTES_MAX: usize = 32 << 20;
 
-/// All that the page asks for. None of them touches a file or ends the process.
-const METHODS: [&str; 21] = [
+/// All that the page asks for. None of them ends the process, or touches a file without a `path`.
+const METHODS: [&str; 23] = [
     "info",
     "schema",
     "world.summary",
@@ -45,6 +45,8 @@ const METHODS: [&str; 21] = [
     "component.remove",
     "controls.list",
     "control.invoke",
+    "program.get",
+    "program.load",
     "sim.pause",
     "sim.resume",
     "sim.step",
@@ -93,7 +95,15 @@ pub fn main(args: &Args) -> Result<ExitCode> {
 fn routes(root: &str, inspected: Inspected) -> Router {
     let router = page::routes(root);
     let router = router.route(root.trim_end_matches('/'), get(Redirect::temporary(root)));
+    let router = router.route(&format!("{root}examples"), get(examples));
     router.route(&format!("{root}call"), post(call)).with_state(Arc::new(inspected))
+}
+
+async fn examples() -> Response {
+    let examples = throng_language::EXAMPLES
+        .iter()
+        .map(|it| serde_json::json!({"name": it.name, "about": it.about(), "source": it.source}));
+    json(StatusCode::OK, serde_json::Value::from_iter(examples).to_string())
 }
 
 #[derive(Deserialize)]
@@ -116,6 +126,10 @@ async fn call(State(inspected): State<Arc<Inspected>>, body: Bytes) -> Response 
     };
     if !METHODS.contains(&method.as_str()) {
         let cause = format!("the inspector does not pass on {method:?}");
+        return refuse(StatusCode::FORBIDDEN, Refusal::new(Code::Forbidden, cause));
+    }
+    if params.0.contains_key("path") {
+        let cause = "path: the inspector touches no file";
         return refuse(StatusCode::FORBIDDEN, Refusal::new(Code::Forbidden, cause));
     }
     match inspected.relay().ask(epoch, &method, &params.0, REPLY_BYTES_MAX).await {
