@@ -214,18 +214,18 @@ fn typed_text_survives_a_failed_compile_a_reload_and_the_instance() {
 #[test]
 fn an_untouched_editor_follows_the_program_and_a_touched_one_says_so() {
     let sandbox = Sandbox::new();
-    sandbox.write("pet.kj", &format!("\u{feff}{}", PET.replace('\n', "\r\n")));
+    sandbox.write("pet.kj", format!("\u{feff}{}", PET.replace('\n', "\r\n")));
     let server = sandbox.serve("pet.kj --watch --paused");
     let Some((_inspector, browser)) = &mut inspect(&server) else { return };
     wait_for_text(browser, PET);
     assert!(!browser.has("#program[hidden]"));
     let version = |number: u32| format!("{PET} // {number}");
-    sandbox.write("pet.kj", &version(2));
+    sandbox.write("pet.kj", version(2));
     wait_for_text(browser, &version(2));
 
     browser.start_typing(CODE, "// mine");
     browser.wait_for("#standing", "not compiled");
-    sandbox.write("pet.kj", &version(3));
+    sandbox.write("pet.kj", version(3));
     browser.wait_for("#question", "changed from outside");
     browser.reload();
     browser.wait_for("#question", "changed from outside");

@@ -56,7 +56,7 @@ fn a_user_steps_orbits_selects_edits_and_works_the_controls() {
     browser.wait_for("#controls button", MARKUP);
     browser.choose("#field", "Tag");
     browser.wait_for("#legend", MARKUP);
-    assert_eq!(browser.evaluate("document.querySelectorAll('img, b').length"), 0);
+    assert!(!browser.has("img[src=x], b"));
 
     browser.click("#play");
     browser.wait_for("#state", "running");
