@@ -29,8 +29,8 @@ use guard::Guard;
 /// The largest sample is 15 MB.
 const REPLY_BYTES_MAX: usize = 32 << 20;
 
-/// All that the page asks for. None of them touches a file or ends the process.
-const METHODS: [&str; 19] = [
+/// All that the page asks for. None of them ends the process, or touches a file without a `path`.
+const METHODS: [&str; 23] = [
     "info",
     "schema",
     "world.summary",
@@ -38,11 +38,15 @@ const METHODS: [&str; 19] = [
     "entities.sample",
     "entities.list",
     "entities.stats",
+    "entities.write",
     "entity.get",
     "entity.despawn",
     "component.set",
+    "component.remove",
     "controls.list",
     "control.invoke",
+    "program.get",
+    "program.load",
     "sim.pause",
     "sim.resume",
     "sim.step",
@@ -91,7 +95,15 @@ pub fn main(args: &Args) -> Result<ExitCode> {
 fn routes(root: &str, inspected: Inspected) -> Router {
     let router = page::routes(root);
     let router = router.route(root.trim_end_matches('/'), get(Redirect::temporary(root)));
+    let router = router.route(&format!("{root}examples"), get(examples));
     router.route(&format!("{root}call"), post(call)).with_state(Arc::new(inspected))
+}
+
+async fn examples() -> Response {
+    let examples = throng_language::EXAMPLES
+        .iter()
+        .map(|it| serde_json::json!({"name": it.name, "about": it.about(), "source": it.source}));
+    json(StatusCode::OK, serde_json::Value::from_iter(examples).to_string())
 }
 
 #[derive(Deserialize)]
@@ -100,11 +112,13 @@ struct Call {
     method: String,
     #[serde(default)]
     params: UntypedMap,
+    /// The world that the page was showing.
+    epoch: Option<u64>,
 }
 
 /// Answers with the result, or with a refusal and a status that says whose it is.
 async fn call(State(inspected): State<Arc<Inspected>>, body: Bytes) -> Response {
-    let Call { method, params } = match serde_json::from_slice(&body) {
+    let Call { method, params, epoch } = match serde_json::from_slice(&body) {
         Ok(call) => call,
         Err(error) => {
             return refuse(StatusCode::BAD_REQUEST, Refusal::new(Code::Parse, error.to_string()));
@@ -114,7 +128,11 @@ async fn call(State(inspected): State<Arc<Inspected>>, body: Bytes) -> Response 
         let cause = format!("the inspector does not pass on {method:?}");
         return refuse(StatusCode::FORBIDDEN, Refusal::new(Code::Forbidden, cause));
     }
-    match inspected.relay().ask(&method, &params.0, REPLY_BYTES_MAX).await {
+    if params.0.contains_key("path") {
+        let cause = "path: the inspector touches no file";
+        return refuse(StatusCode::FORBIDDEN, Refusal::new(Code::Forbidden, cause));
+    }
+    match inspected.relay().ask(epoch, &method, &params.0, REPLY_BYTES_MAX).await {
         Ok(Relayed::Result(result)) => json(StatusCode::OK, result),
         Ok(Relayed::Refused(refusal)) => refuse(StatusCode::UNPROCESSABLE_ENTITY, refusal),
         Ok(Relayed::TooLong) => {
