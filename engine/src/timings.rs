@@ -13,7 +13,7 @@ const AVERAGED_TICKS: u32 = 120;
 pub struct Timing {
     /// The system or the stage.
     pub name: &'static str,
-    /// In the last tick that ran it.
+    /// In the last tick. It is 0 if that did not run it.
     pub last_ms: f64,
     /// Over the last hundred ticks or so.
     pub avg_ms: f64,
@@ -44,6 +44,9 @@ impl Timings {
 
     pub fn end_tick(&mut self) {
         let mut this_tick = std::mem::take(&mut self.this_tick);
+        let idle = self.stages.iter().map(|(it, _)| it.name);
+        let idle = Vec::from_iter(idle.filter(|name| this_tick.iter().all(|it| it.0 != *name)));
+        idle.into_iter().for_each(|name| self.record(name, 0.0));
         this_tick.drain(..).for_each(|(name, ms)| self.record(name, ms));
         self.this_tick = this_tick;
     }

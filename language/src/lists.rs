@@ -10,7 +10,6 @@ use throng_engine::{Error, Result, memory};
 const OVERHEAD_WORDS: usize = 12;
 /// So few are not worth a sweep.
 const GARBAGE_WORDS_MIN: usize = 1 << 18;
-const INDEX_BITS: u32 = (1 << 30) - 1;
 
 #[derive(Clone, Default)]
 pub struct List {
@@ -154,7 +153,8 @@ impl Lists {
 
     #[inline]
     pub fn get_mut(&mut self, handle: u32) -> Result<&mut List> {
-        let list = self.index(handle).and_then(|index| self.lists.get_mut(index)?.as_mut());
+        let index = self.index(handle);
+        let list = self.lists.get_mut(index).and_then(Option::as_mut);
         list.ok_or_else(|| Error::invalid("this list cannot be changed"))
     }
 
@@ -168,7 +168,7 @@ impl Lists {
     pub fn sweep(&mut self, roots: impl Iterator<Item = u32>) {
         let (mut is_used, mut found) = (vec![false; self.lists.len()], Vec::new());
         let mut mark = |word: u32, found: &mut Vec<u32>| {
-            if let Some(is_used @ false) = self.index(word).and_then(|it| is_used.get_mut(it)) {
+            if let Some(is_used @ false) = is_used.get_mut(self.index(word)) {
                 *is_used = true;
                 found.push(word);
             }
@@ -190,13 +190,14 @@ impl Lists {
     }
 
     #[inline]
-    fn get(&self, handle: u32) -> Option<&List> {
-        self.lists.get(self.index(handle)?)?.as_ref()
+    pub fn get(&self, handle: u32) -> Option<&List> {
+        self.lists.get(self.index(handle))?.as_ref()
     }
 
+    /// It is far past the end for another owner's handle.
     #[inline]
-    fn index(&self, handle: u32) -> Option<usize> {
-        (handle & !INDEX_BITS == self.owner as u32).then_some((handle & INDEX_BITS) as usize)
+    fn index(&self, handle: u32) -> usize {
+        (handle ^ self.owner as u32) as usize
     }
 
     #[inline]

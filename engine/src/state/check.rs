@@ -8,6 +8,7 @@ use crate::lanes::{self, LANES, Lanes, WordPack, splat};
 use crate::reflect::{Leaf, Number, Scalar};
 use crate::store::{BLOCK_ROWS, ComponentId, ComponentSet, Table, WordAddress};
 use rayon::prelude::*;
+use wide::u32x8;
 
 impl State {
     /// Checks one row as the wire would have, given that only `changed` was written.
@@ -82,6 +83,12 @@ impl State {
 /// Whether `leaf` admits what each of the first `rows` rows of `packs` holds.
 pub fn is_in_range(leaf: &Leaf, packs: &[WordPack], width: usize, rows: usize) -> bool {
     let groups = packs.chunks_exact(width).map(|group| &group[leaf.word..]);
+    let are_at_most = |max: u32| {
+        groups.clone().enumerate().all(|(group, packs)| {
+            let is_over = u32x8::from(packs[0]).simd_gt(u32x8::splat(max));
+            lanes::live_lanes(rows, group) & lanes::to_bits(bytemuck::cast(is_over)) == 0
+        })
+    };
     match &leaf.scalar {
         Scalar::Number(Number::F32, range) => {
             let (min, max) = (splat(*range.start() as f32), splat(*range.end() as f32));
@@ -94,6 +101,12 @@ pub fn is_in_range(leaf: &Leaf, packs: &[WordPack], width: usize, rows: usize) -
             let last =
                 groups.clone().nth(rows / LANES).map_or(!0, |it| lanes::to_bits(admitted(it)));
             whole.all() && lanes::live_lanes(rows, rows / LANES) & !last == 0
+        }
+        Scalar::Bool => are_at_most(1),
+        Scalar::Enum(names) => are_at_most(names.len() as u32 - 1),
+        Scalar::Color => are_at_most(0xff_ffff),
+        Scalar::Number(number @ (Number::I32 | Number::U32), range) if *range == number.range() => {
+            true
         }
         scalar => groups.enumerate().all(|(group, packs)| {
             let admits =

@@ -13,27 +13,34 @@ use crate::entity::EntityId;
 use crate::error::{Error, Fault, Result};
 use crate::store::{ComponentId, ComponentSet, Location};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 /// The room for undo is checked each time that this much has been edited.
 const UNCHECKED_WORDS_MAX: usize = 1 << 16;
 const UNSENT_EVENTS_MAX: usize = 4_000_000;
 
 impl State {
-    /// `records` has each component's, in the order of the set.
+    /// The records are in the order of the set. Geometry gets what comes with it at once.
     pub fn spawn_records(
         &mut self,
-        components: ComponentSet,
-        records: &[u32],
+        given: ComponentSet,
+        mut given_records: &[u32],
         origin: Origin,
     ) -> Result<EntityId> {
-        let mut rest = records;
-        for description in components.iter().map(|it| self.registry.description(it)) {
-            description
-                .check_words(0, rest.split_off(..description.words()).unwrap_or_default())?;
+        let (components, mut records) = (rules::completed(given), SmallVec::<[u32; 128]>::new());
+        for component in components.iter() {
+            let description = self.registry.description(component);
+            let record =
+                given.has(component).then(|| given_records.split_off(..description.words()));
+            let record = record.flatten().unwrap_or(&description.default);
+            if *record != *description.default {
+                description.check_words(0, record)?;
+            }
+            records.extend_from_slice(record);
         }
         self.check_room(components, 1)?;
         self.count_edit(0)?;
-        let entity = self.store.insert(None, components, records);
+        let entity = self.store.insert(None, components, &records);
         self.note_components(Edited { entity, origin, is_new: true }, components)?;
         Ok(entity)
     }
@@ -93,7 +100,7 @@ impl State {
                 return Err(Error::invalid(rules::TELEPORTED));
             }
         }
-        self.write_words(location, component, first, words, origin)
+        self.write_words((entity, location), component, first, words, origin)
     }
 
     /// Puts an entity at a position, even if it is a dynamic body or has no `Transform` yet.
@@ -102,7 +109,7 @@ impl State {
             let default = self.registry.description(Transform::ID).default.clone();
             self.add_record(entity, Transform::ID, &default, origin)?;
         }
-        self.write_words(self.locate(entity)?, Transform::ID, 0, position, origin)
+        self.write_words((entity, self.locate(entity)?), Transform::ID, 0, position, origin)
     }
 
     /// Sets a whole resource, which the world may have lacked.
@@ -221,7 +228,7 @@ impl State {
 
     fn write_words(
         &mut self,
-        location: Location,
+        (entity, location): (EntityId, Location),
         component: ComponentId,
         first: usize,
         words: &[u32],
@@ -230,19 +237,15 @@ impl State {
         let description = self.registry.description(component);
         description.check_words(first, words)?;
         self.count_edit(description.words())?;
-        self.store.write_words(location, component, first, words);
+        self.store.write_words((entity, location), component, first, words);
         let components = self.store.table(location.table).components();
         // No rule looks at a pose, but for the one on dynamic bodies.
         let is_pose = component == Transform::ID && first + words.len() <= Transform::POSE_WORDS;
         if !is_pose
             && (self.has_own_rule(component)
-                || rules::could_break(components, ComponentSet::of(&[component])))
+                || rules::could_break(components, ComponentSet::default().with(component)))
         {
-            self.unsettled.add(Edited {
-                entity: self.store.id(location),
-                origin,
-                is_new: false,
-            })?;
+            self.unsettled.add(Edited { entity, origin, is_new: false })?;
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ use legion::storage::{
     ArchetypeIndex, ArchetypeSource, ArchetypeWriter, ComponentSource, ComponentTypeId,
     EntityLayout, IntoComponentSource, PackedStorage,
 };
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::ptr::NonNull;
 
 /// One for each column that a layout may have.
@@ -40,7 +40,7 @@ fn marker_of(column: &ColumnType) -> ComponentTypeId {
 #[derive(Default)]
 pub struct Archetypes {
     tables: Vec<Table>,
-    by_components: HashMap<ComponentSet, TableId>,
+    by_components: FxHashMap<ComponentSet, TableId>,
     legion: legion::World,
 }
 
@@ -90,7 +90,7 @@ impl Archetypes {
             return id;
         }
         // legion grows a column to the exact size, so the headroom is ours to add.
-        let groups = missing.max(table.capacity() / 16).div_ceil(LANES);
+        let groups = missing.max(table.capacity() / 6).div_ceil(LANES);
         let columns: Vec<ColumnType> = layout.columns(components).collect();
         // The first group shows where each column is, while the rest has yet to be written.
         let first = ZeroedGroups { columns: &columns, room: groups, groups: 1 };

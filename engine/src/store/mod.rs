@@ -201,18 +201,18 @@ impl Store {
     }
 
     pub fn write(&mut self, location: Location, component: ComponentId, record: &[u32]) {
-        self.write_words(location, component, 0, record);
+        self.write_words((self.id(location), location), component, 0, record);
     }
 
     /// Overwrites a record from the word `first` on.
     pub fn write_words(
         &mut self,
-        location: Location,
+        (entity, location): (EntityId, Location),
         component: ComponentId,
         first: usize,
         words: &[u32],
     ) {
-        self.log(location, |log, table| log.add_value(table, location.row(), component));
+        self.log(location, |log, table| log.add_value(entity, table, location.row(), component));
         self.table_mut(location.table).write(component, location.row(), first, words);
     }
 

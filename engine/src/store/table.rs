@@ -152,12 +152,7 @@ impl Table {
         }
     }
 
-    /// The words of every column, the id's first.
-    pub(super) fn read_row(&self, row: usize) -> impl Iterator<Item = u32> {
-        self.columns.iter().flat_map(move |column| column.read(row))
-    }
-
-    /// Takes the words that [`Self::read_row`] gives. There must be room.
+    /// Takes the words of every column, the id's first. There must be room.
     pub(super) fn push_row(&mut self, words: impl IntoIterator<Item = u32>) -> usize {
         let (row, mut words) = (self.len(), words.into_iter());
         self.set_len(row + 1);

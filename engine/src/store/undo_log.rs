@@ -25,14 +25,19 @@ impl UndoLog {
 
     pub fn add_row(&mut self, table: &Table, location: Location) {
         self.entries.push(Inverse::RestoreRow(location));
-        self.words.extend(table.read_row(location.row()));
+        table.all_columns().iter().for_each(|it| self.words.extend(it.read(location.row())));
     }
 
-    pub fn add_value(&mut self, table: &Table, row: usize, component: ComponentId) {
-        let entity = table.id(row);
+    pub fn add_value(
+        &mut self,
+        entity: EntityId,
+        table: &Table,
+        row: usize,
+        component: ComponentId,
+    ) {
         if self.mark_value(entity, component) {
             self.entries.push(Inverse::RestoreValue(entity, component));
-            self.words.extend(table.read(component, row));
+            table.columns_of(component).iter().for_each(|it| self.words.extend(it.read(row)));
         }
     }
 
@@ -42,11 +47,16 @@ impl UndoLog {
     }
 
     /// Says whether this is the first write of the value since the last savepoint.
+    #[inline]
     fn mark_value(&mut self, entity: EntityId, component: ComponentId) -> bool {
         let (word, bit) = (entity.slot() as usize / 64, 1 << (entity.slot() % 64));
-        self.has_value.resize(self.has_value.len().max(component.index() + 1), Vec::new());
+        if self.has_value.len() <= component.index() {
+            self.has_value.resize(component.index() + 1, Vec::new());
+        }
         let bits = &mut self.has_value[component.index()];
-        bits.resize(bits.len().max(word + 1), 0);
+        if bits.len() <= word {
+            bits.resize(word + 1, 0);
+        }
         let is_first = bits[word] & bit == 0;
         bits[word] |= bit;
         is_first

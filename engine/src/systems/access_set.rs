@@ -17,6 +17,8 @@ pub struct AccessSet {
     pub(super) excluded: ComponentSet,
     /// If so, no column may change until the kernel has been through all.
     pub(super) reads_others: bool,
+    /// Whether the kernel itself keeps the values of types made at run time in range.
+    pub(super) checks_own_types: bool,
 }
 
 impl AccessSet {
@@ -28,6 +30,7 @@ impl AccessSet {
             required: ComponentSet::default(),
             excluded: ComponentSet::default(),
             reads_others: false,
+            checks_own_types: false,
         }
     }
 

@@ -43,7 +43,7 @@ impl<E: Send> Pass<'_, E> {
     pub fn run<R: Send>(self, state: &mut State, kernel: &Kernel<R, E>) -> Result<Vec<R>, Failure> {
         let tables: Vec<TableId> =
             state.store.tables().filter(|(_, it)| self.access.fits(it)).map(|(id, _)| id).collect();
-        let checks = self.access.written.iter().map(|it| ColumnCheck::new(&state.registry, *it));
+        let checks = self.access.written.iter().map(|it| ColumnCheck::new(self.access, *it));
         let Self { access, system, seed, deferred } = self;
         let runner = Runner {
             access,

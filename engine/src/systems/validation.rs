@@ -1,11 +1,12 @@
 //! Holds what a system wrote to the same rules as the wire.
 
+use super::access_set::AccessSet;
 use super::commands::Failure;
 use crate::components::{BodyKind, Builtin, RigidBody, Transform};
 use crate::error::Error;
 use crate::lanes::{LANES, WordPack};
 use crate::reflect::Leaf;
-use crate::state::{State, TypeRegistry, is_in_range, rules};
+use crate::state::{State, is_in_range, rules};
 use crate::store::{BLOCK_ROWS, ColumnKey, ComponentSet, OldBlock, Table, WordAddress};
 
 /// What can be told of one column by itself, eight rows at a time.
@@ -17,13 +18,15 @@ pub struct ColumnCheck {
 }
 
 impl ColumnCheck {
-    pub fn new(registry: &TypeRegistry, column: ColumnKey) -> Self {
-        let leaves =
-            registry.description(column.component).stored_leaves.iter().filter_map(|leaf| {
-                let WordAddress { column: home, word } =
-                    registry.layout().locate(column.component, leaf.word);
-                (home == column).then(|| Leaf { word, ..leaf.clone() })
-            });
+    pub fn new(access: &AccessSet, column: ColumnKey) -> Self {
+        let (registry, description) =
+            (&access.registry, access.registry.description(column.component));
+        let is_trusted = access.checks_own_types && description.type_id.is_none();
+        let leaves = description.stored_leaves.iter().filter_map(|leaf| {
+            let WordAddress { column: home, word } =
+                registry.layout().locate(column.component, leaf.word);
+            (home == column && !is_trusted).then(|| Leaf { word, ..leaf.clone() })
+        });
         let width = registry.layout().width(column);
         Self { column, width, leaves: leaves.collect() }
     }

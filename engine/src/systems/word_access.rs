@@ -2,7 +2,7 @@
 
 use super::access_set::{AccessSet, Block, Place};
 use crate::entity::EntityId;
-use crate::lanes::{LANES, WordPack};
+use crate::lanes::LANES;
 use crate::reflect::Texts;
 use crate::state::State;
 use crate::store::{ComponentId, ComponentSet, WordAddress};
@@ -15,7 +15,8 @@ pub struct WordAccess {
 }
 
 impl WordAccess {
-    /// A kernel that `reads_others` is given the whole state, as it was before the pass.
+    /// A kernel that `reads_others` is given the whole state, as it was before the pass. It
+    /// must write only finite numbers and valid values to a type that was made at run time.
     pub fn new(
         state: &State,
         [with, without]: [ComponentSet; 2],
@@ -24,6 +25,7 @@ impl WordAccess {
     ) -> Self {
         let mut columns = AccessSet::new(&state.registry);
         (columns.required, columns.excluded, columns.reads_others) = (with, without, reads_others);
+        columns.checks_own_types = true;
         let address = |&(component, word): &(ComponentId, usize)| -> WordAddress {
             state.store.layout().locate(component, word)
         };
@@ -42,21 +44,22 @@ impl WordAccess {
     #[inline]
     pub fn load(&self, block: &Block, nth: usize, first: usize, words: &mut [u32]) {
         let place = self.read[nth];
-        let groups = place.packs(block)[first / LANES * place.width..].chunks_exact(place.width);
-        words
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .zip(groups)
-            .for_each(|(to, from)| *to = from[place.word]);
+        let (packs, mut at) = (place.packs(block), first / LANES * place.width + place.word);
+        for to in words.as_chunks_mut().0 {
+            let Some(from) = packs.get(at) else { break };
+            (*to, at) = (*from, at + place.width);
+        }
     }
 
     /// The reverse, for the `nth` word that is written.
     #[inline]
     pub fn store(&self, block: &mut Block, nth: usize, first: usize, words: &[u32]) {
         let Place { column, width, word, .. } = self.written[nth];
-        let groups = block.written[column][first / LANES * width..].chunks_exact_mut(width);
-        groups.zip(words.as_chunks().0).for_each(|(to, from): (_, &WordPack)| to[word] = *from);
+        let (packs, mut at) = (&mut *block.written[column], first / LANES * width + word);
+        for from in words.as_chunks().0 {
+            let Some(to) = packs.get_mut(at) else { break };
+            (*to, at) = (*from, at + width);
+        }
     }
 }
 

@@ -2,8 +2,10 @@
 //!
 //! An op's results never share a register with its operands.
 
-use super::code::{Instr, Label, Reg, Routine};
+use super::instr::{Instr, Label, Reg};
 use super::lifetimes::lifetimes;
+use super::routine::Routine;
+use super::steps::steps;
 use super::unfinished::{Kind, Unfinished};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -53,11 +55,14 @@ pub fn allocate(mut unfinished: Unfinished) -> Routine {
     let Unfinished { inputs, outputs, mut prologue, mut body, labels, .. } = unfinished;
     prologue.iter_mut().chain(&mut body).for_each(|it| it.visit(|reg, _| *reg = place(*reg)));
     let is_read = |reg: &Reg| lifetimes[leaders[reg.index()]].reads > 0;
+    let labels = number_labels(&mut body, labels);
     Routine {
         inputs: inputs.iter().map(|it| is_read(it).then(|| place(*it))).collect(),
         outputs: outputs.into_iter().map(place).collect(),
-        labels: number_labels(&mut body, labels),
-        prologue,
+        call_steps: (body.len() + routine.constants.len() + inputs.len()) as u32,
+        prologue: steps(&prologue, 0),
+        steps: steps(&body, labels.len()),
+        labels,
         body,
         ..routine
     }

@@ -5,10 +5,11 @@
 //! all entities to the prologue.
 
 use super::allocation::allocate;
-use super::code::{Instr, Label, Reg, Request, Routine, Site};
-use super::op::Op;
+use super::instr::{Instr, Label, Reg, Request, Site};
+use super::op::{Op, Outcome};
 use super::optimize;
 use super::request::Action;
+use super::routine::Routine;
 use super::unfinished::{Kind, Register, Unfinished};
 use super::word::Word;
 use rustc_hash::FxHashMap;
@@ -83,7 +84,9 @@ impl Builder {
         if self.mode == Mode::Sequential {
             optimize::assign_directly(routine);
         }
-        allocate(self.routine)
+        let mut routine = allocate(self.routine);
+        routine.body.retain(|_| self.mode == Mode::Parallel);
+        routine
     }
 
     pub fn mode(&self) -> Mode {
@@ -166,6 +169,12 @@ impl Builder {
             })
         };
         variables.iter().map(read).collect()
+    }
+
+    /// From the variable itself, so that an op may have written there directly.
+    pub fn read_afresh(&mut self, variable: Reg) -> Reg {
+        self.values.remove(&variable);
+        self.read(&[variable])[0]
     }
 
     /// Whether `variable` is known to have this value already.
@@ -283,7 +292,8 @@ impl Builder {
         let from = std::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());
         if let Some(words) = self.values_of(operands) {
             let mut result = [0; 2];
-            if op.apply(|index| words[index], |index, word| result[index] = word) {
+            if op.apply(|index| words[index], |index, word| result[index] = word) != Outcome::Failed
+            {
                 return result.map(|word| self.constant(word));
             }
             self.complaint.get_or_insert_with(|| op.complaint(|index| words[index]));

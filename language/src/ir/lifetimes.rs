@@ -1,6 +1,6 @@
 //! Over which instructions each register holds a value that is still wanted.
 
-use super::code::{Instr, Use};
+use super::instr::{Instr, Use};
 use super::unfinished::Unfinished;
 
 /// Inputs are written at time 0, an instruction runs at its index plus 1, and then the outputs are

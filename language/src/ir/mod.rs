@@ -6,17 +6,21 @@
 
 mod allocation;
 mod builder;
-mod code;
+mod instr;
 mod lifetimes;
 mod math;
 mod op;
 mod optimize;
 mod request;
+mod routine;
+mod steps;
 mod unfinished;
 mod word;
 
 pub use builder::{Builder, Mode};
-pub use code::{Instr, Label, Reg, Request, Routine, Site};
-pub use op::{Op, mix};
+pub use instr::{Instr, Label, Reg, Request, Site};
+pub use op::{Op, Outcome, mix};
 pub use request::{Action, Edit, ListEdit, Question, RoutineId};
+pub use routine::Routine;
+pub use steps::{Control, Step};
 pub use word::{STRIP_LANES, Strip, Word};

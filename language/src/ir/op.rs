@@ -27,23 +27,27 @@ macro_rules! ops {
                 match self { $(Self::$name => <$result>::WORDS),* }
             }
 
+            pub fn gives_bool(self) -> bool {
+                match self { $(Self::$name => <$result>::read(&[]).as_bool().is_some()),* }
+            }
+
             pub fn may_fail(self) -> bool {
                 match self { $(Self::$name => false $(|| !$complaint.is_empty())?),* }
             }
 
-            /// For one entity. Says whether it succeeded.
+            /// For one entity.
             #[inline(always)]
-            pub fn apply(self, from: impl Fn(usize) -> u32, mut to: impl FnMut(usize, u32)) -> bool {
+            pub fn apply(self, from: impl Fn(usize) -> u32, mut to: impl FnMut(usize, u32)) -> Outcome {
                 let next = &mut in_turn(from);
                 match self {
                     $(Self::$name => {
                         $(let $operand = <$type>::take(next);)*
-                        $(let holds: bool = $holds; if !holds { return false; })?
+                        $(let holds: bool = $holds; if !holds { return Outcome::Failed; })?
                         let result: $result = $(if let false = $is_usual { $unusual } else)? { $value };
                         (0..<$result>::WORDS).for_each(|word| to(word, result.words()[word]));
+                        result.as_bool().map_or(Outcome::Done, Outcome::Bool)
                     })*
                 }
-                true
             }
 
             /// For a strip. Says whether every result is right; if not, [`Self::apply`] knows.
@@ -76,7 +80,15 @@ macro_rules! ops {
     };
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Failed,
+    Done,
+    Bool(bool),
+}
+
 ops! {
+    Copy(a: u32) -> u32 = a;
     Not(a: bool) -> bool = !a;
     And(a: u32, b: u32) -> u32 = a & b;
     Or(a: u32, b: u32) -> u32 = a | b;
@@ -259,10 +271,11 @@ fn each_lane<T: Word>(
     high: &mut Strip,
     op: impl Fn([u32; 4]) -> (T, bool),
 ) -> bool {
-    let mut wrong = 0;
+    // A count becomes vector code, where a flag may not.
+    let mut right = 0u32;
     for lane in 0..STRIP_LANES {
         let (result, is_right) = op([a.0[lane], b.0[lane], c.0[lane], d.0[lane]]);
-        wrong |= u32::from(!is_right).wrapping_neg();
+        right = right.wrapping_add(is_right.into());
         if T::WORDS > 0 {
             low.0[lane] = result.words()[0];
         }
@@ -270,5 +283,5 @@ fn each_lane<T: Word>(
             high.0[lane] = result.words()[1];
         }
     }
-    wrong == 0
+    right as usize == STRIP_LANES
 }

@@ -1,6 +1,6 @@
 //! Fewer instructions for the same results.
 
-use super::code::{Instr, Reg, Use};
+use super::instr::{Instr, Reg, Use};
 use super::lifetimes::lifetimes;
 use super::op::Op;
 use super::unfinished::{Kind, Unfinished};

@@ -1,6 +1,6 @@
 //! A routine whose registers are still as many as it has values.
 
-use super::code::{Instr, Reg};
+use super::instr::{Instr, Reg};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

@@ -1,5 +1,7 @@
 //! The operands of ops, to and from words.
 
+use std::any::Any;
+
 /// Entities that run each instruction together. Enough to hide the cost of choosing it, and few
 /// enough that sixty registers fit in the first cache.
 pub const STRIP_LANES: usize = 128;
@@ -9,7 +11,7 @@ pub const STRIP_LANES: usize = 128;
 #[repr(align(64))]
 pub struct Strip(pub [u32; STRIP_LANES]);
 
-pub trait Word: Copy {
+pub trait Word: Copy + Any {
     const WORDS: usize;
 
     fn take(next: &mut impl FnMut() -> u32) -> Self;
@@ -21,6 +23,11 @@ pub trait Word: Copy {
     fn read(words: &[u32]) -> Self {
         let mut words = words.iter().copied();
         Self::take(&mut || words.next().unwrap_or(0))
+    }
+
+    #[inline(always)]
+    fn as_bool(self) -> Option<bool> {
+        (&self as &dyn Any).downcast_ref().copied()
     }
 
     fn to_vec(self) -> Vec<u32> {

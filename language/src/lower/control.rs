@@ -47,7 +47,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn while_loop(&mut self, [condition, body]: &[Expr; 2], span: Span) {
-        self.in_loop(body, span, |it| it.value(condition)[0], |_, _| {});
+        let (exit, start) = (self.builder.label(), self.builder.begin_loop());
+        let goes_on = self.value(condition)[0];
+        self.builder.jump_if(goes_on, false, exit);
+        self.round(body, exit);
+        self.end_loop([start, exit], span);
     }
 
     pub(super) fn for_range(
@@ -58,21 +62,8 @@ impl Lowering<'_> {
         body: &Expr,
         span: Span,
     ) {
-        let [first, end] = ends.each_ref().map(|it| self.value(it)[0]);
-        let counter = self.builder.declare(&[first]);
-        let begin = |it: &mut Self| {
-            let index = it.builder.read(&counter);
-            it.bind(local, &index);
-            it.builder.op(if is_inclusive { Op::AtMostInt } else { Op::LessInt }, &[index[0], end])
-        };
-        self.in_loop(body, span, begin, |it, exit| {
-            let index = it.count(counter[0]);
-            // The end may be the largest `Int`.
-            if is_inclusive {
-                let is_last = it.builder.op(Op::Same, &[index, end]);
-                it.builder.jump_if(is_last, true, exit);
-            }
-        });
+        let ends = ends.each_ref().map(|it| self.value(it)[0]);
+        self.counting(ends, is_inclusive, body, span, |it, index| it.bind(local, &[index]));
     }
 
     pub(super) fn for_each(&mut self, local: LocalId, items: &Expr, body: &Expr, span: Span) {
@@ -87,45 +78,48 @@ impl Lowering<'_> {
             _ => (Place::value(&words, &items.ty), self.ask(Question::Length, &words, 1)[0]),
         };
         let zero = self.builder.constant(0u32);
-        let (counter, exit) = (self.builder.declare(&[zero]), self.builder.label());
-        let start = self.builder.begin_loop();
-        let index = self.builder.read(&counter)[0];
-        let has_item = self.builder.op(Op::LessInt, &[index, len]);
-        self.builder.jump_if(has_item, false, exit);
-        let item = self.item(items, index);
-        let item = self.read(&item);
-        self.bind(local, &item);
-        self.loop_body(body, span, [start, exit], |it, _| _ = it.count(counter[0]));
+        self.counting([zero, len], false, body, span, |it, index| {
+            let item = it.item(items, index);
+            let item = it.read(&item);
+            it.bind(local, &item);
+        });
     }
 
-    /// `begin` says whether there is another round, and `end` follows each.
-    fn in_loop(
+    /// `begin` is given each round's number.
+    fn counting(
         &mut self,
+        [first, end]: [Reg; 2],
+        is_inclusive: bool,
         body: &Expr,
         span: Span,
-        begin: impl FnOnce(&mut Self) -> Reg,
-        end: impl FnOnce(&mut Self, Label),
+        begin: impl FnOnce(&mut Self, Reg),
     ) {
-        let exit = self.builder.label();
-        let start = self.builder.begin_loop();
-        let goes_on = begin(self);
-        self.builder.jump_if(goes_on, false, exit);
-        self.loop_body(body, span, [start, exit], end);
+        let (exit, one) = (self.builder.label(), self.builder.constant(1u32));
+        let has_rounds =
+            self.builder.op(if is_inclusive { Op::AtMostInt } else { Op::LessInt }, &[first, end]);
+        self.builder.jump_if(has_rounds, false, exit);
+        // Past the largest `Int`, this and the counter both wrap round.
+        let end = if is_inclusive { self.builder.op(Op::Plus, &[end, one]) } else { end };
+        let (counter, start) = (self.builder.declare(&[first])[0], self.builder.begin_loop());
+        let index = self.builder.read(&[counter])[0];
+        begin(self, index);
+        self.round(body, exit);
+        self.count(counter);
+        let next = self.builder.read_afresh(counter);
+        let is_over = self.builder.op(Op::Same, &[next, end]);
+        self.builder.jump_if(is_over, true, exit);
+        self.end_loop([start, exit], span);
     }
 
-    fn loop_body(
-        &mut self,
-        body: &Expr,
-        span: Span,
-        [start, exit]: [Label; 2],
-        end: impl FnOnce(&mut Self, Label),
-    ) {
+    fn round(&mut self, body: &Expr, exit: Label) {
         let next = self.builder.label();
         self.loops.push(Loop { next, exit });
         self.value(body);
         self.loops.pop();
         self.builder.place(next);
-        end(self, exit);
+    }
+
+    fn end_loop(&mut self, [start, exit]: [Label; 2], span: Span) {
         self.builder.site = Site::at(span);
         self.builder.repeat(start);
         self.builder.place(exit);

@@ -1,5 +1,7 @@
 //! How many steps code may take.
 
+use super::trouble::Trouble;
+use crate::ir::Site;
 use crate::limits::*;
 use throng_engine::Error;
 
@@ -19,6 +21,12 @@ impl Budget {
 
     pub fn of_all(entities: usize) -> Self {
         Self { spent: 0, max: PARALLEL_STEPS_MAX + PARALLEL_STEPS_AN_ENTITY * entities as u64 }
+    }
+
+    #[inline(always)]
+    pub fn spend(&mut self, steps: u32, site: Site) -> Result<(), Trouble> {
+        self.spent += u64::from(steps);
+        if self.spent > self.max { Err(Trouble { site, error: self.exceeded() }) } else { Ok(()) }
     }
 
     #[cold]

@@ -81,6 +81,17 @@ impl<'a> Sequential<'a> {
 
 impl Host for WorldHost<'_> {
     #[inline(always)]
+    fn item(&self, list: u32, index: u32) -> Option<u32> {
+        let list = self.lists.get(list).or_else(|| self.running.lists.get(list))?;
+        list.words.get(index as usize).copied()
+    }
+
+    #[inline(always)]
+    fn item_mut(&mut self, list: u32, index: u32) -> Option<&mut u32> {
+        self.lists.get_mut(list).ok()?.words.get_mut(index as usize)
+    }
+
+    #[inline(always)]
     fn serve(&mut self, operands: &mut Registers) -> Result<u32> {
         match operands.action() {
             Action::Ask(question) => {

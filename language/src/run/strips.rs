@@ -8,7 +8,7 @@ use super::budget::Budget;
 use super::operands::Operands;
 use super::scalar::blamed;
 use super::trouble::Trouble;
-use crate::ir::{Instr, Op, Reg, Request, Routine, STRIP_LANES, Site, Strip};
+use crate::ir::{Instr, Op, Outcome, Reg, Request, Routine, STRIP_LANES, Site, Strip};
 use crate::limits::ENTITY_STEPS_MAX;
 use bytemuck::cast;
 use throng_engine::{Error, Result};
@@ -162,7 +162,9 @@ impl Strips {
         for lane in set_lanes(self.active) {
             let words = from.map(|it| self.registers[it.index()].0[lane]);
             let write = |index: usize, word| self.registers[to[index].index()].0[lane] = word;
-            if !op.apply(|index| words[index], write) && self.active >> lane & 1 == 1 {
+            if op.apply(|index| words[index], write) == Outcome::Failed
+                && self.active >> lane & 1 == 1
+            {
                 self.fail(
                     lane,
                     Trouble { site, error: Error::invalid(op.complaint(|index| words[index])) },

@@ -1,4 +1,4 @@
-//! Instructions and routines.
+//! Instructions.
 
 use super::op::Op;
 use super::request::Action;
@@ -66,23 +66,6 @@ pub struct Request {
     pub from: Vec<Reg>,
     pub to: Vec<Reg>,
     pub site: Site,
-}
-
-#[derive(Debug, Default)]
-pub struct Routine {
-    /// The values of the first registers.
-    pub constants: Vec<u32>,
-    /// Works out what is the same for every entity, in the registers that follow the constants.
-    pub prologue: Vec<Instr>,
-    /// How many registers the constants and the prologue fill.
-    pub uniforms: usize,
-    pub registers: usize,
-    /// For each word that it is given, the register for it, if it is ever read.
-    pub inputs: Vec<Option<Reg>>,
-    pub outputs: Vec<Reg>,
-    pub body: Vec<Instr>,
-    /// Where in the body each label is. They are numbered in that order.
-    pub labels: Vec<u32>,
 }
 
 impl Reg {
