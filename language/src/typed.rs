@@ -59,6 +59,8 @@ pub struct Function {
     pub receiver: Option<LocalId>,
     pub parameters: Vec<LocalId>,
     pub body: Expr,
+    /// How many expressions its body has.
+    pub size: usize,
     pub changes_self: bool,
     /// Whether a function value may name it.
     pub is_value: bool,

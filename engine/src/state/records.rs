@@ -73,7 +73,7 @@ impl State {
     }
 
     /// It is an error if the entity lacks it.
-    #[inline]
+    #[inline(always)]
     pub fn record(&self, entity: EntityId, component: ComponentId) -> Result<Record<'_>> {
         let location = self.locate_with(entity, component)?;
         let columns = self.store.table(location.table).columns_of(component);

@@ -69,9 +69,9 @@ const RULES: [Rule; 4] = [
 
 /// Whether new values in `changed` could break a rule for an entity with these `components`.
 pub fn could_break(components: ComponentSet, changed: ComponentSet) -> bool {
-    let ruled =
+    const RULED: ComponentSet =
         COLLIDING.union(ComponentSet::of(&[Button::ID, Slider::ID, Force::ID, Impulse::ID]));
-    components.has_any(ruled) && RULES.iter().any(|(involved, _)| involved.has_any(changed))
+    components.has_any(RULED) && RULES.iter().any(|(involved, _)| involved.has_any(changed))
 }
 
 impl EntityView<'_> {

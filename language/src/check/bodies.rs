@@ -43,6 +43,7 @@ impl<'a> Checker<'a> {
             receiver: None,
             parameters: Vec::new(),
             body: Expr::broken(function.body.span),
+            size: 0,
             changes_self: false,
             is_value: false,
         });
@@ -68,6 +69,7 @@ impl<'a> Checker<'a> {
             let function = &mut it.model.functions[id.0];
             (function.receiver, function.parameters) = (receiver, parameters);
             it.model.functions[id.0].body = it.whole_body(&written.body, &signature.result);
+            it.model.functions[id.0].size = it.body.expressions;
         });
     }
 

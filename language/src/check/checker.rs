@@ -69,6 +69,8 @@ pub struct Body {
     pub block_end: u32,
     /// The lowest number of any local that has been read.
     pub oldest_read: usize,
+    /// How many have been checked.
+    pub expressions: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -36,6 +36,7 @@ impl Checker<'_> {
     /// Its type may differ from the one that is wanted.
     pub(super) fn expression(&mut self, written: &tree::Expr, want: Want) -> Expr {
         let (span, hint) = (written.span, if let Want::Type(ty) = want { Some(ty) } else { None });
+        self.body.expressions += 1;
         match &written.kind {
             Written::Broken => Expr::broken(span),
             Written::Unit => Expr::unit(span),

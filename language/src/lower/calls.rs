@@ -2,6 +2,7 @@
 
 use super::lowering::{Callee, Frame, Lowering, OnError, Place, Root, Stored};
 use crate::ir::{Action, Op, Reg, Routine, RoutineId, Site};
+use crate::limits::LOWERING_STEPS_MAX;
 use crate::problem::Problem;
 use crate::source::Span;
 use crate::typed::{Expr, ExprKind, FunctionId};
@@ -68,8 +69,25 @@ impl Lowering<'_> {
         }
         match self.is_parallel() {
             true => self.inline(id, receiver, arguments, span, on_error),
+            false if self.is_worth_inlining(id) => {
+                // It may be the very function that is being written.
+                let own = (self.frames[0].function == Some(id)).then(|| self.locals.clone());
+                let result = self.body(id, receiver, arguments, on_error);
+                self.locals.extend(own.into_iter().flatten());
+                result
+            }
             false => self.call_routine(id, receiver, arguments),
         }
+    }
+
+    /// In sequential code: a small function, one level deep, where the call may be made often.
+    fn is_worth_inlining(&self, id: FunctionId) -> bool {
+        const SIZE_MAX: usize = 48;
+        let [outermost] = &self.frames[..] else { return false };
+        let is_repeated = outermost.function.is_some() || !self.loops.is_empty();
+        is_repeated
+            && self.model.functions[id.0].size <= SIZE_MAX
+            && self.output.steps < LOWERING_STEPS_MAX / 8
     }
 
     /// Tries each function of that type which the program takes as a value.

@@ -75,21 +75,20 @@ impl ListEditor<'_> {
                 })?
             }
             ListEdit::Sort(item) => {
-                let (leaves, texts) = (item.leaves(Storage::Plain), self.state.texts());
-                steps = self.rearrange(operands.get(0), |items| {
-                    items.sort_by(|a, b| {
-                        let mut orders = leaves.iter().map(|leaf| compare(leaf, a, b, texts));
-                        orders.find(|it| it.is_ne()).unwrap_or(Ordering::Equal)
-                    });
-                })? * 32;
+                steps = 32 * self.sort(operands.get(0), &item.leaves(Storage::Plain))?;
                 operands.get(0)
             }
             ListEdit::Shuffle => {
                 let mut random = Random::keyed(&[draw().into(), draw().into()]);
-                steps = self.rearrange(operands.get(0), |items| {
-                    (1..items.len())
-                        .for_each(|last| items.swap(last, random.below(last as u64 + 1) as usize));
-                })? * 8;
+                let list = self.lists.get_mut(operands.get(0))?;
+                let width = list.width();
+                for last in 1..list.len {
+                    let other = random.below(last as u64 + 1) as usize;
+                    (0..width).for_each(|word| {
+                        list.words.swap(last * width + word, other * width + word)
+                    });
+                }
+                steps = 8 * list.len;
                 operands.get(0)
             }
             ListEdit::Push | ListEdit::Pop | ListEdit::Put { .. } => {
@@ -101,14 +100,17 @@ impl ListEditor<'_> {
     }
 
     /// Returns its length.
-    fn rearrange(&mut self, handle: u32, arrange: impl FnOnce(&mut [&[u32]])) -> Result<usize> {
+    fn sort(&mut self, handle: u32, leaves: &[Leaf]) -> Result<usize> {
         let list = self.lists.get_mut(handle)?;
         // The items, half as many again while they are sorted, and their words in the new order.
         throng_engine::memory::claim(
             2 * list.len * size_of::<&[u32]>() + size_of_val(&*list.words),
         )?;
         let mut items = Vec::from_iter(list.items());
-        arrange(&mut items);
+        items.sort_by(|a, b| {
+            let mut orders = leaves.iter().map(|leaf| compare(leaf, a, b, self.state.texts()));
+            orders.find(|it| it.is_ne()).unwrap_or(Ordering::Equal)
+        });
         list.words = items.concat();
         Ok(list.len)
     }

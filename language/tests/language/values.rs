@@ -141,3 +141,22 @@ fn functions_recurse_return_errors_and_are_values() {
         "m.kj:2:6: no",
     );
 }
+
+#[test]
+fn a_small_function_in_a_loop_does_what_it_does_elsewhere() {
+    let functions = "
+        type T { n: Int; func up(by: Int) -> Res[Int, DataError] { self.n += by; if self.n > 2 { ret Err(\"high\"); } Ok(self.n) } }
+        func grown(mut l: List[Int]) -> List[Int] { l.push(l.len()); l }
+        func digits(mut n: Int) -> Int { let last = n % 10; n = div(n, 10); if n == 0 { last } else { digits(n) + last + n * 0 } }";
+    let body = "let mut t = T {}; let l = [1]; let e = spawn(T { n: 1 });
+        print(t.up(2), t.up(t.n), t, grown(grown(l)), l, digits(98765), bind[T](e).up(1), get[T](e));";
+    for source in [format!("{functions} {body}"), format!("{functions} for i in 0..1 {{ {body} }}")]
+    {
+        assert_eq!(
+            output(&source, 0),
+            "Ok(2) Err(\"high\") T { n: 4 } [1, 1, 2] [1] 35 Ok(2) T { n: 2 }"
+        );
+    }
+    let last = "for i in 2147483646..=2147483647 { print(i); } for i in 1..1 { print(i); } for i in 1..=0 { print(i); }";
+    assert_eq!(output(last, 0), "2147483646|2147483647");
+}
