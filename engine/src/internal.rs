@@ -25,3 +25,9 @@ pub use crate::random::hash_text;
 pub use crate::reflect::euler;
 pub use crate::store::{ComponentId, ComponentSet};
 pub use crate::systems::{Block, WordAccess};
+
+pub use crate::lanes::{LANES, WordPack};
+pub use crate::space::{
+    Buckets, Buffer, CellIndex, Entry, PIECE_ENTRIES, Places, Reach, tests_max,
+};
+pub use crate::state::{Filing, Grid, LiveIndex, MemberWord, Members, Nearby, WordColumn};

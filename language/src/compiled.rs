@@ -1,7 +1,8 @@
 //! A program that is ready to run.
 
-use crate::ir::{Routine, RoutineId, Site};
+use crate::ir::{Routine, RoutineId, Search, Site};
 use crate::types::Type;
+use std::sync::Arc;
 use throng_engine::internal::{ComponentId, ComponentSet};
 
 /// The id that `spawn` gives in a parallel system has this high word. Its low word has the top bit
@@ -25,6 +26,19 @@ pub struct Effect {
     pub kind: EffectKind,
     /// Where among its words there are ids, which may be provisional.
     pub id_words: Vec<usize>,
+    /// If it is added up as the system runs, in place of being kept.
+    pub sum: Option<Sum>,
+}
+
+/// A term of an `Int` of a resource.
+#[derive(Clone, Copy)]
+pub struct Sum {
+    pub resource: usize,
+    pub word: usize,
+    pub sign: i64,
+    /// Or else it is the effect's one word.
+    pub constant: Option<u32>,
+    pub site: Site,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +49,8 @@ pub enum EffectKind {
     Despawn,
     OnEntity,
     OnWorld,
+    /// Its words are the target and the claimant.
+    Claim,
 }
 
 /// A top-level `let`.
@@ -77,6 +93,10 @@ pub struct Parallel {
     /// Where the ids among those that are written start.
     pub written_ids: Vec<OwnWord>,
     pub reads_others: bool,
+    /// By their numbers.
+    pub searches: Vec<Arc<Search>>,
+    pub claims: bool,
+    pub casts_rays: bool,
 }
 
 pub struct Export {

@@ -15,7 +15,8 @@ macro_rules! examples {
 }
 
 /// The simplest come first.
-pub const EXAMPLES: &[Example] = examples!["counter", "kettle", "spinners", "jump"];
+pub const EXAMPLES: &[Example] =
+    examples!["counter", "kettle", "spinners", "jump", "flocking", "life"];
 
 impl Example {
     /// The comment on its first line.

@@ -1,7 +1,7 @@
 //! The built-in functions, as the documentation lists them.
 
 use crate::builtins::{self, Form};
-use crate::check::WORLD_CALLS;
+use crate::check::{SEARCHES, WORLD_CALLS};
 
 /// How each is called, and what it does.
 pub fn builtin_functions() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -9,6 +9,7 @@ pub fn builtin_functions() -> impl Iterator<Item = (&'static str, &'static str)>
     of_values
         .map(|it| (it.usage, it.about))
         .chain(WORLD_CALLS.iter().map(|it| (it.usage, it.about)))
+        .chain(SEARCHES.map(|(_, usage, about)| (usage, about)))
 }
 
 /// The whole language on a few pages, for a reader that has no access to the manual.

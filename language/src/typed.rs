@@ -2,7 +2,7 @@
 //! `match` has become a chain of `if`s.
 
 use crate::builtins::Overload;
-use crate::ir::{Edit, ListEdit, Op, Question};
+use crate::ir::{Edit, ListEdit, Op, Question, SearchKind};
 use crate::source::Span;
 use crate::types::{Field, Signature, Structure, Type};
 use std::sync::Arc;
@@ -133,6 +133,13 @@ pub enum ExprKind {
     Edit(Edit, Vec<Expr>),
     /// Its components are in the order written.
     Spawn(Vec<(ComponentId, Expr)>),
+    /// The width, the height and whether it wraps, and the same.
+    Grid(Vec<Expr>, Vec<(ComponentId, Expr)>),
+    /// Of the entity that a parallel system is running for.
+    Asker(Asker),
+    Claim(Box<Expr>),
+    Held(Box<Expr>),
+    Offset(Box<[Expr; 2]>),
     /// Makes a list that owns these values.
     NewList(ListEdit, Vec<Expr>),
     /// Changes the list in a place, which comes first.
@@ -178,13 +185,38 @@ pub enum ExprKind {
         items: Box<Expr>,
         body: Box<Expr>,
     },
+    /// The local is a struct with the id, then what the kind has, and then these components.
+    ForFound {
+        local: LocalId,
+        search: Box<Found>,
+        body: Box<Expr>,
+    },
     Break,
     Continue,
     Return(Box<Expr>),
 }
 
+#[derive(Clone, Copy)]
+pub enum Asker {
+    Id,
+    /// In sequential code, `none`.
+    IdIfAny,
+    Position,
+    /// The cell that it is or stands in, or else itself.
+    Place,
+}
+
+pub struct Found {
+    pub kind: SearchKind,
+    pub required: ComponentSet,
+    pub components: Vec<(ComponentId, Type)>,
+    pub arguments: Vec<Expr>,
+}
+
 /// What `+=` and its kin make of a place's old value and their right side.
 pub struct Update {
+    /// If it adds an `Int` to an `Int`, 1, and if it takes one away, -1.
+    pub sign: Option<i64>,
     pub old: LocalId,
     pub operand: LocalId,
     pub result: Expr,

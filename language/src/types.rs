@@ -284,15 +284,18 @@ impl Leaf {
 impl Structure {
     /// `DataError`, whose words are those of its message.
     pub fn data_error() -> Self {
-        let message = Field::plain("message", Type::String, 0);
-        Self {
-            name: "DataError".into(),
-            fields: vec![message],
-            default: vec![0],
-            home: Home::Nowhere,
-            depth: 1,
-            is_bare: false,
+        Self::plain("DataError", [("message", Type::String)])
+    }
+
+    /// One that the world does not keep.
+    pub fn plain<'n>(name: &str, parts: impl IntoIterator<Item = (&'n str, Type)>) -> Self {
+        let (mut fields, mut default) = (Vec::new(), Vec::new());
+        for (name, ty) in parts {
+            fields.push(Field::plain(name, ty.clone(), default.len()));
+            default.extend(ty.zero());
         }
+        let depth = 1 + fields.iter().map(|it| it.ty.depth()).max().unwrap_or(0);
+        Self { name: name.into(), fields, default, home: Home::Nowhere, depth, is_bare: false }
     }
 
     /// Those with words of their own.

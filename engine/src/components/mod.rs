@@ -4,6 +4,7 @@
 mod body;
 mod bounds;
 mod builtin;
+mod cell;
 mod collider;
 mod colliders;
 mod contact_events;
@@ -18,6 +19,7 @@ mod transform;
 pub use body::{BodyKind, Force, Impulse, Physics, RigidBody};
 pub use bounds::{Bounds, BoundsMode};
 pub use builtin::{Builtin, word_in};
+pub use cell::Cell;
 pub use collider::{Collider, ColliderKind};
 pub use colliders::{BoundingSpheres, COLLIDING, Colliders, stored_pose, stored_velocities};
 pub use contact_events::{ContactEnded, ContactStarted};
@@ -47,5 +49,5 @@ macro_rules! builtins {
 
 builtins!(
     Transform, Sphere, Cuboid, Material, Tag, Model, Motion, Collider, RigidBody, Force, Impulse,
-    Button, Slider, Capsule, Joint
+    Button, Slider, Capsule, Joint, Cell
 );

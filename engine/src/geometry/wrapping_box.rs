@@ -31,6 +31,16 @@ impl WrappingBox {
         (point.cmpge(self.min) & point.cmple(self.max)).all()
     }
 
+    /// [`Self::offsets`] to one point, bit for bit.
+    #[inline]
+    pub fn offset(&self, from: Vec3, to: Vec3) -> Vec3 {
+        if self.contains(from) && self.contains(to) {
+            self.wrap.shortest(to - from)
+        } else {
+            to - from
+        }
+    }
+
     /// From one point to each of eight: the short way round where both are inside, and otherwise
     /// straight.
     #[inline(always)]

@@ -72,6 +72,11 @@ impl Raycast {
         caster.cast(origin, direction, exclude, None, &mut Budget::default().meter())
     }
 
+    /// Builds the index now, if so many rays are worth it.
+    pub fn expect(state: &State, rays: usize) -> Result<()> {
+        state.indexes.solids(&state.store, rays).map(drop)
+    }
+
     /// A ray from each of `origins`. The other lists have an item for each.
     pub fn many(
         self,

@@ -23,6 +23,11 @@ impl Sampler {
     }
 
     #[inline(always)]
+    pub fn picks_one(self, slot: u32) -> bool {
+        slot.wrapping_mul(Self::GOLDEN_RATIO) <= self.hash_max
+    }
+
+    #[inline(always)]
     pub fn picks(self, slots: &WordPack) -> LaneBits {
         let hashes = u32x8::from_array(*slots) * u32x8::splat(Self::GOLDEN_RATIO);
         lanes::to_bits(bytemuck::cast(hashes.simd_le(u32x8::splat(self.hash_max))))

@@ -9,7 +9,11 @@ use std::ops::Range;
 const DENSE_NEIGHBOURS: f64 = 200.0;
 
 /// Cells that follow each other along the first axis have consecutive indices.
-pub struct Torus([Axis; 3]);
+pub struct Torus {
+    axes: [Axis; 3],
+    /// About the range that it suits.
+    edge: f32,
+}
 
 #[derive(Clone, Copy)]
 struct Axis {
@@ -21,8 +25,10 @@ struct Axis {
 }
 
 impl Torus {
-    /// For searches within `range` among `count` points, of which these are a `sample`.
-    pub fn new(sample: &[Vec3], count: usize, range: f32, wrap: &Wrap) -> Self {
+    /// For searches within `range` among `count` points, of which these are a `sample`. With no
+    /// range, it suits one that reaches a dozen or two of them.
+    pub fn new(sample: &[Vec3], count: usize, range: Option<f32>, wrap: &Wrap) -> Self {
+        let range = range.unwrap_or_else(|| 2.5 * Self::new(sample, count, Some(0.0), wrap).edge);
         let size = range.clamp(1e-6, 1e30);
         let Spread { center, extent } = Spread::of(sample, size);
         let (period, range) = (wrap.fold(extent).as_dvec3(), f64::from(size));
@@ -40,7 +46,7 @@ impl Torus {
         while cells(edge).iter().product::<f64>() > (4 * count + 64) as f64 {
             edge *= 1.25;
         }
-        Self([0, 1, 2].map(|rank| {
+        let axes = [0, 1, 2].map(|rank| {
             let (index, cells) = (order[rank], cells(edge)[rank]);
             let width = period[index] / cells;
             Axis {
@@ -50,16 +56,25 @@ impl Torus {
                 cells_a_metre: width.recip(),
                 cells: cells as usize,
             }
-        }))
+        });
+        Self { axes, edge: edge as f32 }
+    }
+
+    /// Radii for a search of the `k` nearest. The last is `range`.
+    pub fn widening(&self, k: usize, range: f32) -> impl Iterator<Item = f32> {
+        let whole = self.axes.iter().map(|it| it.width * it.cells as f64).sum::<f64>() as f32;
+        let first = self.edge * (0.3 + k as f32 / 12.0).sqrt();
+        let short = std::iter::successors(Some(first), |it| Some(it * 2.0));
+        short.take_while(move |it| *it < range.min(whole)).chain([range])
     }
 
     pub fn cells(&self) -> usize {
-        self.0.iter().map(|axis| axis.cells).product()
+        self.axes.iter().map(|axis| axis.cells).product()
     }
 
     #[inline]
     pub fn cell_of(&self, point: Vec3) -> usize {
-        self.0
+        self.axes
             .iter()
             .rfold(0, |cell, axis| cell * axis.cells + axis.fold(axis.cell(axis.offset(point))))
     }
@@ -67,7 +82,7 @@ impl Torus {
     /// Visits runs of cells that between them cover a ball, and no cell twice.
     #[inline(always)]
     pub fn cover(&self, center: Vec3, radius: f64, mut visit: impl FnMut(Range<usize>)) {
-        let [along, second, third] = &self.0;
+        let [along, second, third] = &self.axes;
         for (layer, depth) in third.crossing(center, radius) {
             for (row, height) in second.crossing(center, radius) {
                 let chord_squared = radius * radius - depth * depth - height * height;

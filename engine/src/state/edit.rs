@@ -140,6 +140,7 @@ impl State {
         if !table.has(component) {
             return Ok(false);
         }
+        rules::check_not_cell(table.components())?;
         let components = table.components().without(component);
         rules::check_components(&self.registry, components)?;
         let record = &|component, out: &mut [u32]| table.read_into(component, location.row(), out);
@@ -169,7 +170,9 @@ impl State {
             true => table.read_into(component, location.row(), out),
             false => out.copy_from_slice(&self.registry.description(component).default),
         };
+        rules::check_spawn(ComponentSet::default().with(component))?;
         if is_new {
+            rules::check_not_cell(table.components())?;
             rules::check_components(&self.registry, components)?;
         }
         match change {

@@ -10,9 +10,12 @@ mod dangling;
 mod edit;
 mod events;
 mod feeds;
+mod grid;
 mod hash;
 mod indexes;
 mod lazy_index;
+mod live_index;
+mod members;
 mod output;
 mod precision;
 mod program;
@@ -34,8 +37,11 @@ pub use check::is_in_range;
 pub use edit::EditOptions;
 pub use events::{EventType, Subscription, TakenEvents};
 pub use feeds::Event;
+pub use grid::Grid;
 pub use indexes::{Indexes, placed_count, points_of};
 pub use lazy_index::Index;
+pub use live_index::{Filing, LiveIndex, Nearby};
+pub use members::{MemberWord, Members, WordColumn};
 pub use precision::Provenance;
 pub use program::{Origin, Output, ProgramState, SavedProgram};
 pub use records::ResourceRecords;
@@ -47,6 +53,7 @@ use crate::error::{Error, Result};
 use crate::reflect::Texts;
 use crate::store::{ComponentId, Location, Slots, Store};
 use feeds::Feeds;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use unsettled::Unsettled;
 
@@ -68,6 +75,8 @@ pub struct State {
     program: Option<Arc<dyn ProgramState>>,
     output: Output,
     unsettled: Unsettled,
+    /// What each winner of a program's last claims has won. It lasts for part of one tick.
+    pub wins: FxHashMap<EntityId, EntityId>,
 }
 
 impl State {
@@ -91,6 +100,7 @@ impl State {
             program: None,
             output: Output::default(),
             unsettled: Unsettled::default(),
+            wins: FxHashMap::default(),
             registry,
         }
     }
@@ -143,6 +153,7 @@ impl Clone for State {
             program: self.program.clone(),
             output: Output::default(),
             unsettled: Unsettled::default(),
+            wins: FxHashMap::default(),
             ..*self
         }
     }

@@ -38,6 +38,7 @@ impl State {
             }
             records.extend_from_slice(record);
         }
+        rules::check_spawn(given)?;
         self.check_room(components, 1)?;
         self.count_edit(0)?;
         let entity = self.store.insert(None, components, &records);
@@ -48,6 +49,7 @@ impl State {
     /// Removes an entity.
     pub fn despawn_if_alive(&mut self, entity: EntityId) -> Result<()> {
         let Some(location) = self.store.locate(entity) else { return Ok(()) };
+        rules::check_not_cell(self.store.table(location.table).components())?;
         self.count_edit(self.store.table(location.table).width())?;
         self.store.remove(location);
         Ok(())
@@ -220,6 +222,8 @@ impl State {
         if components == table.components() {
             return Ok(());
         }
+        rules::check_not_cell(table.components())?;
+        rules::check_spawn(components)?;
         self.count_edit(table.width())?;
         self.store.claim_rows(components, 1)?;
         self.store.reshape(location, components, |_| record);
@@ -236,6 +240,7 @@ impl State {
     ) -> Result<()> {
         let description = self.registry.description(component);
         description.check_words(first, words)?;
+        rules::check_spawn(ComponentSet::default().with(component))?;
         self.count_edit(description.words())?;
         self.store.write_words((entity, location), component, first, words);
         let components = self.store.table(location.table).components();

@@ -1,12 +1,14 @@
 //! Reading components and resources as words, for code that has no Rust types for them.
 
 use super::State;
+use crate::components::Bounds;
 use crate::entity::EntityId;
 use crate::error::Result;
 use crate::memory;
 use crate::reflect::Texts;
 use crate::store::{Column, ComponentId, ComponentSet, Table};
 use rayon::prelude::*;
+use std::any::TypeId;
 
 /// Each resource's record, in the registry's order.
 pub type ResourceRecords = [Option<Box<[u32]>>];
@@ -53,6 +55,16 @@ impl State {
     #[inline]
     pub fn resource_records(&self) -> &ResourceRecords {
         &self.resources
+    }
+
+    /// If the world has any.
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.get_resource()
+    }
+
+    /// Whether this is their place among the resources.
+    pub fn is_bounds(&self, resource: usize) -> bool {
+        self.registry.resources()[resource].description.type_id == Some(TypeId::of::<Bounds>())
     }
 
     /// How many entities there are.

@@ -3,7 +3,7 @@
 
 use super::registry::{ActionKind, TypeRegistry};
 use crate::components::{
-    BodyKind, Builtin, Button, COLLIDING, Capsule, Collider, ColliderKind, Force, GEOMETRY,
+    BodyKind, Builtin, Button, COLLIDING, Capsule, Cell, Collider, ColliderKind, Force, GEOMETRY,
     Impulse, Material, RigidBody, Slider, Sphere, Transform,
 };
 use crate::error::{Error, Result};
@@ -44,6 +44,24 @@ pub fn check_components(registry: &TypeRegistry, components: ComponentSet) -> Re
     }
     match components.has(RigidBody::ID) && !components.has_any(GEOMETRY) {
         true => Err(needs_shape(registry, "a RigidBody")),
+        false => Ok(()),
+    }
+}
+
+/// For an entity that is to be despawned, or to have other components.
+pub fn check_not_cell(components: ComponentSet) -> Result<()> {
+    match components.has(Cell::ID) {
+        true => Err(Error::invalid(
+            "a cell of the grid cannot be despawned, or gain or lose a component",
+        )),
+        false => Ok(()),
+    }
+}
+
+/// For components that are to be spawned, added or changed.
+pub fn check_spawn(components: ComponentSet) -> Result<()> {
+    match components.has(Cell::ID) {
+        true => Err(Error::invalid("a Cell is made only by a program's `grid`, and never changes")),
         false => Ok(()),
     }
 }

@@ -60,7 +60,7 @@ impl State {
     }
 
     pub(crate) fn despawn(&mut self, entity: EntityId) -> bool {
-        let location = self.store.locate(entity);
+        let location = self.store.locate(entity).filter(|_| self.check_not_cell(entity).is_ok());
         location.into_iter().for_each(|location| self.store.remove(location));
         self.clean_up();
         location.is_some()
@@ -68,6 +68,9 @@ impl State {
 
     /// Each of `entities` exists, and comes once.
     pub(crate) fn despawn_each(&mut self, entities: &[EntityId]) -> Result<()> {
+        if self.store.tables().any(|(_, it)| it.has(Self::CELL)) {
+            entities.iter().try_for_each(|it| self.check_not_cell(*it))?;
+        }
         let widest = self.store.tables().map(|(_, table)| table.width()).max();
         self.check_undo_room(entities.len(), widest.unwrap_or(0))?;
         // From the end, where no other row has to move into the gap.
@@ -127,6 +130,8 @@ impl State {
         layout: &SpawnLayout,
         fill: impl FnOnce(&mut [u32], &Texts),
     ) -> Result<EntityId> {
+        // A scene of a world with a grid names each cell's id.
+        id.map_or_else(|| rules::check_spawn(layout.components), |_| Ok(()))?;
         self.check_room(layout.components, 1)?;
         let mut records = layout.defaults.clone();
         fill(&mut records, &self.texts);
@@ -141,6 +146,7 @@ impl State {
         count: usize,
         fill: impl Fn(usize, &mut [u32], &Texts) + Sync,
     ) -> Result<Vec<EntityId>> {
+        rules::check_spawn(layout.components)?;
         self.check_room(layout.components, count)?;
         self.check_undo_room(count, 0)?;
         let Self { store, registry, texts, .. } = self;

@@ -29,4 +29,8 @@ impl Stamp {
         });
         Self { epoch: store.epoch, revisions: revisions.collect() }
     }
+
+    pub fn has_tables_of(&self, other: &Self) -> bool {
+        self.revisions.iter().map(|it| it.0).eq(other.revisions.iter().map(|it| it.0))
+    }
 }

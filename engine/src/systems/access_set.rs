@@ -105,6 +105,8 @@ impl AccessSet {
 /// One block's share of the declared columns.
 pub struct Block<'a> {
     pub(super) rows: usize,
+    /// Among all the blocks of the pass.
+    pub(super) number: usize,
     pub(super) ids: &'a [[WordPack; 2]],
     pub(super) read: Vec<&'a [WordPack]>,
     pub(super) written: Vec<&'a mut [WordPack]>,
@@ -122,6 +124,7 @@ impl<'a> Block<'a> {
     ) -> Self {
         Self {
             rows: table.rows_in(index),
+            number: index,
             ids: table.ids().block(index),
             read: access.read.iter().map(|key| table[*key].block_packs(index)).collect(),
             written: Vec::new(),

@@ -58,12 +58,14 @@ impl<E: Send> Pass<'_, E> {
         let mut waiting = Vec::from_iter(waiting).into_iter();
 
         let (mut results, first_deferred, mut failure) = (Vec::new(), deferred.len(), None);
+        let mut first_block = 0;
         for id in tables {
             let mut outcomes = match waiting.next() {
                 Some(outcomes) => swap_in(state, id, access, outcomes),
-                None => runner.in_place(state, id),
+                None => runner.in_place(state, id, first_block),
             };
             let table = state.store.table(id);
+            first_block += table.blocks().len();
             let broken = outcomes.par_iter_mut().map(|it| match &it.result {
                 Ok(_) => validation::check_block(state, table, &it.changed, it.is_sound).err(),
                 Err(failure) => Some(failure.clone()),
@@ -96,11 +98,12 @@ struct Runner<'a, R, E> {
 }
 
 impl<R: Send, E: Send> Runner<'_, R, E> {
-    fn in_place(&self, state: &mut State, id: TableId) -> Vec<Outcome<R, E>> {
+    fn in_place(&self, state: &mut State, id: TableId, first_block: usize) -> Vec<Outcome<R, E>> {
         let State { store, texts, block_pool, .. } = state;
         let blocks = blocks(store.table_mut(id), self.access, texts).into_par_iter().enumerate();
         let blocks = blocks.filter(|(index, _)| *index < self.first_panic.load(Relaxed));
         let outcomes = blocks.map(|(index, mut block)| {
+            block.number = first_block + index;
             let (_span, mut old) = (crate::spans::work(self.system), Vec::new());
             let mut outcome = self.attempt(index, |commands| {
                 old = copies(block.written.iter().map(|it| &**it), block_pool)?;
@@ -216,6 +219,7 @@ fn blocks<'a>(table: &'a mut Table, access: &AccessSet, texts: &'a Texts) -> Vec
         written: written.iter_mut().flat_map(Iterator::next).collect(),
         texts,
         state: None,
+        number: 0,
     });
     blocks.collect()
 }

@@ -5,7 +5,7 @@ use crate::entity::EntityId;
 use crate::lanes::LANES;
 use crate::reflect::Texts;
 use crate::state::State;
-use crate::store::{ComponentId, ComponentSet, WordAddress};
+use crate::store::{BLOCK_ROWS, ComponentId, ComponentSet, WordAddress};
 
 /// The entities that a kernel runs for, and the words of their records that it reads and writes.
 pub struct WordAccess {
@@ -67,6 +67,11 @@ impl<'a> Block<'a> {
     /// How many entities it has.
     pub fn rows(&self) -> usize {
         self.rows
+    }
+
+    /// Of its first entity, as [`Members`](crate::state::Members) has it.
+    pub fn address(&self) -> usize {
+        self.number * BLOCK_ROWS
     }
 
     /// Of one of them.

@@ -3,8 +3,8 @@
 use super::name_claims::{NameClaims, Namespace, yielded_name};
 use super::{Action, Catalog, Scenario, System, Tick, World};
 use crate::components::{
-    BUILTIN_COMPONENTS, Bounds, ButtonAction, ContactEnded, ContactStarted, GEOMETRY, Joint,
-    Motion, Physics, RigidBody, SliderAction,
+    BUILTIN_COMPONENTS, Bounds, ButtonAction, Cell, ContactEnded, ContactStarted, GEOMETRY, Joint,
+    Motion, Physics, RigidBody, SliderAction, Transform,
 };
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
@@ -224,7 +224,7 @@ impl Catalog {
             let pairs = GEOMETRY.iter().skip(place + 1).map(|other| [shape, other]);
             self.registry_mut().exclusions.extend(pairs);
         }
-        self.exclusive::<Motion, RigidBody>();
+        self.exclusive::<Motion, RigidBody>().exclusive::<Cell, Transform>();
         self.exclusive::<Joint, RigidBody>().exclusive::<Joint, Motion>();
         self.fixed_scenario("empty", 0, |_| Ok(()));
     }

@@ -34,6 +34,7 @@ impl World {
     /// Returns the colliders that they moved.
     fn run_systems(&mut self, timings: &mut Timings) -> Result<Placed, Fault> {
         let (mut deferred, mut placed) = (Vec::new(), Placed::default());
+        self.state.wins.clear();
         for system in &self.catalog.clone().systems {
             let mut tick = Tick::new(self, system.name, &mut deferred, &mut placed);
             let outcome = timings.time(system.name, || catch_panic(|| (system.run)(&mut tick)));

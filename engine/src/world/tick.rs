@@ -81,8 +81,8 @@ impl<'a> Tick<'a> {
         each: impl Fn(A::Item<'_>) -> (Vec3, [f32; N]) + Sync,
     ) -> Result<Neighbourhood<N>> {
         let count = AccessSet::of::<A>(&self.world.state.registry)?.count(&self.world.state);
-        // The points as the blocks find them, all together, and sorted into cells.
-        memory::claim(3 * count * size_of::<Point<N>>())?;
+        // A block's list of points may have twice the room that it needs.
+        memory::claim(2 * count * size_of::<Point<N>>())?;
         let blocks =
             self.run_access::<A, Vec<Point<N>>>(|points, entity, item| match each(item) {
                 (position, data) if position.is_finite() => {
@@ -92,8 +92,8 @@ impl<'a> Tick<'a> {
                     entity.fail(format!("{position} is no position for a neighbourhood"))
                 }
             })?;
-        let points: Vec<Point<N>> = blocks.into_iter().flatten().collect();
-        Neighbourhood::new(&points, range, self.world.get_resource::<Bounds>().into())
+        let space = self.world.get_resource::<Bounds>().into();
+        Neighbourhood::new(self.world.state.buffers(), &blocks, range, space)
     }
 
     /// Runs `kernel` over blocks of columns, eight entities at a time, for every entity that has

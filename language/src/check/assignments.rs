@@ -6,7 +6,8 @@ use crate::problem::Problem;
 use crate::source::Span;
 use crate::syntax::tree::{self, Operator};
 use crate::typed::{Expr, ExprKind, FunctionId, Update};
-use crate::types::Type;
+use crate::types::{Home, Type};
+use throng_engine::internal::State;
 
 impl Checker<'_> {
     pub(super) fn assignment(
@@ -59,7 +60,10 @@ impl Checker<'_> {
         let operands = [old, operand].map(|it| Operand::Checked(self.local(it, span)));
         let result = self.operator_on(operator.sign(), operands.into(), None, span);
         let result = self.stored_in(place, result);
-        (value, Some(Update { old, operand, result }.into()))
+        let signs = [(Operator::Add, 1), (Operator::Subtract, -1)].into_iter();
+        let sign =
+            signs.filter(|_| place.ty == Type::Int).find(|it| it.0 == operator).map(|it| it.1);
+        (value, Some(Update { sign, old, operand, result }.into()))
     }
 
     /// Converts a value for a place. A variable may be an `Int` only for lack of a `.0`.
@@ -120,11 +124,19 @@ impl Checker<'_> {
         (self.model.functions[id.0].receiver == Some(*local)).then_some(id)
     }
 
+    fn is_stored_cell(&self, root: &Expr) -> bool {
+        let is_copy = matches!(root.kind, ExprKind::Local(id) if !matches!(self.origins[id.0], Origin::Other));
+        !is_copy && matches!(&root.ty, Type::Struct(it) if it.home == Home::Component(State::CELL))
+    }
+
     pub(super) fn why_fixed(&self, place: &Expr) -> Option<Problem> {
         let root = place.root();
         let name = self.source.slice(root.span);
         let problem = || Problem::new(place.span, format!("`{name}` cannot be changed"));
         Some(match &root.kind {
+            ExprKind::Local(_) | ExprKind::Component(_) if self.is_stored_cell(root) => {
+                Problem::new(place.span, "a `Cell` never changes")
+            }
             ExprKind::Broken | ExprKind::Resource | ExprKind::Component(_) => return None,
             ExprKind::Local(id) if self.model.locals[id.0].is_mutable => return None,
             ExprKind::Local(id) => problem().help(match self.origins[id.0] {

@@ -1,6 +1,7 @@
 //! Calls of functions.
 
 use super::checker::{Checker, Context};
+use super::searches::SEARCHES;
 use super::world_calls::WORLD_CALLS;
 use crate::builtins::{self, Form};
 use crate::ir::Site;
@@ -36,6 +37,15 @@ impl Checker<'_> {
         let is_own = self.file_declares_function(name) && types.is_empty();
         if let Some(call) = WORLD_CALLS.iter().find(|it| it.name() == name && !is_own) {
             return self.world_call(call, types, arguments, span);
+        }
+        if let Some((_, usage, _)) = SEARCHES.iter().find(|it| it.0 == name && !is_own) {
+            let (problem, first) = (
+                Problem::new(span, format!("`{name}` stands only in a `for`")),
+                usage.split_inclusive(')').next(),
+            );
+            return self.report(
+                problem.maybe_help(first.map(|it| format!("write `for n in {it} {{ … }}`"))),
+            );
         }
         match (name, builtins::find(Form::Function, name), arguments) {
             (_, Some(builtin), _) if !is_own && types.is_empty() => {

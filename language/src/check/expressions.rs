@@ -3,6 +3,7 @@
 use super::checker::{Checker, Context, Want};
 use super::hints;
 use super::scope::Binding;
+use super::searches::SEARCHES;
 use super::world_calls::WORLD_CALLS;
 use crate::builtins::{self, Form};
 use crate::ir::Word;
@@ -358,5 +359,8 @@ impl Checker<'_> {
 
 fn builtins_named<'a>() -> impl Iterator<Item = &'a str> {
     let functions = builtins::all().iter().filter(|it| it.form == Form::Function);
-    functions.map(|it| it.name).chain(WORLD_CALLS.iter().map(|it| it.name()))
+    functions
+        .map(|it| it.name)
+        .chain(WORLD_CALLS.iter().map(|it| it.name()))
+        .chain(SEARCHES.map(|it| it.0))
 }

@@ -18,10 +18,12 @@ mod matches;
 mod methods;
 mod operators;
 mod scope;
+mod searches;
 mod statements;
 mod systems;
 mod type_names;
 mod world_calls;
 
 pub use declarations::check;
+pub use searches::SEARCHES;
 pub use world_calls::WORLD_CALLS;

@@ -85,6 +85,14 @@ impl Checker<'_> {
                 let (local, body) = round(self, Type::Int);
                 ExprKind::ForRange { local, ends, is_inclusive: *is_inclusive, body }
             }
+            Items::Of(written) if let Some((ty, found)) = self.search(written) => {
+                let (local, body) = round(self, ty);
+                found.map_or(ExprKind::Broken, |it| ExprKind::ForFound {
+                    local,
+                    search: it.into(),
+                    body,
+                })
+            }
             Items::Of(written) => {
                 let items = self.any(written);
                 let item = match &items.ty {

@@ -5,7 +5,7 @@ use crate::ir::{Edit, ListEdit, Op, Question};
 use crate::problem::Problem;
 use crate::source::Span;
 use crate::syntax::tree;
-use crate::typed::{Expr, ExprKind};
+use crate::typed::{Asker, Expr, ExprKind};
 use crate::types::{Home, Structure, Type};
 use std::sync::Arc;
 use throng_engine::internal::{ComponentId, ComponentSet};
@@ -38,10 +38,18 @@ enum Kind {
     Stop,
     Sorted,
     Shuffled,
+    Held,
+    Offset,
+    Raycast,
+    Grid,
+    Cell,
+    CellAt,
+    Claim,
+    Won,
 }
 
 #[rustfmt::skip]
-pub const WORLD_CALLS: [WorldCall; 20] = [
+pub const WORLD_CALLS: [WorldCall; 28] = [
     call(Kind::Spawn, "spawn(a, b, …)", "Makes an entity with these components, and gives its id."),
     call(Kind::Despawn, "despawn(e)", "Removes an entity. It does nothing if that is gone already."),
     call(Kind::Alive, "alive(e)", "Whether the entity exists."),
@@ -62,6 +70,14 @@ pub const WORLD_CALLS: [WorldCall; 20] = [
     call(Kind::Stop, "stop()", "Ends a `run` after this tick, or pauses a `serve`."),
     call(Kind::Sorted, "sorted(list)", "A copy in ascending order. Structs are compared field by field, and entities by slot."),
     call(Kind::Shuffled, "shuffled(list)", "A copy in a random order."),
+    call(Kind::Held, "held(point)", "The point, wrapped or clamped by the `Bounds`."),
+    call(Kind::Offset, "offset(a, b)", "The shortest way from the point `a` to `b`."),
+    call(Kind::Raycast, "raycast(origin, direction, length)", "The first collider on a ray: its `entity`, `distance` and `normal`. A miss has `none`, `length` and zero."),
+    call(Kind::Grid, "grid(width, height, wraps, a, b, …)", "Makes the world's one grid, whose cells have these components, and sets the `Bounds`."),
+    call(Kind::Cell, "cell(x, y)", "A cell. Beyond the edge it wraps, or is `none`."),
+    call(Kind::CellAt, "cell_at(point)", "The cell that a point is over."),
+    call(Kind::Claim, "claim(target)", "Asks for an entity that only one can have."),
+    call(Kind::Won, "won()", "The target that this entity has won, or `none`."),
 ];
 
 const fn call(kind: Kind, usage: &'static str, about: &'static str) -> WorldCall {
@@ -74,7 +90,7 @@ impl WorldCall {
     }
 }
 
-type Component = (Arc<Structure>, ComponentId);
+pub type Component = (Arc<Structure>, ComponentId);
 
 impl Checker<'_> {
     pub(super) fn world_call(
@@ -104,9 +120,45 @@ impl Checker<'_> {
     ) -> Option<(ExprKind, Type)> {
         let edit = |edit, arguments| (ExprKind::Edit(edit, arguments), Type::Unit);
         let ask = |question, arguments, ty| (ExprKind::Ask(question, arguments), ty);
+        let asker = |part| Expr::new(ExprKind::Asker(part), Type::Entity, span);
         let set: ComponentSet = types.iter().map(|(_, id)| *id).collect();
         Some(match (call.kind, types, arguments) {
-            (Kind::Spawn, [], values) => (self.spawn(values)?, Type::Entity),
+            (Kind::Spawn, [], values) => (ExprKind::Spawn(self.components(values)?), Type::Entity),
+            (Kind::Grid, [], [width, height, wraps, values @ ..]) => {
+                let shape = [(width, Type::Int), (height, Type::Int), (wraps, Type::Bool)];
+                let shape = shape.map(|(it, ty)| self.expect(it, &ty)).into();
+                (ExprKind::Grid(shape, self.components(values)?), Type::Unit)
+            }
+            (Kind::Held, [], [point]) => {
+                (ExprKind::Held(self.expect(point, &Type::Vec3).into()), Type::Vec3)
+            }
+            (Kind::Offset, [], [a, b]) => {
+                (ExprKind::Offset([a, b].map(|it| self.expect(it, &Type::Vec3)).into()), Type::Vec3)
+            }
+            (Kind::Raycast, [], [origin, direction, length]) => {
+                let given = [(origin, Type::Vec3), (direction, Type::Vec3), (length, Type::Number)];
+                let given = given.map(|(it, ty)| self.expect(it, &ty));
+                let hit =
+                    [("entity", Type::Entity), ("distance", Type::Number), ("normal", Type::Vec3)];
+                let arguments = std::iter::once(asker(Asker::IdIfAny)).chain(given).collect();
+                ask(
+                    Question::Raycast,
+                    arguments,
+                    Type::Struct(Structure::plain("raycast()", hit).into()),
+                )
+            }
+            (Kind::Cell, [], [x, y]) => ask(
+                Question::Cell,
+                [x, y].map(|it| self.expect(it, &Type::Int)).into(),
+                Type::Entity,
+            ),
+            (Kind::CellAt, [], [point]) => {
+                ask(Question::CellAt, vec![self.expect(point, &Type::Vec3)], Type::Entity)
+            }
+            (Kind::Claim, [], [target]) => {
+                (ExprKind::Claim(self.entity(target).into()), Type::Unit)
+            }
+            (Kind::Won, [], []) => ask(Question::Won, vec![asker(Asker::Id)], Type::Entity),
             (Kind::Despawn, [], [e]) => edit(Edit::Despawn, vec![self.entity(e)]),
             (Kind::Alive, [], [e]) => ask(Question::Alive, vec![self.entity(e)], Type::Bool),
             (Kind::Add, [], [e, value]) => {
@@ -183,7 +235,7 @@ impl Checker<'_> {
         self.expect(written, &Type::Entity)
     }
 
-    fn component_named(&mut self, written: &tree::Expr) -> Option<Component> {
+    pub(super) fn component_named(&mut self, written: &tree::Expr) -> Option<Component> {
         let ty = match written.as_name() {
             Some(name) => self.named_type(name),
             None => self.report(Problem::new(written.span, "expected the name of a component")).ty,
@@ -218,7 +270,7 @@ impl Checker<'_> {
         Some((found?, value))
     }
 
-    fn spawn(&mut self, written: &[tree::Expr]) -> Option<ExprKind> {
+    fn components(&mut self, written: &[tree::Expr]) -> Option<Vec<(ComponentId, Expr)>> {
         let values = Vec::from_iter(written.iter().map(|it| self.component_value(it)));
         let (values, mut seen) =
             (values.into_iter().collect::<Option<Vec<_>>>()?, ComponentSet::default());
@@ -231,7 +283,7 @@ impl Checker<'_> {
             }
             seen = seen.with(*id);
         }
-        Some(ExprKind::Spawn(values))
+        Some(values)
     }
 
     fn shown(&mut self, written: &[tree::Expr]) -> (Arc<[Type]>, Vec<Expr>) {

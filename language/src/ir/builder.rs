@@ -81,8 +81,10 @@ impl Builder {
         optimize::fuse_products(routine);
         optimize::remove_unused(routine);
         optimize::remove_copies(routine);
-        if self.mode == Mode::Sequential {
-            optimize::assign_directly(routine);
+        optimize::trim_searches(routine);
+        match self.mode {
+            Mode::Sequential => optimize::assign_directly(routine),
+            Mode::Parallel => optimize::update_directly(routine),
         }
         let mut routine = allocate(self.routine);
         routine.body.retain(|_| self.mode == Mode::Parallel);

@@ -32,6 +32,13 @@ pub enum Instr {
         to: Reg,
         from: Reg,
     },
+    /// An op on a variable and up to two other words, whose result is assigned to that variable.
+    Update {
+        op: Op,
+        to: Reg,
+        from: [Reg; 2],
+        site: Site,
+    },
     /// Reads the register that lies `offset` after `first`.
     Pick {
         to: Reg,
@@ -109,6 +116,10 @@ impl Instr {
                 both(&mut from[..op.inputs()], &mut to[..op.outputs()]);
             }
             Self::Copy { to, from } | Self::Assign { to, from } => both(one(from), one(to)),
+            Self::Update { op, to, from, .. } => {
+                both(one(to), &mut []);
+                both(&mut from[..op.inputs() - 1], one(to));
+            }
             Self::Pick { to, first, offset } => {
                 both(one(first), &mut []);
                 both(one(offset), one(to));
@@ -126,7 +137,7 @@ impl Instr {
     /// Whether it does nothing but write its registers.
     pub(super) fn is_pure(&self) -> bool {
         match self {
-            Self::Apply { op, .. } => !op.may_fail(),
+            Self::Apply { op, .. } | Self::Update { op, .. } => !op.may_fail(),
             Self::Copy { .. } | Self::Assign { .. } | Self::Pick { .. } | Self::Put { .. } => true,
             Self::Request(request) => request.action.is_pure(),
             Self::Label(_) | Self::Jump(_) | Self::JumpIf { .. } | Self::Repeat { .. } => false,

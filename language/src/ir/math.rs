@@ -38,6 +38,33 @@ pub fn exact_remainder(a: f64, b: f64) -> f64 {
     }
 }
 
+/// On one axis. What wraps ends below `high`.
+#[inline(always)]
+pub fn hold(at: f32, low: f32, high: f32, wraps: bool) -> f32 {
+    let start = f64::from(low);
+    let wrapped = (start + remainder(f64::from(at) - start, f64::from(high) - start)) as f32;
+    let wrapped = if (wrapped >= high) | (wrapped < low) { low } else { wrapped };
+    let clamped = if at < low {
+        low
+    } else if at > high {
+        high
+    } else {
+        at
+    };
+    if wraps & (low < high) & ((at < low) | (at >= high)) { wrapped } else { clamped }
+}
+
+/// On one axis, with the very bits that a search gives.
+#[inline(always)]
+pub fn shortest(offset: f32, period: f32, wraps: bool) -> f32 {
+    let inverse = period.recip();
+    if wraps & inverse.is_finite() {
+        offset - period * (offset * inverse).round_ties_even()
+    } else {
+        offset
+    }
+}
+
 /// The sine of `angle` and some more quarter turns.
 #[inline(always)]
 pub fn sine(angle: f32, quarter_turns: u64) -> f64 {

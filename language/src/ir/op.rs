@@ -64,6 +64,19 @@ macro_rules! ops {
                 }
             }
 
+            /// The first word of its quick form, and whether that is right.
+            #[inline(always)]
+            fn attempt(self, words: [u32; 4]) -> (u32, bool) {
+                let next = &mut in_turn(|word| words[word]);
+                match self {
+                    $(Self::$name => {
+                        $(let $operand = <$type>::take(next);)*
+                        let result: $result = $value;
+                        (result.words()[0], true $(& $is_usual)? $(& $holds)?)
+                    })*
+                }
+            }
+
             /// Why it failed.
             #[cold]
             #[allow(unused_variables, clippy::useless_format)]
@@ -173,6 +186,9 @@ ops! {
         if (1e-30..1e38).contains(&(x * x + y * y + z * z)) | ((x == 0.0) & (y == 0.0) & (z == 0.0)),
         else [x, y, z].map(f64::from).iter().map(|it| it * it).sum::<f64>().sqrt() as f32;
     DivideOrZero(a: f32, b: f32) -> f32 = if b == 0.0 { 0.0 } else { a / b };
+    Within(a: f32, low: f32, high: f32) -> bool = (a >= low) & (a <= high);
+    Hold(a: f32, low: f32, high: f32, wraps: bool) -> f32 = math::hold(a, low, high, wraps);
+    Shortest(offset: f32, period: f32, wraps: bool) -> f32 = math::shortest(offset, period, wraps);
     Rgb(red: f32, green: f32, blue: f32) -> u32 = channel(red) << 16 | channel(green) << 8 | channel(blue),
         needs !(red.is_nan() | green.is_nan() | blue.is_nan()), "rgb({red}, {green}, {blue}) is no colour";
 
@@ -222,6 +238,31 @@ ops! {
         low.wrapping_add(((u64::from(bits) * u64::from(high.abs_diff(low))) >> 32) as i32),
         needs low < high, "there is no Int from {low} to below {high}";
 }
+
+/// The ops that sums are made of, which a strip can apply to a variable where it lies.
+macro_rules! updates {
+    ($($name:ident),*) => {
+        impl Op {
+            pub fn is_update(self) -> bool {
+                matches!(self, $(Self::$name)|*)
+            }
+
+            /// For the lanes in which `active` is not 0. Says whether all succeeded. If not,
+            /// `failed` is not 0 in those that did not, which keep their values.
+            #[inline]
+            pub fn update_strip(self, variable: &mut Strip, from: [&Strip; 2], active: &Strip, failed: &mut Strip) -> bool {
+                match self {
+                    $(Self::$name => update_lanes(variable, from, active, failed, Self::$name.may_fail(), #[inline(always)] |words| {
+                        Self::$name.attempt(words)
+                    }),)*
+                    _ => unreachable!("no other op is an update"),
+                }
+            }
+        }
+    };
+}
+
+updates!(Add, Subtract, AddProduct, SubtractProduct, AddInt, SubtractInt, Plus);
 
 const TWO_TO_32: f64 = (1u64 << 32) as f64;
 
@@ -284,4 +325,27 @@ fn each_lane<T: Word>(
         }
     }
     right as usize == STRIP_LANES
+}
+
+#[inline(never)]
+fn update_lanes(
+    variable: &mut Strip,
+    [a, b]: [&Strip; 2],
+    active: &Strip,
+    failed: &mut Strip,
+    may_fail: bool,
+    op: impl Fn([u32; 4]) -> (u32, bool),
+) -> bool {
+    let mut any_failed = 0;
+    for lane in 0..STRIP_LANES {
+        let old = variable.0[lane];
+        let (new, is_right) = op([old, a.0[lane], b.0[lane], 0]);
+        let taken = active.0[lane] & u32::from(is_right).wrapping_neg();
+        variable.0[lane] = new & taken | old & !taken;
+        if may_fail {
+            failed.0[lane] = active.0[lane] ^ taken;
+            any_failed |= failed.0[lane];
+        }
+    }
+    any_failed == 0
 }

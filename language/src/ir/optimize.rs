@@ -1,9 +1,14 @@
 //! Fewer instructions for the same results.
 
-use super::instr::{Instr, Reg, Use};
+use super::instr::{Instr, Reg, Request, Use};
 use super::lifetimes::lifetimes;
 use super::op::Op;
+use super::request::Action;
 use super::unfinished::{Kind, Unfinished};
+use rustc_hash::FxHashMap;
+
+/// In instructions, from an op to the assignment of its result. A vector's are three apart.
+const UPDATE_DISTANCE_MAX: usize = 8;
 
 /// Removes what only leads to values that nothing reads.
 pub fn remove_unused(routine: &mut Unfinished) {
@@ -101,6 +106,62 @@ pub fn assign_directly(routine: &mut Unfinished) {
         }
         _ => false,
     });
+}
+
+/// The same for strips, where only an update heeds which entities are active.
+pub fn update_directly(routine: &mut Unfinished) {
+    let lifetimes = lifetimes(routine);
+    // By register: the op that has made it from a variable, since the last jump or label.
+    let mut made = FxHashMap::<Reg, usize>::default();
+    let mut is_kept = vec![true; routine.body.len()];
+    for index in 0..routine.body.len() {
+        match routine.body[index] {
+            Instr::Apply { op, to: [result, _], .. } if op.is_update() => {
+                _ = made.insert(result, index)
+            }
+            Instr::Assign { to, from } if let Some(earlier) = made.remove(&from) => {
+                let Instr::Apply { op, from: [old, a, b, _], site, .. } = routine.body[earlier]
+                else {
+                    continue;
+                };
+                let mut is_touched = a == to || b == to;
+                routine.body[earlier + 1..index]
+                    .iter_mut()
+                    .take(UPDATE_DISTANCE_MAX)
+                    .for_each(|it| it.visit(|reg, _| is_touched |= *reg == to));
+                if old == to
+                    && !is_touched
+                    && index - earlier <= UPDATE_DISTANCE_MAX
+                    && routine.is_alone(to)
+                    && lifetimes[from.index()].reads == 1
+                {
+                    (routine.body[earlier], is_kept[index]) =
+                        (Instr::Update { op, to, from: [a, b], site }, false);
+                }
+            }
+            Instr::Label(_) | Instr::Jump(_) | Instr::JumpIf { .. } | Instr::Repeat { .. } => {
+                made = FxHashMap::default()
+            }
+            _ => {}
+        }
+    }
+    retain(&mut routine.body, &is_kept);
+}
+
+/// Lets each search gather only what its loop reads.
+pub fn trim_searches(routine: &mut Unfinished) {
+    let lifetimes = lifetimes(routine);
+    for instr in &mut routine.body {
+        if let Instr::Request(request) = instr
+            && let Request { action: Action::Next(search, words), to, .. } = &mut **request
+        {
+            let pairs = words.iter().copied().zip(to.split_off(1));
+            let (read, regs): (Vec<_>, Vec<_>) =
+                pairs.filter(|(_, reg)| lifetimes[reg.index()].reads > 0).unzip();
+            to.extend(regs);
+            words.clone_from(search.words.get_or_init(|| read));
+        }
+    }
 }
 
 fn retain(instrs: &mut Vec<Instr>, is_kept: &[bool]) {

@@ -1,6 +1,7 @@
 //! What a routine can ask for besides arithmetic. Each variant's comment gives the words that it
 //! takes, and after the arrow those that it gives.
 
+use super::search::{FoundWord, Search};
 use crate::types::Type;
 use std::sync::Arc;
 use throng_engine::internal::{ComponentId, ComponentSet};
@@ -13,6 +14,10 @@ pub enum Action {
     Ask(Question),
     /// The site of an error, and its message. Nothing runs after it.
     Fail,
+    /// What its kind takes → a cursor.
+    Search(Arc<Search>),
+    /// The cursor → whether it has found another, and these words of that.
+    Next(Arc<Search>, Vec<FoundWord>),
     /// Only in a parallel system: keeps its words for the effect of this number.
     Defer(usize),
     /// This and the rest are only in sequential code.
@@ -57,6 +62,18 @@ pub enum Question {
     RandomKey,
     /// `Int` → `--count`, or that.
     RequestedCount,
+    /// → the lowest corner, the highest, and whether they wrap. Without bounds they are infinite.
+    Bounds,
+    /// Entity → its position.
+    Position,
+    /// Column, row → entity.
+    Cell,
+    /// Position → entity.
+    CellAt,
+    /// The entity to pass through, origin, direction, length → entity, distance, normal.
+    Raycast,
+    /// Entity → entity.
+    Won,
 }
 
 #[derive(Clone, Debug)]
@@ -84,6 +101,10 @@ pub enum Edit {
     /// Values of these types.
     Print(Arc<[Type]>),
     Stop,
+    /// Width, height, whether it wraps, and the records in the order of the set.
+    Grid(ComponentSet),
+    /// Target, claimant.
+    Claim,
 }
 
 #[derive(Clone, Debug)]
@@ -120,7 +141,10 @@ impl Action {
             Self::Edit(Edit::Spawn(_) | Edit::Add(_) | Edit::Remove(_) | Edit::Print(_)) => 128,
             Self::Ask(Question::Join(_) | Question::Angles | Question::ParseColor) => 128,
             Self::Ask(Question::Read(_) | Question::Quaternion | Question::Count(_)) => 32,
-            Self::Edit(_) | Self::Defer(_) => 32,
+            Self::Ask(Question::Raycast) => 512,
+            Self::Ask(Question::Position | Question::Cell | Question::CellAt | Question::Won) => 16,
+            Self::Edit(_) | Self::Defer(_) | Self::Search(_) => 32,
+            Self::Next(..) => 0,
             _ => 4,
         }
     }
@@ -130,6 +154,7 @@ impl Question {
     pub fn may_fail(&self) -> bool {
         match self {
             Self::Read(_) | Self::Item { .. } | Self::Join(_) | Self::ParseColor => true,
+            Self::Position | Self::Cell | Self::CellAt | Self::Raycast => true,
             Self::Resource { is_optional, .. } => *is_optional,
             Self::Global { is_set, .. } => !is_set,
             _ => false,
@@ -138,6 +163,10 @@ impl Question {
 
     /// Whether the answer lies in the entities, which a parallel system may be changing.
     pub fn is_about_entities(&self) -> bool {
-        matches!(self, Self::Read(_) | Self::Has(_) | Self::Alive | Self::Count(_))
+        use Question::*;
+        matches!(
+            self,
+            Read(_) | Has(_) | Alive | Count(_) | Position | Cell | CellAt | Raycast | Won
+        )
     }
 }

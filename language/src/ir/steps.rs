@@ -133,6 +133,9 @@ fn single(instr: &Instr) -> Option<Step> {
         Instr::Copy { to, from } | Instr::Assign { to, from } => {
             return apply(Op::Copy, [to; 2], [from; 4], Site(1));
         }
+        Instr::Update { op, to, from: [a, b], site } => {
+            return apply(op, [to; 2], [to, a, b, b], site);
+        }
         Instr::Label(_) => return None,
         Instr::Pick { to, first, offset } => Control::Pick { to, first, offset },
         Instr::Put { first, offset, from } => Control::Put { first, offset, from },

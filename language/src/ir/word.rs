@@ -11,6 +11,16 @@ pub const STRIP_LANES: usize = 128;
 #[repr(align(64))]
 pub struct Strip(pub [u32; STRIP_LANES]);
 
+impl Strip {
+    pub const ZEROS: Self = Self([0; STRIP_LANES]);
+
+    /// Eight of its lanes.
+    #[inline(always)]
+    pub fn group(&self, group: usize) -> [u32; 8] {
+        self.0.as_chunks().0[group]
+    }
+}
+
 pub trait Word: Copy + Any {
     const WORDS: usize;
 

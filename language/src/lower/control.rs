@@ -111,7 +111,7 @@ impl Lowering<'_> {
         self.end_loop([start, exit], span);
     }
 
-    fn round(&mut self, body: &Expr, exit: Label) {
+    pub(super) fn round(&mut self, body: &Expr, exit: Label) {
         let next = self.builder.label();
         self.loops.push(Loop { next, exit });
         self.value(body);
@@ -119,7 +119,7 @@ impl Lowering<'_> {
         self.builder.place(next);
     }
 
-    fn end_loop(&mut self, [start, exit]: [Label; 2], span: Span) {
+    pub(super) fn end_loop(&mut self, [start, exit]: [Label; 2], span: Span) {
         self.builder.site = Site::at(span);
         self.builder.repeat(start);
         self.builder.place(exit);

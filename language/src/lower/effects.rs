@@ -11,12 +11,16 @@ impl Lowering<'_> {
         let kind = match edit {
             Edit::Spawn(_) => EffectKind::Spawn,
             Edit::Despawn => EffectKind::Despawn,
+            Edit::Claim => EffectKind::Claim,
             Edit::Add(_) | Edit::Remove(_) | Edit::Write(_) | Edit::Teleport => {
                 EffectKind::OnEntity
             }
             _ => EffectKind::OnWorld,
         };
         let is_spawn = kind == EffectKind::Spawn;
+        if let (Edit::SetResource(index), Some(entity)) = (edit, &mut self.entity) {
+            entity.on_resources.push((*index, 0..usize::MAX, None));
+        }
         if self.is_parallel() {
             self.defer(kind, values, |it, kept| it.edit(edit, kept));
             return if is_spawn { self.provisional_id() } else { Vec::new() };
@@ -57,7 +61,7 @@ impl Lowering<'_> {
             let values = values.collect();
             write(effect, values)
         });
-        self.output.effects.push(Effect { routine, kind, id_words });
+        self.output.effects.push(Effect { routine, kind, id_words, sum: None });
         self.builder.request(Action::Defer(self.output.effects.len() - 1), &kept, 0);
     }
 

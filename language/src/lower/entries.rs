@@ -78,7 +78,7 @@ impl Output {
         }
     }
 
-    /// Any function that fits a control can be its action.
+    /// A function that fits a control can be its action, if it is used as a value or exported.
     fn action(&mut self, model: &Model, id: FunctionId) -> Option<ControlAction> {
         let function = &model.functions[id.0];
         let ty = Type::Function(function.signature.clone());
@@ -87,7 +87,8 @@ impl Output {
             .owner
             .as_ref()
             .is_none_or(|it| matches!(it.home, Home::Component(_) | Home::Resource { .. }));
-        (is_stored && (is_sliders || ty == Type::action(None))).then(|| {
+        let is_offered = function.is_value || model.exports.contains(&id);
+        (is_offered && is_stored && (is_sliders || ty == Type::action(None))).then(|| {
             let routine = self.add(model, |it| {
                 let target = it.builder.inputs(2);
                 it.entry(id, &target)

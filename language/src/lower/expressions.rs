@@ -7,7 +7,7 @@ use crate::problem::Problem;
 use crate::source::Span;
 use crate::typed::{Expr, ExprKind};
 use crate::types::{LeafKind, Storage, Type};
-use throng_engine::internal::ComponentId;
+use throng_engine::internal::{ComponentId, ComponentSet};
 
 impl Lowering<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Vec<Reg> {
@@ -77,7 +77,20 @@ impl Lowering<'_> {
                 let values = values.map(|(words, it)| Value { words, ty: it.ty.clone() }).collect();
                 self.edit(edit, values)
             }
-            Spawn(components) => self.spawn(components),
+            Spawn(components) => self.with_records(Vec::new(), components, crate::ir::Edit::Spawn),
+            Grid(shape, components) => {
+                if self.is_parallel() {
+                    self.refuse(
+                        Problem::new(expr.span, "a grid is made only outside parallel systems"),
+                        "make it at the top level",
+                    );
+                }
+                let shape = shape.iter().map(|it| self.typed_value(it)).collect();
+                self.with_records(shape, components, crate::ir::Edit::Grid)
+            }
+            Asker(part) => self.asker(*part, expr.span),
+            Held(point) => self.held(point),
+            Offset(ends) => self.shortest_offset(ends),
             NewList(edit, items) => {
                 let words = self.all_owned(items);
                 self.list_edit(edit, &words, expr)
@@ -127,6 +140,8 @@ impl Lowering<'_> {
                 self.for_range(*local, ends, *is_inclusive, body, expr.span);
             }
             ForEach { local, items, body } => self.for_each(*local, items, body, expr.span),
+            ForFound { local, search, body } => self.for_found(*local, search, body, expr.span),
+            Claim(target) => self.claim(target, expr.span),
             Break => self.leave_round(|it| it.exit),
             Continue => self.leave_round(|it| it.next),
             Return(value) => self.leave_with(value),
@@ -168,12 +183,18 @@ impl Lowering<'_> {
         words
     }
 
-    fn spawn(&mut self, components: &[(ComponentId, Expr)]) -> Vec<Reg> {
-        let mut values =
+    fn with_records(
+        &mut self,
+        mut values: Vec<Value>,
+        components: &[(ComponentId, Expr)],
+        edit: fn(ComponentSet) -> Edit,
+    ) -> Vec<Reg> {
+        let mut records =
             Vec::from_iter(components.iter().map(|(id, it)| (*id, self.typed_value(it))));
-        values.sort_by_key(|(id, _)| *id);
-        let edit = Edit::Spawn(values.iter().map(|(id, _)| *id).collect());
-        self.edit(&edit, values.into_iter().map(|(_, value)| value).collect())
+        records.sort_by_key(|(id, _)| *id);
+        let edit = edit(records.iter().map(|(id, _)| *id).collect());
+        values.extend(records.into_iter().map(|(_, value)| value));
+        self.edit(&edit, values)
     }
 
     pub(super) fn equal(&mut self, ty: &Type, a: &[Reg], b: &[Reg]) -> Reg {

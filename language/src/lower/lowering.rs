@@ -1,12 +1,14 @@
 //! What is known while a routine is written.
 
-use crate::compiled::Effect;
-use crate::ir::{Builder, Label, Mode, Reg, Routine, RoutineId};
+use crate::compiled::{Effect, Sum};
+use crate::ir::{Builder, Label, Mode, Reg, Routine, RoutineId, Search};
 use crate::problem::Problem;
 use crate::typed::{FunctionId, LocalId, Model};
 use crate::types::{Storage, Type};
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 use throng_engine::internal::ComponentId;
 
 /// What all the routines of a program share.
@@ -42,6 +44,7 @@ pub struct Lowering<'a> {
     /// The routine's own, and one for each call that is being inlined.
     pub frames: Vec<Frame>,
     pub loops: Vec<Loop>,
+    pub searches: Vec<Arc<Search>>,
     /// If it is a parallel system's.
     pub entity: Option<OwnEntity<'a>>,
 }
@@ -74,6 +77,21 @@ pub struct OwnEntity<'a> {
     /// Variables that count.
     pub draws: Reg,
     pub spawns: Reg,
+    pub id: [Reg; 2],
+    /// If the system names `Transform`.
+    pub position: Option<Place>,
+    /// Variables with the target of its last claim.
+    pub claimed: [Reg; 2],
+    pub claims: bool,
+    /// For each effect on a resource: which, the words that it may reach, and what it is a term of.
+    pub on_resources: Vec<(usize, Range<usize>, Option<Term>)>,
+}
+
+/// An effect that only adds an `Int` to a word, or takes one from it.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub effect: usize,
+    pub sum: Sum,
 }
 
 pub struct OwnComponent {
@@ -134,6 +152,7 @@ impl<'a> Lowering<'a> {
             locals: FxHashMap::default(),
             frames: Vec::new(),
             loops: Vec::new(),
+            searches: Vec::new(),
             entity: None,
         }
     }

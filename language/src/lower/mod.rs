@@ -11,6 +11,7 @@ mod entries;
 mod expressions;
 mod lowering;
 mod places;
+mod space;
 mod systems;
 
 pub use entries::{NotConstant, constant, lower};

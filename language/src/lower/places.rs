@@ -1,7 +1,7 @@
 //! Reading and writing variables, items of lists, and the world's components and resources.
 
-use super::lowering::{Lowering, Place, Root, Stored, Value};
-use crate::compiled::EffectKind;
+use super::lowering::{Lowering, Place, Root, Stored, Term, Value};
+use crate::compiled::{EffectKind, Sum};
 use crate::ir::{Action, Edit, ListEdit, Op, Question, Reg, Site};
 use crate::typed::{Expr, ExprKind, LocalId, Update};
 use crate::types::{Field, Home, LeafKind, ROTATION_WORDS, Storage, Structure, Type};
@@ -147,7 +147,7 @@ impl Lowering<'_> {
             return self.assign_later(place, value, update);
         }
         let mut words = value.words;
-        if let Some(Update { old, operand, result }) = update {
+        if let Some(Update { old, operand, result, .. }) = update {
             let before = self.read(place);
             self.locals.insert(*old, Place::value(&before, &place.ty));
             self.locals.insert(*operand, Place::value(&words, &value.ty));
@@ -255,6 +255,24 @@ impl Lowering<'_> {
             Stored::Component(_) => (EffectKind::OnEntity, Type::Entity),
             Stored::Resource { .. } => (EffectKind::OnWorld, Type::Unit),
         };
+        if let (&Stored::Resource { index, .. }, Some(own)) = (stored, &mut self.entity) {
+            let (effect, constant) = (
+                self.output.effects.len(),
+                self.builder.value_of(value.words.first().copied().unwrap_or_default()),
+            );
+            let sign = update.and_then(|it| it.sign).filter(|_| whole.index.is_none());
+            let term = sign.map(|sign| Term {
+                effect,
+                sum: Sum {
+                    resource: index,
+                    word: whole.start,
+                    sign,
+                    constant,
+                    site: self.builder.site,
+                },
+            });
+            own.on_resources.push((index, whole.reach(), term));
+        }
         let offset = Value { ty: Type::Int, words: vec![self.offset(whole)] };
         self.defer(
             kind,

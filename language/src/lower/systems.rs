@@ -1,14 +1,16 @@
 //! Systems. A parallel one keeps its entity's components in variables from its start to its end.
 
-use super::lowering::{Lowering, Output, OwnComponent, OwnEntity, Place, Root};
+use super::lowering::{Lowering, Output, OwnComponent, OwnEntity, Place, Root, Term};
 use crate::compiled::{self, OwnWord, Parallel, Phase};
 use crate::ir::{Action, Instr, Mode, Op, Question, Reg, Site};
 use crate::limits::STRIP_REGISTERS_MAX;
 use crate::problem::Problem;
 use crate::typed::{Access, Expr, LocalId, Model, System};
-use crate::types::{LeafKind, ROTATION_WORDS, Type};
+use crate::types::{LeafKind, NO_ENTITY, ROTATION_WORDS, Type};
+use rustc_hash::FxHashSet;
 use std::slice::from_ref;
 use throng_engine::DT;
+use throng_engine::internal::State;
 
 impl Output {
     pub(super) fn system(
@@ -47,6 +49,10 @@ impl Output {
         lowering.builder.site = Site::at(system.span);
         let loaded = lowering.load(&system.name, access);
         run(&mut lowering);
+        lowering.lodge_claim();
+        lowering.find_sums();
+        let (searches, claims) =
+            (lowering.searches.clone(), lowering.entity.as_ref().is_some_and(|it| it.claims));
         let (written, outputs): (Vec<OwnWord>, _) =
             lowering.store(access, &loaded).into_iter().unzip();
         let mut routine = lowering.builder.finish(outputs);
@@ -65,10 +71,15 @@ impl Output {
             words.zip(&given).filter(|(_, reg)| reg.is_some()).map(|(word, _)| word).collect();
         routine.inputs.extend(given.into_iter().filter(Option::is_some));
         let ids = types.flat_map(|(ty, id)| ty.words_of(LeafKind::Entity).map(move |it| (id, it)));
-        let reads_others = routine.body.iter().any(|instr| {
-            let Instr::Request(request) = instr else { return false };
-            matches!(&request.action, Action::Ask(question) if question.is_about_entities())
+        let questions = routine.body.iter().filter_map(|instr| match instr {
+            Instr::Request(request) if let Action::Ask(question) = &request.action => {
+                Some(question)
+            }
+            _ => None,
         });
+        let reads_others =
+            !searches.is_empty() || questions.clone().any(Question::is_about_entities);
+        let casts_rays = questions.clone().any(|it| matches!(it, Question::Raycast));
         Parallel {
             routine,
             with: access.components.iter().map(|(_, id)| *id).collect(),
@@ -77,6 +88,9 @@ impl Output {
             written_ids: ids.filter(|it| written.contains(it)).collect(),
             written,
             reads_others,
+            searches,
+            claims,
+            casts_rays,
         }
     }
 }
@@ -112,8 +126,39 @@ impl<'a> Lowering<'a> {
         let own_key = id.iter().fold(key[0], |key, half| self.builder.op(Op::Mix, &[key, *half]));
         let [draws, spawns] = [(); 2].map(|()| self.builder.declare(&[zero])[0]);
         let random_key = [own_key, key[1]];
-        self.entity = Some(OwnEntity { system, components, random_key, draws, spawns });
+        let transform = access.components.iter().find(|it| it.1 == State::TRANSFORM);
+        let position = transform.map(|(local, _)| Self::position_in(&self.locals[local]));
+        let nobody = self.builder.constants(&NO_ENTITY);
+        let (id, claimed) =
+            ([id[0], id[1]], [0, 1].map(|half| self.builder.declare(&nobody[half..=half])[0]));
+        let (claims, on_resources) = (false, Vec::new());
+        self.entity = Some(OwnEntity {
+            system,
+            components,
+            random_key,
+            draws,
+            spawns,
+            id,
+            position,
+            claimed,
+            claims,
+            on_resources,
+        });
         loaded
+    }
+
+    /// A word of a resource that the system only adds to needs no order among its effects.
+    fn find_sums(&mut self) {
+        let all = self.entity.iter().flat_map(|it| &it.on_resources);
+        let others = FxHashSet::from_iter(
+            all.clone().filter(|it| it.2.is_none()).map(|it| (it.0, it.1.clone())),
+        );
+        for Term { effect, sum } in all.filter_map(|it| it.2) {
+            let is_alone = !others
+                .iter()
+                .any(|(resource, words)| *resource == sum.resource && words.contains(&sum.word));
+            self.output.effects[effect].sum = is_alone.then_some(sum);
+        }
     }
 
     /// The words that the system may have changed, with their new values.

@@ -1,14 +1,15 @@
 //! Answers about the world.
 
+use super::arguments::needed;
 use super::operands::Operands;
 use crate::ir::{Question, Word};
 use crate::lists::{ListView, Lists};
 use crate::running::Running;
 use crate::shown::{Shown, join};
-use crate::types::Type;
+use crate::types::{NO_ENTITY, Type};
 use rustc_hash::FxHashMap;
-use throng_engine::internal::{ResourceRecords, State, Texts, euler, excerpt};
-use throng_engine::{Color, Error, Result};
+use throng_engine::internal::{Grid, Raycast, ResourceRecords, State, Texts, euler, excerpt};
+use throng_engine::{BoundsMode, Color, EntityId, Error, Result, Vec3};
 
 /// Stands for the seed, the tick, the system and its round.
 pub type RandomKey = [u32; 2];
@@ -21,6 +22,7 @@ pub type WrittenAngles = FxHashMap<[u32; 4], [f32; 3]>;
 pub struct View<'a> {
     /// Absent while a system that reads no other entity changes its own in place.
     pub state: Option<&'a State>,
+    pub grid: &'a Result<Option<Grid>>,
     pub resources: &'a ResourceRecords,
     pub texts: &'a Texts,
     pub running: &'a Running,
@@ -32,9 +34,24 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     #[inline]
-    pub fn of(state: &'a State, running: &'a Running, key: RandomKey) -> Self {
+    pub fn of(
+        state: &'a State,
+        grid: &'a Result<Option<Grid>>,
+        running: &'a Running,
+        key: RandomKey,
+    ) -> Self {
         let (resources, texts, tick) = (state.resource_records(), state.texts(), state.tick());
-        Self { state: Some(state), resources, texts, running, lists: None, angles: None, tick, key }
+        Self {
+            state: Some(state),
+            grid,
+            resources,
+            texts,
+            running,
+            lists: None,
+            angles: None,
+            tick,
+            key,
+        }
     }
 
     /// Returns the steps that it took beyond the usual.
@@ -67,6 +84,20 @@ impl<'a> View<'a> {
                 operands
                     .give(&list.words[list.check_index(operands.get(1))? * width + offset(2)..]);
             }
+            Question::Cell => {
+                let [x, y] = [0, 1].map(|it| operands.get(it).cast_signed().into());
+                self.give_cell(operands, |grid| grid.number(x, y))?;
+            }
+            Question::CellAt => {
+                let point = operands.floats(0).into();
+                self.give_cell(operands, |grid| grid.number_at(point))?;
+            }
+            Question::Won => {
+                let (state, asker) = (self.state(), operands.entity()?);
+                operands.give(&id_words(
+                    state.wins.get(&asker).copied().filter(|it| state.is_alive(*it)),
+                ));
+            }
             _ => return self.answer_rare(question, operands),
         }
         Ok(0)
@@ -97,6 +128,31 @@ impl<'a> View<'a> {
             }
             Question::Quaternion => operands.give(&quaternion(operands.floats(0))),
             Question::Tick => operands.set(0, self.tick.try_into().unwrap_or(u32::MAX)),
+            Question::Bounds => {
+                let endless = (Vec3::NEG_INFINITY, Vec3::INFINITY, false);
+                let (min, max, wraps) = self
+                    .state()
+                    .bounds()
+                    .map_or(endless, |it| (it.min, it.max, it.mode == BoundsMode::Wrap));
+                let [[a, b, c], [d, e, f]] = [min, max].map(|it| it.to_array().map(f32::to_bits));
+                operands.give(&[a, b, c, d, e, f, wraps.into()]);
+            }
+            Question::Position => operands
+                .give(&self.state().position(operands.entity()?)?.to_array().map(f32::to_bits)),
+            Question::Raycast => {
+                let ([origin, direction], [length]) =
+                    ([2, 5].map(|at| operands.floats(at).into()), operands.floats(8));
+                let hit = Raycast { max_distance: length, mask: !0 }.one(
+                    self.state(),
+                    origin,
+                    direction,
+                    operands.maybe_entity(),
+                )?;
+                let [slot, generation] = id_words(hit.map(|it| it.entity));
+                let (distance, [x, y, z]) =
+                    hit.map_or((length, [0; 3]), |it| (it.distance, it.normal.map(f32::to_bits)));
+                operands.give(&[slot, generation, distance.to_bits(), x, y, z]);
+            }
             Question::RandomKey => operands.give(&self.key),
             Question::RequestedCount => {
                 operands.set(0, self.running.count.map_or(operands.get(0), |it| it.words()[0]));
@@ -130,15 +186,31 @@ impl<'a> View<'a> {
         ListView([self.lists, Some(&self.running.lists)])
     }
 
+    #[inline(always)]
+    fn give_cell(
+        &self,
+        operands: &mut impl Operands,
+        number: impl FnOnce(&Grid) -> Option<usize>,
+    ) -> Result<()> {
+        let grid = needed(self.grid)?;
+        operands.give(&id_words(number(grid).map(|it| grid.id(self.state(), it))));
+        Ok(())
+    }
+
     #[inline]
     fn resource(&self, index: usize) -> Result<&'a [u32]> {
         self.resources[index].as_deref().ok_or_else(missing_resource)
     }
 
     #[inline]
-    fn state(&self) -> &'a State {
+    pub fn state(&self) -> &'a State {
         self.state.expect("a system that asks about entities is given them")
     }
+}
+
+#[inline]
+fn id_words(entity: Option<EntityId>) -> [u32; 2] {
+    entity.map_or(NO_ENTITY, |it| it.to_bits().words())
 }
 
 pub fn quaternion(angles: [f32; 3]) -> [u32; 4] {

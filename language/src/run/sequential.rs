@@ -2,6 +2,7 @@
 
 use super::budget::Budget;
 use super::list_edits::ListEditor;
+use super::live_searches::LiveSearches;
 use super::operands::Operands;
 use super::questions::{RandomKey, View, WrittenAngles, quaternion, text_steps};
 use super::scalar::{Host, Machine, Registers};
@@ -11,7 +12,7 @@ use crate::lists::{Lists, Owner};
 use crate::running::{Compiled, Running};
 use std::cell::Cell;
 use std::sync::Arc;
-use throng_engine::internal::{Origin, State};
+use throng_engine::internal::{Grid, Origin, State};
 use throng_engine::{Result, memory};
 
 /// One line of `print`.
@@ -32,6 +33,10 @@ pub struct WorldHost<'a> {
     pub running: Arc<Running>,
     pub lists: Lists,
     pub draws: u32,
+    grid: Result<Option<Grid>>,
+    searches: LiveSearches,
+    /// Whether a ray would have to go through all the colliders.
+    has_edited: bool,
     system: &'static str,
     key: RandomKey,
     angles: WrittenAngles,
@@ -52,6 +57,9 @@ impl<'a> Sequential<'a> {
             machine: Machine::default(),
             budget: Budget::sequential(entities),
             world: WorldHost {
+                grid: state.grid(),
+                searches: LiveSearches::default(),
+                has_edited: false,
                 state,
                 running,
                 lists: Lists::new(Owner::Run),
@@ -94,6 +102,27 @@ impl Host for WorldHost<'_> {
     #[inline(always)]
     fn serve(&mut self, operands: &mut Registers) -> Result<u32> {
         match operands.action() {
+            Action::Ask(question @ Question::Raycast) => {
+                let scanned = if std::mem::take(&mut self.has_edited) {
+                    self.state.entity_count()
+                } else {
+                    0
+                };
+                self.view().answer(question, operands).map(|_| scanned as u32)
+            }
+            Action::Search(search) => {
+                self.sweep(operands);
+                self.searches.search(search, (self.state, &self.grid), &mut self.lists, operands)
+            }
+            Action::Next(..) => {
+                let cursor = operands.get(0);
+                let has_another = self.view().list_view().get(cursor).len > 0;
+                operands.set(0, has_another.into());
+                if has_another {
+                    self.lists.pop(cursor, |place, word| operands.set(1 + place, word))?;
+                }
+                Ok(4)
+            }
             Action::Ask(question) => {
                 if let Question::Quaternion = question {
                     self.note_angles(operands.floats(0))?;
@@ -101,9 +130,7 @@ impl Host for WorldHost<'_> {
                 self.view().answer(question, operands)
             }
             Action::List(edit) => {
-                if self.lists.wants_sweep() {
-                    self.lists.sweep(operands.stack.iter().map(Cell::get));
-                }
+                self.sweep(operands);
                 let Self { state, running, lists, draws, key, .. } = self;
                 ListEditor { lists, globals: &running.lists, state }
                     .edit(edit, operands, || draw(*key, draws))
@@ -124,8 +151,15 @@ impl Host for WorldHost<'_> {
 impl WorldHost<'_> {
     #[inline(always)]
     pub fn view(&self) -> View<'_> {
-        let view = View::of(self.state, &self.running, self.key);
+        let view = View::of(self.state, &self.grid, &self.running, self.key);
         View { lists: Some(&self.lists), angles: Some(&self.angles), ..view }
+    }
+
+    #[inline(always)]
+    fn sweep(&mut self, operands: &Registers) {
+        if self.lists.wants_sweep() {
+            self.lists.sweep(operands.stack.iter().map(Cell::get));
+        }
     }
 
     #[inline(never)]
@@ -136,8 +170,22 @@ impl WorldHost<'_> {
         let (state, words) = (&mut *self.state, &self.words[..]);
         match edit {
             Edit::Spawn(components) => {
-                operands.give(&state.spawn_records(*components, words, origin)?.to_bits().words());
+                let entity = state.spawn_records(*components, words, origin)?;
+                operands.give(&entity.to_bits().words());
+                self.has_edited = true;
+                return self.searches.follow(state, entity);
             }
+            Edit::Grid(components) => {
+                state.make_grid(
+                    [0, 1].map(|it| words[it].cast_signed()),
+                    words[2] != 0,
+                    *components,
+                    &words[3..],
+                )?;
+                self.grid = state.grid();
+                self.searches.forget();
+            }
+            Edit::Claim => unreachable!("claims are not replayed"),
             Edit::Despawn => {
                 operands.maybe_entity().map_or(Ok(()), |it| state.despawn_if_alive(it))?
             }
@@ -176,7 +224,18 @@ impl WorldHost<'_> {
             }
             Edit::Stop => state.ask_to_stop(),
         }
-        Ok(0)
+        match edit {
+            Edit::Despawn | Edit::Add(_) | Edit::Remove(_) | Edit::Write(_) | Edit::Teleport => {
+                self.has_edited = true;
+                operands.maybe_entity().map_or(Ok(0), |entity| self.searches.follow(state, entity))
+            }
+            Edit::SetResource(index) | Edit::WriteResource(index) if state.is_bounds(*index) => {
+                self.grid = state.grid();
+                self.searches.forget();
+                Ok(0)
+            }
+            _ => Ok(0),
+        }
     }
 
     #[inline(never)]

@@ -5,24 +5,28 @@
 //! label at which some are waiting.
 
 use super::budget::Budget;
+use super::found::Found;
+use super::lanes::{Mask, lanes_where, set_lanes, widen};
 use super::operands::Operands;
 use super::scalar::blamed;
+use super::sources::{Index, Source};
 use super::trouble::Trouble;
-use crate::ir::{Instr, Op, Outcome, Reg, Request, Routine, STRIP_LANES, Site, Strip};
+use crate::ir::{Action, Instr, Op, Outcome, Reg, Request, Routine, STRIP_LANES, Site, Strip};
 use crate::limits::ENTITY_STEPS_MAX;
-use bytemuck::cast;
+use throng_engine::internal::State;
 use throng_engine::{Error, Result};
 use wide::u32x8;
-
-/// A bit for each lane.
-pub type Mask = u128;
-
-const ZEROS: Strip = Strip([0; STRIP_LANES]);
 
 pub struct Lane<'a> {
     request: &'a Request,
     registers: &'a mut [Strip],
     pub lane: usize,
+}
+
+impl<'a> Lane<'a> {
+    pub fn action(&self) -> &'a Action {
+        &self.request.action
+    }
 }
 
 impl Operands for Lane<'_> {
@@ -42,6 +46,18 @@ impl Operands for Lane<'_> {
     }
 }
 
+/// Does what a routine asks for.
+pub trait StripHost {
+    /// Returns the steps that it took beyond the usual.
+    fn serve(&mut self, operands: &mut Lane) -> Result<u32>;
+
+    /// For the search with this number.
+    fn source(&self, number: usize) -> (&Source, &State);
+
+    /// Refuses once the system's searches have tested too many pairs.
+    fn count_tests(&self, tests: usize) -> Result<()>;
+}
+
 pub struct Strips {
     pub registers: Vec<Strip>,
     /// Each lane's slot.
@@ -52,34 +68,42 @@ pub struct Strips {
     spare: [Strip; 2],
     waiting: Vec<Mask>,
     active: Mask,
+    /// The lanes that were last active for a write, also as a word for each.
+    written: (Mask, Strip),
+    /// No lane has taken more steps than this.
+    steps_max: u32,
+    /// By the number of the search.
+    found: Vec<Found>,
     /// The lane with the lowest slot that has failed.
     failure: Option<(usize, Trouble)>,
 }
 
 impl Strips {
-    pub fn new(routine: &Routine, uniforms: &[u32]) -> Self {
+    pub fn new(routine: &Routine, uniforms: &[u32], searches: usize) -> Self {
         let mut registers = Vec::from_iter(uniforms.iter().map(|word| Strip([*word; STRIP_LANES])));
-        registers.resize(routine.registers, ZEROS);
+        registers.resize(routine.registers, Strip::ZEROS);
         let waiting = vec![0; routine.labels.len()];
         Self {
             registers,
-            slots: ZEROS,
-            steps: ZEROS,
-            spare: [ZEROS; 2],
+            slots: Strip::ZEROS,
+            steps: Strip::ZEROS,
+            spare: [Strip::ZEROS; 2],
             waiting,
             active: 0,
+            written: (0, Strip::ZEROS),
+            steps_max: 0,
+            found: std::iter::repeat_with(Found::default).take(searches).collect(),
             failure: None,
         }
     }
 
-    /// `serve` returns the steps that a request took beyond the usual.
     pub fn run(
         &mut self,
         routine: &Routine,
         lanes: Mask,
-        mut serve: impl FnMut(&Request, &mut Lane) -> Result<u32>,
+        host: &mut impl StripHost,
     ) -> Result<(), (usize, Trouble)> {
-        (self.active, self.steps) = (lanes, ZEROS);
+        (self.active, self.steps, self.steps_max) = (lanes, Strip::ZEROS, 0);
         let (mut next, mut next_label) = (0, 0);
         while let Some(instr) = routine.body.get(next) {
             next += 1;
@@ -89,6 +113,7 @@ impl Strips {
                     self.registers.copy_within(from.index()..=from.index(), to.index())
                 }
                 Instr::Assign { to, from } => self.assign(*to, *from),
+                Instr::Update { op, to, from, site } => self.update(*op, *to, from, *site),
                 Instr::Pick { to, first, offset } => {
                     for lane in set_lanes(self.active) {
                         let from = first.index() + self.registers[offset.index()].0[lane] as usize;
@@ -122,7 +147,27 @@ impl Strips {
                         next = routine.labels[target.index()] as usize;
                     }
                 }
-                Instr::Request(request) => self.request(request, &mut serve),
+                Instr::Request(request) => match &request.action {
+                    Action::Search(search) => self.search(request, search.number, host),
+                    Action::Next(search, _) => {
+                        let ((source, state), found) =
+                            (host.source(search.number), &mut self.found[search.number]);
+                        let going = found.next(
+                            source,
+                            state,
+                            self.active,
+                            &request.to[1..],
+                            &mut self.registers,
+                        );
+                        // The next instruction is the jump out of the loop, which is made here.
+                        let Instr::JumpIf { target, .. } = routine.body[next] else {
+                            unreachable!("a jump follows")
+                        };
+                        self.waiting[target.index()] |= self.active & !going;
+                        (self.active, next) = (going, next + 1);
+                    }
+                    _ => self.request(request, host),
+                },
             }
             if self.active == 0 {
                 let Some(skipped) = self.waiting[next_label..].iter().position(|it| *it != 0)
@@ -151,15 +196,15 @@ impl Strips {
             self.registers[to[1].index()] = *high;
         }
         if !is_right {
-            self.apply_by_lane(op, to, from, site);
+            self.apply_by_lane(self.active, op, to, from, site);
         }
     }
 
     /// Often it is only a lane that is not active that has an unusual value.
     #[cold]
     #[inline(never)]
-    fn apply_by_lane(&mut self, op: Op, to: &[Reg; 2], from: &[Reg; 4], site: Site) {
-        for lane in set_lanes(self.active) {
+    fn apply_by_lane(&mut self, lanes: Mask, op: Op, to: &[Reg; 2], from: &[Reg; 4], site: Site) {
+        for lane in set_lanes(lanes) {
             let words = from.map(|it| self.registers[it.index()].0[lane]);
             let write = |index: usize, word| self.registers[to[index].index()].0[lane] = word;
             if op.apply(|index| words[index], write) == Outcome::Failed
@@ -173,22 +218,52 @@ impl Strips {
         }
     }
 
-    #[inline(never)]
-    fn assign(&mut self, to: Reg, from: Reg) {
-        let Ok([to, from]) = self.registers.get_disjoint_mut([to.index(), from.index()]) else {
-            return;
-        };
-        let groups = to.0.as_chunks_mut::<8>().0.iter_mut().zip(from.0.as_chunks::<8>().0);
-        for ((to, from), bits) in groups.zip(self.active.to_le_bytes()) {
-            *to = cast(widened(bits).select(u32x8::from(*from), u32x8::from(*to)));
+    #[inline(always)]
+    fn widen_active(&mut self) {
+        if self.written.0 != self.active {
+            self.written.0 = self.active;
+            widen(self.active, &mut self.written.1);
         }
     }
 
+    #[inline(never)]
+    fn assign(&mut self, to: Reg, from: Reg) {
+        self.widen_active();
+        let Ok([to, from]) = self.registers.get_disjoint_mut([to.index(), from.index()]) else {
+            return;
+        };
+        for ((to, from), active) in to.0.iter_mut().zip(&from.0).zip(&self.written.1.0) {
+            *to = from & active | *to & !active;
+        }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, op: Op, to: Reg, from: &[Reg; 2], site: Site) {
+        self.widen_active();
+        let (before, rest) = self.registers.split_at_mut(to.index());
+        let (variable, after) = rest.split_first_mut().expect("the routine has the register");
+        let operands = from.map(|it| {
+            it.index()
+                .checked_sub(to.index() + 1)
+                .map_or_else(|| &before[it.index()], |index| &after[index])
+        });
+        if !op.update_strip(variable, operands, &self.written.1, &mut self.spare[0]) {
+            let failed = !lanes_where(&self.spare[0], |it| it.simd_eq(u32x8::splat(0)));
+            self.apply_by_lane(failed, op, &[to; 2], &[to, from[0], from[1], from[1]], site);
+        }
+    }
+
+    #[inline(never)]
     fn spend(&mut self, steps: u32, site: Site) {
-        for (spent, bits) in
-            self.steps.0.as_chunks_mut::<8>().0.iter_mut().zip(self.active.to_le_bytes())
-        {
-            *spent = cast(cast::<_, u32x8>(*spent) + (widened(bits) & u32x8::splat(steps)));
+        self.widen_active();
+        self.steps
+            .0
+            .iter_mut()
+            .zip(&self.written.1.0)
+            .for_each(|(spent, active)| *spent += steps & active);
+        self.steps_max = self.steps_max.saturating_add(steps);
+        if self.steps_max <= ENTITY_STEPS_MAX {
+            return;
         }
         let over = lanes_where(&self.steps, |it| it.simd_gt(u32x8::splat(ENTITY_STEPS_MAX)));
         for lane in set_lanes(over) {
@@ -199,28 +274,67 @@ impl Strips {
     }
 
     #[inline(never)]
-    fn request(
+    fn request(&mut self, request: &Request, host: &mut impl StripHost) {
+        self.each_lane(self.active, request, |_, _, operands| host.serve(operands));
+    }
+
+    #[inline(never)]
+    fn search(&mut self, request: &Request, number: usize, host: &impl StripHost) {
+        const UNSHARED_TESTS_MAX: usize = 1 << 16;
+        let ((source, state), mut tests) = (host.source(number), 0);
+        let listless = self.found[number].begin(source, state, &request.from, &self.registers);
+        for lane in set_lanes(self.active & listless) {
+            self.steps.0[lane] += request.action.steps();
+        }
+        self.each_lane(self.active & !listless, request, |all, asker, operands| {
+            let (found, lane) = (&mut all[number], operands.lane);
+            let first = found.places.len;
+            tests += source.list(state, operands, asker, &mut found.places)?;
+            let too_many = |_| Error::limit("a search has found too many entities");
+            u32::try_from(found.places.len).map_err(too_many)?;
+            (found.firsts.0[lane], found.lens.0[lane]) =
+                (first as u32, (found.places.len - first) as u32);
+            if let Index::Space(index, shared) = &source.index {
+                found.may_wrap |=
+                    shared.is_none_or(|reach| index.may_wrap(found.center(lane), &reach));
+            }
+            if tests > UNSHARED_TESTS_MAX {
+                host.count_tests(std::mem::take(&mut tests))?;
+            }
+            Ok(0)
+        });
+        // The pass looks at the total before each strip, and at its end.
+        _ = (tests > 0).then(|| host.count_tests(tests));
+    }
+
+    /// `serve` is given the lane's slot too, and returns its steps beyond the usual.
+    #[inline(always)]
+    fn each_lane(
         &mut self,
+        lanes: Mask,
         request: &Request,
-        serve: &mut impl FnMut(&Request, &mut Lane) -> Result<u32>,
+        mut serve: impl FnMut(&mut [Found], u32, &mut Lane) -> Result<u32>,
     ) {
-        let usual_steps = request.action.steps();
-        for lane in set_lanes(self.active) {
-            if self.active >> lane & 1 == 0 {
+        let (usual_steps, mut most) = (request.action.steps(), 0);
+        for lane in set_lanes(lanes) {
+            if self.failure.is_some() && self.active >> lane & 1 == 0 {
                 continue;
             }
             let operands = &mut Lane { request, registers: &mut self.registers, lane };
-            match serve(request, operands)
-                .map_err(|error| Trouble { site: blamed(operands), error })
-            {
+            match serve(&mut self.found, self.slots.0[lane], operands) {
                 // Past the budget the count no longer matters, and must not wrap round.
                 Ok(steps) => {
                     self.steps.0[lane] =
-                        (self.steps.0[lane] + usual_steps + steps).min(2 * ENTITY_STEPS_MAX)
+                        (self.steps.0[lane] + usual_steps + steps).min(2 * ENTITY_STEPS_MAX);
+                    most = most.max(steps);
                 }
-                Err(trouble) => self.fail(lane, trouble),
+                Err(error) => {
+                    let site = blamed(operands);
+                    self.fail(lane, Trouble { site, error });
+                }
             }
         }
+        self.steps_max = self.steps_max.saturating_add(usual_steps + most);
     }
 
     /// Only a lower slot could still take the blame, so the higher ones stop too.
@@ -235,23 +349,4 @@ impl Strips {
     pub fn lanes_below(&self, slot: u32) -> Mask {
         lanes_where(&self.slots, |it| it.simd_lt(u32x8::splat(slot)))
     }
-}
-
-#[inline(always)]
-fn lanes_where(strip: &Strip, test: impl Fn(u32x8) -> u32x8) -> Mask {
-    let groups = strip.0.as_chunks::<8>().0;
-    Mask::from_le_bytes(std::array::from_fn(|group| test(cast(groups[group])).to_bitmask() as u8))
-}
-
-/// All ones in each lane whose bit is set.
-#[inline(always)]
-fn widened(bits: u8) -> u32x8 {
-    let each = u32x8::from([1, 2, 4, 8, 16, 32, 64, 128]);
-    (u32x8::splat(bits.into()) & each).simd_eq(each)
-}
-
-#[inline(always)]
-pub fn set_lanes(mask: Mask) -> impl Iterator<Item = usize> {
-    use throng_engine::internal::set_bits;
-    set_bits(mask as u64).chain(set_bits((mask >> 64) as u64).map(|lane| 64 + lane))
 }

@@ -2,13 +2,16 @@
 
 mod support;
 
+mod claims;
 mod errors;
 mod fuzz;
+mod grids;
 mod limits;
 mod manual;
 mod mathematics;
 mod models;
 mod reloads;
+mod searches;
 mod systems;
 mod values;
 mod world;

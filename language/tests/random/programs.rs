@@ -38,7 +38,12 @@ pub fn arithmetic(seed: u64) -> (Sources, impl Fn(&mut Fields)) {
 }
 
 /// What an entity may do in a parallel system. `@` is a number.
-const DEEDS: [&str; 22] = [
+const DEEDS: [&str; 27] = [
+    "for n in near[It](0.05 + it.j % 2 / 9) { if n.distance > 0.01 { it.c = clamp(it.c + n.offset.x * n.It.a, -9, 9); } }",
+    "for n in near[Link](0.1) { link.clock += n.offset.y; link.friend = n.entity; if chance(0.05) { break; } }",
+    "for n in nearest[It, Link](3, 1) { it.c = n.It.b; bind[Link](n.entity).clock += n.distance; }",
+    "for n in referring[Link.friend](me) { link.clock += n.Link.clock / 9; }",
+    "if won() != none { it.j = 1; } claim(link.friend);",
     "match it.m1(clamp(@, -9, 9)) { Ok(value) => it.c = value, Err(_) => it.j = 0 }",
     "it.a = clamp(@ + @, -100, 100);",
     "it.b = clamp(@ * @, -100, 100);",
@@ -54,7 +59,7 @@ const DEEDS: [&str; 22] = [
     "if has[Link](link.friend) { link.friend = get[Link](link.friend).friend; }",
     "Town.sum += @;",
     "Town.count += 1; Town.last = me;",
-    "if chance(0.1) { link.friend = spawn(fresh(), Link { friend: me }, Transform {}); }",
+    "if chance(0.1) { link.friend = spawn(fresh(), Link { friend: me }, pose); }",
     "if chance(0.1) { despawn(if chance(0.5) { me } else { link.friend }); }",
     "if chance(0.3) { add(me, Mark {}); } else { remove[Mark](me); }",
     "if chance(0.002) { print(me, @, link.mood); }",
@@ -114,7 +119,7 @@ pub fn society(seed: u64) -> String {
         type Mark {{}}
         resource Town {{ sum: Number; count: Int; last: Entity; heat: Number = 1; }}
         let weights: List[Number] = [random(), 2, 3];
-        for i in 0..{count} {{ spawn(fresh(), Link {{}}, Transform {{}}); }}
+        for i in 0..{count} {{ spawn(fresh(), Link {{}}, Transform {{ position: random_direction() }}); }}
         let all = query[Link]();
         for e in all {{ bind[Link](e).friend = all[random_int(0, all.len())]; }}
         {systems}

@@ -22,7 +22,10 @@ pub fn get(Entity { entity }: Entity) -> Result<Job<Datum>> {
 }
 
 pub fn despawn(Entity { entity }: Entity) -> Result<Job<bool>> {
-    Ok(Job::on_world(move |world| Ok(world.despawn(entity))))
+    Ok(Job::on_world(move |world| {
+        world.state().check_not_cell(entity)?;
+        Ok(world.despawn(entity))
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,0 +1,180 @@
+//! The world's one grid. Its cells fill a table row by row, so a neighbour is at a fixed offset.
+
+use super::State;
+use super::members::WordColumn;
+use super::rules;
+use crate::components::{Bounds, BoundsMode, Builtin, Cell, Transform};
+use crate::entity::EntityId;
+use crate::error::{Error, Result};
+use crate::store::{ComponentId, ComponentSet, Stamp, Table, TableId};
+use glam::Vec3;
+use rayon::prelude::*;
+
+/// Beyond this, a position cannot tell the parts of a cell apart.
+const SIDE_MAX: i32 = 1 << 20;
+
+/// It holds until the transaction ends.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    /// In cells.
+    pub width: usize,
+    /// In cells.
+    pub height: usize,
+    /// As the `Bounds` do.
+    pub wraps: bool,
+    pub(crate) table: TableId,
+}
+
+impl State {
+    /// The component that makes an entity a cell.
+    pub const CELL: ComponentId = Cell::ID;
+
+    /// Spawns the cells, each with these records in the order of the set, and sets the `Bounds`.
+    pub fn make_grid(
+        &mut self,
+        [width, height]: [i32; 2],
+        wraps: bool,
+        given: ComponentSet,
+        records: &[u32],
+    ) -> Result<()> {
+        if self.grid()?.is_some() {
+            return Err(Error::invalid("the world has a grid already"));
+        }
+        if ![width, height].iter().all(|it| (1..=SIDE_MAX).contains(it)) {
+            return Err(Error::invalid(format!(
+                "a grid has from 1 to {SIDE_MAX} cells each way, not {width} by {height}"
+            )));
+        }
+        rules::check_spawn(given)?;
+        let (components, mut template) = (rules::completed(given.with(Cell::ID)), Vec::new());
+        rules::check_components(&self.registry, components)?;
+        let (mut rest, mut at) = (records, 0);
+        for (component, description) in
+            components.iter().map(|it| (it, self.registry.description(it)))
+        {
+            at = if component == Cell::ID { template.len() } else { at };
+            let record = given.has(component).then(|| rest.split_off(..description.words()));
+            let record = record.flatten().unwrap_or(&description.default);
+            description.check(record, &self.texts)?;
+            template.extend_from_slice(record);
+        }
+        let (columns, count) = (width as usize, width as usize * height as usize);
+        self.check_room(components, count)?;
+        self.check_undo_room(count, 0)?;
+        self.store.insert_many(components, count, |place, records| {
+            records.copy_from_slice(&template);
+            records[at..at + 2]
+                .copy_from_slice(&[place % columns, place / columns].map(|it| it as u32));
+            Ok::<_, Error>(())
+        })?;
+        let (min, mode) =
+            (Vec3::new(-0.5, 0.0, -0.5), if wraps { BoundsMode::Wrap } else { BoundsMode::Clamp });
+        let bounds = Bounds { min, max: min + Vec3::new(width as f32, 0.0, height as f32), mode };
+        let record = crate::reflect::record_of(&bounds, &self.texts);
+        self.resources[self.registry.resource_of::<Bounds>()?] = Some(record.as_ref().into());
+        Ok(())
+    }
+
+    /// It is an error if a file has left the cells in another order, or some of them out.
+    pub fn grid(&self) -> Result<Option<Grid>> {
+        let mut tables = self.store.tables().filter(|(_, it)| it.has(Cell::ID));
+        let Some((id, table)) = tables.next() else { return Ok(None) };
+        let (cells, stamp) =
+            (&table[Cell::ID.column(0)], Stamp::new(&self.store, [id], &[Cell::ID.column(0)]));
+        let [width, height] = cells.words(table.len() - 1).map(|it| it as usize + 1);
+        let is_known = *self.indexes.checked_grid.lock() == stamp;
+        let is_in_place = |row: usize| {
+            let is_later = row == 0 || table.id(row - 1).slot() < table.id(row).slot();
+            is_later && cells.words(row).map(|it| it as usize) == [row % width, row / width]
+        };
+        let is_whole = tables.next().is_none() && width.checked_mul(height) == Some(table.len());
+        if !is_whole
+            || !is_known && !(0..table.len()).into_par_iter().with_min_len(1 << 14).all(is_in_place)
+        {
+            return Err(Error::invalid(
+                "the cells make no grid: all must be there, row by row, with the same components",
+            ));
+        }
+        *self.indexes.checked_grid.lock() = stamp;
+        let wraps = self.get_resource::<Bounds>().is_some_and(|it| it.mode == BoundsMode::Wrap);
+        Ok(Some(Grid { width, height, wraps, table: id }))
+    }
+
+    /// Refuses to despawn a cell, or to change which components it has.
+    pub fn check_not_cell(&self, entity: EntityId) -> Result<()> {
+        let components =
+            self.store.locate(entity).map(|it| self.store.table(it.table).components());
+        rules::check_not_cell(components.unwrap_or_default())
+    }
+
+    /// That of its `Transform`, or the centre of a cell.
+    #[inline]
+    pub fn position(&self, entity: EntityId) -> Result<Vec3> {
+        let at = self.locate(entity)?;
+        match self.store.table(at.table).column(Cell::ID.column(0)).map(|it| it.words(at.row())) {
+            Some([x, y]) => Ok(Vec3::new(x as f32, 0.0, y as f32)),
+            None => {
+                let at = self.locate_with(entity, Transform::ID)?;
+                Ok(self.store.table(at.table)[Transform::POSITION].vector(at.row(), 0))
+            }
+        }
+    }
+}
+
+impl Grid {
+    /// A cell's number counts row by row. Beyond an edge that does not wrap there is none.
+    #[inline]
+    pub fn number(&self, x: i64, y: i64) -> Option<usize> {
+        let held = |at: i64, len: usize| match (at as usize) < len {
+            true => Some(at as usize),
+            false => self.wraps.then(|| at.rem_euclid(len as i64) as usize),
+        };
+        Some(held(y, self.height)? * self.width + held(x, self.width)?)
+    }
+
+    /// Of the cell that a point is over or under. The far edges belong to the last cells.
+    #[inline]
+    pub fn number_at(&self, position: Vec3) -> Option<usize> {
+        let whole = |at: f32, len: usize| {
+            let edge = f64::from(at) + 0.5;
+            at.is_finite()
+                .then(|| edge.floor() as i64 - i64::from(edge == len as f64 && !self.wraps))
+        };
+        self.number(whole(position.x, self.width)?, whole(position.z, self.height)?)
+    }
+
+    /// Of a cell, or of the one that another entity stands in.
+    #[inline]
+    pub fn number_of(&self, state: &State, entity: EntityId) -> Result<Option<usize>> {
+        match state.store.locate(entity).filter(|it| it.table == self.table) {
+            Some(location) => Ok(Some(location.row())),
+            None => Ok(self.number_at(state.position(entity)?)),
+        }
+    }
+
+    /// Of the cell with this number.
+    #[inline]
+    pub fn id(&self, state: &State, number: usize) -> EntityId {
+        self.cells(state).id(number)
+    }
+
+    /// Those that every cell has.
+    pub fn components(&self, state: &State) -> ComponentSet {
+        self.cells(state).components()
+    }
+
+    /// One word of each cell's record of a component that they have.
+    pub fn column<'a>(&self, state: &'a State, word: (ComponentId, usize)) -> WordColumn<'a> {
+        WordColumn::of(state, self.cells(state), word)
+    }
+
+    /// The cells' slots, and their generations.
+    pub fn ids<'a>(&self, state: &'a State) -> [WordColumn<'a>; 2] {
+        [0, 1].map(|half| WordColumn::new(self.cells(state).ids(), half))
+    }
+
+    #[inline]
+    fn cells<'a>(&self, state: &'a State) -> &'a Table {
+        state.store.table(self.table)
+    }
+}

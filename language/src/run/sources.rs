@@ -1,0 +1,227 @@
+//! What the searches of a parallel system look in. Each is made once, before the system runs.
+
+use super::arguments::{Ball, cell_of, cells_round, needed, step_offset};
+use super::operands::Operands;
+use crate::ir::{FoundWord, Search, SearchKind, Word};
+use rayon::prelude::*;
+use std::sync::Arc;
+use throng_engine::internal::{
+    Buckets, Buffer, CellIndex, ComponentSet, Entry, Grid, LANES, Members, PIECE_ENTRIES, Places,
+    Reach, State,
+};
+use throng_engine::{Contact, EntityId, Result, Vec3, World};
+
+/// A cell's number times this, and a step, make its place.
+pub const STEPS_A_CELL: usize = 8;
+
+pub struct Source {
+    pub search: Arc<Search>,
+    pub index: Index,
+    /// By place, each in `packs` packs. A position comes first if the search's offsets are read.
+    pub records: Buffer,
+    pub packs: usize,
+    /// For each word of the search, where in a record it is.
+    pub spots: Vec<usize>,
+}
+
+pub enum Index {
+    /// With the reach of a radius that is the same for all.
+    Space(Arc<CellIndex>, Option<Reach>),
+    /// By the number of a cell, or by a slot.
+    Keyed(Buckets, Option<Grid>),
+    Grid(Grid),
+    /// Whoever asks gets this error, or else nothing.
+    Empty(Result<()>),
+}
+
+impl Source {
+    pub fn new(world: &World, search: &Arc<Search>, radius: Option<f32>) -> Result<Self> {
+        let state = world.state();
+        let members = state.members(search.components, ComponentSet::default());
+        let index = Index::new(world, search, &members, radius)?;
+        let entries = match &index {
+            Index::Space(index, _) => index.entries(),
+            Index::Keyed(buckets, _) => buckets.entries(),
+            Index::Grid(_) | Index::Empty(_) => &[],
+        };
+        let words = search.words();
+        let has_position = words.iter().any(|it| matches!(it, FoundWord::Offset(_)));
+        let mut stored = Vec::from_iter((0..3).map(FoundWord::Offset).filter(|_| has_position));
+        let spot = |word: &FoundWord| match word {
+            FoundWord::Offset(axis) => *axis,
+            _ => {
+                stored.push(*word);
+                stored.len() - 1
+            }
+        };
+        let spots = words.iter().map(spot).collect();
+        let packs = stored.len().div_ceil(LANES);
+        let mut records = state.buffers().take(entries.len() * packs)?;
+        gather(&members, entries, &stored, records.as_flattened_mut());
+        Ok(Self { search: search.clone(), index, records, packs, spots })
+    }
+
+    /// Adds the places of what one entity finds. Returns how many others it had to test.
+    #[inline(always)]
+    pub fn list(
+        &self,
+        state: &State,
+        operands: &impl Operands,
+        asker: u32,
+        places: &mut Places,
+    ) -> Result<usize> {
+        let (kind, before) = (self.search.kind, places.len);
+        match (&self.index, kind) {
+            (Index::Space(index, shared), _) => {
+                let Ball { center, radius, wanted } = Ball::of(kind, operands)?;
+                return match (kind, shared) {
+                    (SearchKind::Nearest, _) => {
+                        index.list_nearest(center, (wanted, radius), asker, places)
+                    }
+                    (_, Some(reach)) => index.list(center, reach, asker, places),
+                    (_, None) => index.list(center, &index.reach(radius), asker, places),
+                };
+            }
+            (Index::Keyed(buckets, Some(grid)), _) => {
+                let found = cell_of(grid, state, operands)?
+                    .map_or(0..0, |cell| buckets.places(cell..cell + 1));
+                places.extend(found.map(|it| it as u32))?;
+            }
+            (Index::Keyed(buckets, None), _) => {
+                let (id, entries) = ([operands.get(0), operands.get(1)], buckets.entries());
+                let key = state.slot_count().min(id[0] as usize);
+                let is_its = |place: &usize| {
+                    kind == SearchKind::Contacts || entries[*place].words[..2] == id
+                };
+                let found = buckets.places(key..key + 1);
+                places.extend(found.clone().filter(is_its).map(|it| it as u32))?;
+                return Ok(found.len());
+            }
+            (Index::Grid(grid), SearchKind::Adjacent(steps)) => {
+                if let Some(cell) = cell_of(grid, state, operands)? {
+                    places.extend(
+                        cells_round(grid, cell, steps)
+                            .map(|(cell, step)| (cell * STEPS_A_CELL + step) as u32),
+                    )?;
+                }
+            }
+            (Index::Empty(outcome), _) => outcome.clone()?,
+            (Index::Grid(_), _) => unreachable!("only `adjacent` looks in the grid"),
+        }
+        Ok(places.len - before)
+    }
+
+    /// The `nth` word of the search, of what was found from `center`.
+    pub fn word(&self, state: &State, place: usize, nth: usize, center: Vec3) -> u32 {
+        let record = || self.records[place * self.packs..][..self.packs].as_flattened();
+        let (cell, step) = (place / STEPS_A_CELL, place % STEPS_A_CELL);
+        match (&self.index, self.search.words()[nth], self.search.kind) {
+            (Index::Grid(grid), FoundWord::Id(half), _) => grid.ids(state)[half].get(cell),
+            (Index::Grid(grid), FoundWord::Field(component, word), _) => {
+                grid.column(state, (component, word)).get(cell)
+            }
+            (_, FoundWord::Offset(axis), SearchKind::Adjacent(steps)) => {
+                step_offset(steps[step], axis)
+            }
+            (Index::Space(index, _), FoundWord::Offset(axis), _) => {
+                let to = [0, 1, 2].map(|axis| f32::from_bits(record()[axis]).into());
+                index.offsets(center.to_array().map(Into::into), to)[axis].as_array()[0].to_bits()
+            }
+            _ => record()[self.spots[nth]],
+        }
+    }
+}
+
+impl Index {
+    fn new(world: &World, search: &Search, members: &Members, radius: Option<f32>) -> Result<Self> {
+        let (state, slots) = (world.state(), world.state().slot_count());
+        Ok(match search.kind {
+            SearchKind::Near | SearchKind::Nearest => {
+                let index = members.cell_index(radius)?;
+                let shared = radius.map(|it| index.reach(it));
+                Self::Space(index, shared)
+            }
+            SearchKind::Referring(component, word) => {
+                let key = |entry: &Entry| slots.min(entry.words[0] as usize);
+                Self::Keyed(
+                    members.buckets(
+                        &[(component, word), (component, word + 1)],
+                        slots + 1,
+                        &key,
+                    )?,
+                    None,
+                )
+            }
+            SearchKind::Contacts => Self::Keyed(contacts(state, world.contacts()?)?, None),
+            SearchKind::Adjacent(_) | SearchKind::Inside => {
+                match (needed(&state.grid()), search.kind) {
+                    (Err(error), _) => Self::Empty(Err(error)),
+                    (Ok(grid), SearchKind::Inside) => {
+                        let (cells, position) = (
+                            grid.width * grid.height,
+                            [0, 1, 2].map(|axis| (State::TRANSFORM, axis)),
+                        );
+                        let key = |entry: &Entry| grid.number_at(entry.position()).unwrap_or(cells);
+                        Self::Keyed(members.buckets(&position, cells + 1, &key)?, Some(*grid))
+                    }
+                    (Ok(grid), _) if grid.components(state).has_all(search.components) => {
+                        Self::Grid(*grid)
+                    }
+                    _ => Self::Empty(Ok(())),
+                }
+            }
+        })
+    }
+}
+
+/// Each contact twice, under the slot of either side, if that side is still alive.
+fn contacts(state: &State, contacts: &[Contact]) -> Result<Buckets> {
+    let pieces = Vec::from_iter(contacts.chunks(PIECE_ENTRIES / 2));
+    let (lens, slots) = (Vec::from_iter(pieces.iter().map(|it| 2 * it.len())), state.slot_count());
+    let entry = |own: EntityId, other: EntityId, normal: Vec3, depth| {
+        let ([slot, generation], words) =
+            (other.to_bits().words(), normal.extend(depth).to_array().map(f32::to_bits));
+        Entry {
+            key: if state.is_alive(own) { own.slot() } else { slots as u32 },
+            slot,
+            generation,
+            address: 0,
+            words,
+        }
+    };
+    Buckets::new(state.buffers(), &lens, slots + 1, &|piece, entries| {
+        for (both, &Contact { a, b, normal, depth, .. }) in
+            entries.as_chunks_mut().0.iter_mut().zip(pieces[piece])
+        {
+            *both = [
+                entry(a, b, normal.into(), depth),
+                entry(b, a, Vec3::ZERO - Vec3::from(normal), depth),
+            ];
+        }
+    })
+}
+
+/// A word at a time for a few hundred entities, so that many loads are under way at once.
+fn gather(members: &Members, entries: &[Entry], words: &[FoundWord], records: &mut [u32]) {
+    const TASK_ENTRIES: usize = 256;
+    let width = words.len().next_multiple_of(LANES);
+    let field = |word: &FoundWord| {
+        if let FoundWord::Field(id, word) = *word { Some(members.word((id, word))) } else { None }
+    };
+    let fields = Vec::from_iter(words.iter().map(field));
+    let tasks =
+        records.par_chunks_mut(TASK_ENTRIES * width.max(1)).zip(entries.par_chunks(TASK_ENTRIES));
+    tasks.with_min_len(16).for_each(|(records, entries)| {
+        for (spot, (word, field)) in words.iter().zip(&fields).enumerate() {
+            let each = records[spot..].iter_mut().step_by(width).zip(entries);
+            match (word, field) {
+                (_, Some(field)) => each.for_each(|(to, entry)| *to = field.get(entry.address)),
+                (FoundWord::Offset(nth) | FoundWord::Contact(nth), _) => {
+                    each.for_each(|(to, entry)| *to = entry.words[*nth])
+                }
+                (FoundWord::Id(0), _) => each.for_each(|(to, entry)| *to = entry.slot),
+                _ => each.for_each(|(to, entry)| *to = entry.generation),
+            }
+        }
+    });
+}
