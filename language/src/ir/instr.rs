@@ -117,7 +117,7 @@ impl Instr {
             }
             Self::Copy { to, from } | Self::Assign { to, from } => both(one(from), one(to)),
             Self::Update { op, to, from, .. } => {
-                both(one(to), &mut []);
+                both(&mut [*to], &mut []);
                 both(&mut from[..op.inputs() - 1], one(to));
             }
             Self::Pick { to, first, offset } => {

@@ -47,7 +47,7 @@ fn a_sum_of_ints_fails_only_if_its_total_overflows() {
     assert_eq!(output(&source("R.sum += 1; if t.n == 4990 { R.sum = 0; }"), 1), "9");
     assert_has(
         first_fault(&source("R.sum += 1000000;")),
-        "m.kj:2:63: 5 + 5000000000 overflows an Int",
+        "m.kj:2:62: 5 + 5000000000 overflows an Int",
     );
     assert_has(first_fault(&source("for i in 0..3 { t.n += 715827000; }")), "entity 2648");
 }
