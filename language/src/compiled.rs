@@ -12,6 +12,7 @@ pub struct Code {
     pub routines: Vec<Routine>,
     pub effects: Vec<Effect>,
     pub setup: RoutineId,
+    pub setup_text: String,
     pub globals: Vec<Global>,
     pub stages: Vec<Stage>,
     pub exports: Vec<Export>,
@@ -77,6 +78,8 @@ pub struct Parallel {
     /// Where the ids among those that are written start.
     pub written_ids: Vec<OwnWord>,
     pub reads_others: bool,
+    /// Where it first writes its `Transform`, which is what most of the engine's rules are about.
+    pub moved_at: Option<Site>,
 }
 
 pub struct Export {

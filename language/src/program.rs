@@ -133,6 +133,14 @@ impl Program {
         let (mut world, mut notes) = old.migrated(self.catalog.clone(), force)?;
         let values = reload::values_of(old.state())?;
         notes.extend(reload::restore(world.state_mut(), &self.compiled, values.as_deref(), force)?);
+        if Self::of(old)
+            .is_none_or(|it| it.compiled.code.setup_text != self.compiled.code.setup_text)
+        {
+            notes.push(
+                "the top-level statements or a `start` have changed, and only a reset runs them"
+                    .into(),
+            );
+        }
         Ok(Reloaded { world, notes })
     }
 

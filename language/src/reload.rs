@@ -43,14 +43,18 @@ pub fn restore(
     {
         let name = &global.name;
         match lets.get(name) {
-            Some(SavedLet { text, ty, value }) if *ty == global.ty.to_string() => {
-                match (Reader { texts: state.texts(), lists: &mut running.lists })
-                    .value(&global.ty, value)
-                {
+            Some(SavedLet { text, ty, value }) => {
+                let mut reader = Reader { texts: state.texts(), lists: &mut running.lists };
+                // In JSON an id is a number like any other.
+                let read = match ty.contains("Entity") == global.ty.to_string().contains("Entity") {
+                    true => reader.value(&global.ty, value),
+                    false => Err(Error::invalid(format!("expected {}, got {ty}", global.ty))),
+                };
+                match read {
                     Ok(words) => {
                         running.set_global(index, words, state.texts())?;
                         notes.extend((*text != global.text).then(|| format!(
-                            "`let {name}` keeps its old value, although its text has changed; a `const` would follow it"
+                            "`let {name}` keeps its old value, although the new text may give another; a `const` would follow it"
                         )));
                         continue;
                     }
@@ -58,14 +62,11 @@ pub fn restore(
                         notes.push(format!("`let {name}` is worked out again: {error}"))
                     }
                     Err(error) => {
-                        return Err(
-                            error.at(format_args!("the value of `let {name}` would be lost"))
-                        );
+                        return Err(Error::invalid(format!(
+                            "this would lose the value of `let {name}` ({error}); `force` allows that"
+                        )));
                     }
                 }
-            }
-            Some(_) => {
-                notes.push(format!("`let {name}` has another type, and is worked out again"))
             }
             None => notes.push(format!("`let {name}` is new, and is worked out now")),
         }

@@ -14,6 +14,8 @@ pub struct Model {
     pub globals: Vec<Global>,
     pub functions: Vec<Function>,
     pub setup: Vec<Expr>,
+    /// Of what runs only once, but for the `let`s, and without spacing or comments.
+    pub setup_text: String,
     pub stages: Vec<Stage>,
     pub exports: Vec<FunctionId>,
     pub messages: Messages,
@@ -41,7 +43,7 @@ pub struct Local {
 /// A top-level `let`.
 pub struct Global {
     pub name: String,
-    /// Of its value, without spacing or comments.
+    /// Of its value, without spacing or comments, and with the constants that it names.
     pub text: String,
     pub value: Expr,
     /// Whether its value reads no top-level `let mut`, and so can be worked out in a reload.

@@ -269,6 +269,7 @@ fn what_never_ends_gets_an_error_under_a_memory_cap_and_the_instance_lives() {
     for (source, cause) in [
         ("func f(n: Int) -> Int { f(n) + 1 } f(1);", "this recursion may never end"),
         ("let mut l = [0]; while true { l.push(1); }", "program.kj:1:31"),
+        ("while true { despawn(spawn(Sphere {}, RigidBody {})); }", "past its budget"),
         ("while true { spawn(Sphere {}); }", "entities"),
         ("let mut s = \"a\"; while true { s = s + s; }", "over 64 KiB"),
         ("while true { print(\"a line of text that is printed again and again\"); }", "64 MiB"),

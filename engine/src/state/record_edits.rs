@@ -53,7 +53,7 @@ impl State {
         Ok(())
     }
 
-    /// Gives an entity a component, or replaces the one that it has.
+    /// Gives an entity a component, or replaces the one that it has, even a dynamic body's pose.
     pub fn add_record(
         &mut self,
         entity: EntityId,
@@ -62,7 +62,7 @@ impl State {
         origin: Origin,
     ) -> Result<()> {
         if self.has(entity, component) {
-            return self.write_record(entity, component, 0, record, origin);
+            return self.write_words((entity, self.locate(entity)?), component, 0, record, origin);
         }
         self.registry.description(component).check_words(0, record)?;
         self.reshape(entity, |it| it.with(component), record, origin)

@@ -1,6 +1,7 @@
 //! Reading components and resources as words, for code that has no Rust types for them.
 
 use super::State;
+use crate::components::{Builtin, Transform};
 use crate::entity::EntityId;
 use crate::error::Result;
 use crate::memory;
@@ -32,6 +33,9 @@ impl Record<'_> {
 }
 
 impl State {
+    /// The component that gives an entity a position, which its first three words are.
+    pub const TRANSFORM: ComponentId = Transform::ID;
+
     /// How many ticks have succeeded, or the one that is being computed.
     #[inline]
     pub fn tick(&self) -> u64 {

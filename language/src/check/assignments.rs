@@ -72,7 +72,7 @@ impl Checker<'_> {
             let message = format!("`{name}` is an `Int`, and cannot hold a `{}`", value.ty);
             return self.report(
                 Problem::new(value.span, message)
-                    .help(format!("begin it at `{literal}.0`, not `{literal}`")),
+                    .help(format!("begin it at `{literal}.0`, not `{literal}`; or to keep it whole, use `div` or `floor`")),
             );
         }
         self.convert(value, &place.ty)
@@ -132,7 +132,7 @@ impl Checker<'_> {
                 Origin::Parameter => {
                     format!("declare it as `mut {name}`, which changes only this copy")
                 }
-                Origin::Other => format!("make a copy with `let mut {name} = {name};`"),
+                Origin::Other => format!("it is a copy; change an item as `list[i]`, or make a variable with `let mut {name} = {name};`"),
             }),
             ExprKind::Global(_) if self.body.context == Context::TopLevel => {
                 problem().help(format!("declare it with `let mut {name}`"))

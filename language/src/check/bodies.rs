@@ -95,6 +95,14 @@ impl<'a> Checker<'a> {
         self.within(Context::TopLevel, None, |it| {
             it.model.setup =
                 it.file.statements.iter().map(|written| it.top_level_statement(written)).collect();
+            let is_let =
+                |it: &&tree::Expr| matches!(it.kind, Written::Let { is_mutable: false, .. });
+            let functions =
+                it.file.stages.iter().flat_map(|it| &it.systems).flat_map(|it| &it.functions);
+            let starts = functions.filter(|it| it.name.text == "start").map(|it| &it.body);
+            let once = it.file.statements.iter().filter(|it| !is_let(it)).chain(starts);
+            it.model.setup_text =
+                once.map(|written| without_spacing(it.source.slice(written.span))).collect();
             it.top_level = std::mem::take(&mut it.body.scope.bindings);
         });
     }
@@ -108,10 +116,14 @@ impl<'a> Checker<'a> {
         };
         let (index, earlier_locals) = (self.model.globals.len(), self.model.locals.len());
         self.body.oldest_read = usize::MAX;
+        let earlier_words = self.body.constants_read.len();
         let value = self.first_value(name, ty.as_ref(), first);
+        let constants =
+            self.body.constants_read.drain(earlier_words..).map(|it| format!(" {it:x}"));
+        let constants = String::from_iter(constants);
         self.model.globals.push(Global {
             name: name.text.clone(),
-            text: without_spacing(self.source.slice(first.span)),
+            text: without_spacing(self.source.slice(first.span)) + &constants,
             value,
             stands_alone: self.body.oldest_read >= earlier_locals,
         });

@@ -42,8 +42,11 @@ impl Checker<'_> {
                 };
                 let end = Span { start: span.end - 1, ..span };
                 return self.report(
-                    Problem::new(end, format!("this block ends without giving a `{ty}`"))
-                        .help(help),
+                    Problem::new(
+                        end,
+                        format!("this block ends without a value of the type `{ty}`"),
+                    )
+                    .help(help),
                 );
             }
             _ => Type::Unit,

@@ -71,6 +71,8 @@ pub struct Body {
     pub oldest_read: usize,
     /// How many have been checked.
     pub expressions: usize,
+    /// The words of the constants that have been read.
+    pub constants_read: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

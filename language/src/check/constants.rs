@@ -29,6 +29,7 @@ impl Checker<'_> {
                 return Some(self.report(Problem::new(name.span, message)));
             }
         };
+        self.body.constants_read.extend(words.iter().take(8));
         Some(match ty {
             Type::Unknown => Expr::broken(name.span),
             _ => Expr::constant(words, ty, name.span),

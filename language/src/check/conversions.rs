@@ -118,6 +118,7 @@ fn advice(from: &Type, to: &Type, text: Option<&str>) -> Option<String> {
             if *from == Type::Unit { "write `Ok(())`" } else { "put it in `Ok(…)`" }.into()
         }
         (Type::Int | Type::Number | Type::Double, Type::Bool) => "compare it, as in `x != 0`".into(),
+        (Type::Struct(it), Type::Unit) if it.name == "Unit" => "in a `Res`, `Unit` always means no value; give your type another name".into(),
         (Type::Entity, Type::Bool) => "compare it, as in `e != none`".into(),
         (Type::Bool, Type::Int | Type::Number) => "write `if … { 1 } else { 0 }`".into(),
         (Type::Array(..) | Type::Int | Type::Number, Type::Vec3) => "write `vec3(x, y, z)`".into(),

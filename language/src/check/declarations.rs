@@ -10,7 +10,7 @@ use crate::typed::{Messages, Model};
 use crate::types::{Enumeration, Field, Home, Structure, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use throng_engine::Catalog;
-use throng_engine::internal::TypeKind;
+use throng_engine::internal::{Registered, TypeKind};
 
 /// Adds the program's types to `catalog`. The model is good only if there are no problems.
 pub fn check(
@@ -67,6 +67,8 @@ impl<'a> Checker<'a> {
             self.refuse_repeats(variants);
             if variants.is_empty() {
                 self.report(Problem::new(name.span, "an enum needs at least one variant"));
+                self.declare_type(name, Declared::Resolved(Type::Unknown));
+                continue;
             }
             let variants = variants.iter().map(|it| it.text.clone()).collect();
             let enumeration = Enumeration { name: name.text.clone(), variants, is_builtin: false };
@@ -107,7 +109,8 @@ impl<'a> Checker<'a> {
             Declared::Written(record) if self.may_resolve(name) => record,
             Declared::Written(_) => return Some(Type::Unknown),
             Declared::Resolving => {
-                let problem = Problem::new(name.span, format!("`{}` contains itself", name.text));
+                let problem =
+                    Problem::new(name.span, format!("`{}` is made from itself", name.text));
                 return Some(self.report(problem.help("hold an `Entity` that has one instead")).ty);
             }
         };
@@ -187,7 +190,15 @@ impl<'a> Checker<'a> {
         let names = std::iter::once(&record.name).chain(record.fields.iter().map(|it| &it.name));
         let about = names.map(|it| self.source.documentation(it.span)).collect();
         let definition = definitions::definition(structure, about, self.texts());
+        let is_namesake = |it: &Registered| it.definition.name == structure.name;
         let defined = self.catalog.define(kind, &definition);
+        if defined.is_err() && Catalog::new().registry().registered().iter().any(is_namesake) {
+            let problem = Problem::new(
+                record.name.span,
+                format!("the engine has a `{}` of its own", structure.name),
+            );
+            self.report(problem.help("use that one, or choose another name"));
+        }
         let report = |error: throng_engine::Error| {
             self.report(Problem::new(record.name.span, error.message))
         };

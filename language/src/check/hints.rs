@@ -8,6 +8,7 @@ pub fn for_value(name: &str) -> Option<&'static str> {
         "this" => "write `self`",
         "self" => "only the methods of a type have a `self`",
         "dt" => "`dt` is the parameter of `frame`; pass it on to other functions",
+        "me" => "a parallel system gets its own id by naming `me: Entity` after `of`",
         "pi" | "Pi" => "write `PI`",
         "println" | "printf" | "puts" | "echo" => "write `print(a, b)`",
         "log" => "the natural logarithm is `ln`",

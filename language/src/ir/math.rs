@@ -29,10 +29,17 @@ pub fn remainder(a: f64, b: f64) -> f64 {
     a - (a / b).floor() * b
 }
 
+/// Rounding may carry a remainder up to its divisor.
+#[inline(always)]
+pub fn short_of(remainder: f32, divisor: f32) -> f32 {
+    f32::from_bits(remainder.to_bits() - u32::from(remainder == divisor))
+}
+
 pub fn exact_remainder(a: f64, b: f64) -> f64 {
     let toward_zero = libm::fmod(a, b);
     if toward_zero != 0.0 && (toward_zero < 0.0) != (b < 0.0) {
-        toward_zero + b
+        let sum = toward_zero + b;
+        f64::from_bits(sum.to_bits() - u64::from(sum == b))
     } else {
         toward_zero
     }

@@ -127,8 +127,9 @@ ops! {
     // These two round twice, exactly as the pair that each stands for.
     AddProduct(a: f32, b: f32, c: f32) -> f32 = a + b * c;
     SubtractProduct(a: f32, b: f32, c: f32) -> f32 = a - b * c;
-    Remainder(a: f32, b: f32) -> f32 = math::remainder(a.into(), b.into()) as f32,
-        if ((a / b).abs() < 5e8) & b.is_finite(), else math::exact_remainder(a.into(), b.into()) as f32;
+    Remainder(a: f32, b: f32) -> f32 = math::short_of(math::remainder(a.into(), b.into()) as f32, b),
+        if ((a / b).abs() < 5e8) & b.is_finite(),
+        else math::short_of(math::exact_remainder(a.into(), b.into()) as f32, b);
     Negate(a: f32) -> f32 = -a;
     Abs(a: f32) -> f32 = a.abs();
     // `f32::min` may give either zero, from one CPU to another.

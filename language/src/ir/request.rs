@@ -117,7 +117,7 @@ impl Action {
     #[inline]
     pub fn steps(&self) -> u32 {
         match self {
-            Self::Edit(Edit::Spawn(_) | Edit::Add(_) | Edit::Remove(_) | Edit::Print(_)) => 128,
+            Self::Edit(Edit::Spawn(_) | Edit::Print(_)) => 128,
             Self::Ask(Question::Join(_) | Question::Angles | Question::ParseColor) => 128,
             Self::Ask(Question::Read(_) | Question::Quaternion | Question::Count(_)) => 32,
             Self::Edit(_) | Self::Defer(_) => 32,

@@ -38,6 +38,7 @@ pub fn lower(model: &Model, problems: &mut Problems) -> Code {
         routines,
         effects,
         setup,
+        setup_text: model.setup_text.clone(),
         globals,
         stages,
         exports,

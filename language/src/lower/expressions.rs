@@ -87,6 +87,10 @@ impl Lowering<'_> {
                 words.extend(self.all_owned(&operands[1..]));
                 self.list_edit(edit, &words, expr)
             }
+            Rearranged(..) if self.is_parallel() => {
+                self.refuse_list(expr.span);
+                Vec::new()
+            }
             Rearranged(edit, list) => {
                 let copy = self.owned(list);
                 self.list_edit(edit, &copy, expr)

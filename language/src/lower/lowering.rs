@@ -1,7 +1,7 @@
 //! What is known while a routine is written.
 
 use crate::compiled::Effect;
-use crate::ir::{Builder, Label, Mode, Reg, Routine, RoutineId};
+use crate::ir::{Builder, Label, Mode, Reg, Routine, RoutineId, Site};
 use crate::problem::Problem;
 use crate::typed::{FunctionId, LocalId, Model};
 use crate::types::{Storage, Type};
@@ -82,6 +82,7 @@ pub struct OwnComponent {
     pub is_angle: Vec<bool>,
     /// A variable.
     pub is_turned: Reg,
+    pub first_write: Option<Site>,
 }
 
 /// Part or all of a value, and where that is kept.

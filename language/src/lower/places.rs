@@ -292,6 +292,7 @@ impl Lowering<'_> {
         let Some(component) = self.entity.as_mut().map(|it| &mut it.components[own]) else {
             return;
         };
+        component.first_write.get_or_insert(self.builder.site);
         let reach =
             place.reach().filter(|word| place.index.is_some() || changed[word - place.start]);
         reach.clone().for_each(|word| component.is_written[word] = true);

@@ -9,6 +9,7 @@ use crate::typed::{Access, Expr, LocalId, Model, System};
 use crate::types::{LeafKind, ROTATION_WORDS, Type};
 use std::slice::from_ref;
 use throng_engine::DT;
+use throng_engine::internal::State;
 
 impl Output {
     pub(super) fn system(
@@ -47,6 +48,9 @@ impl Output {
         lowering.builder.site = Site::at(system.span);
         let loaded = lowering.load(&system.name, access);
         run(&mut lowering);
+        let own = lowering.entity.iter().flat_map(|it| &it.components).zip(&access.components);
+        let moved_at =
+            own.filter(|(_, (_, id))| *id == State::TRANSFORM).find_map(|(it, _)| it.first_write);
         let (written, outputs): (Vec<OwnWord>, _) =
             lowering.store(access, &loaded).into_iter().unzip();
         let mut routine = lowering.builder.finish(outputs);
@@ -77,6 +81,7 @@ impl Output {
             written_ids: ids.filter(|it| written.contains(it)).collect(),
             written,
             reads_others,
+            moved_at,
         }
     }
 }
@@ -103,7 +108,7 @@ impl<'a> Lowering<'a> {
                 (vec![false; ty.words()], self.builder.declare(&[zero])[0]);
             let mut is_angle = is_written.clone();
             ty.rotations().into_iter().for_each(|it| is_angle[it..it + ROTATION_WORDS].fill(true));
-            components.push(OwnComponent { is_written, is_angle, is_turned });
+            components.push(OwnComponent { is_written, is_angle, is_turned, first_write: None });
             Loaded { stored, variables }
         });
         let loaded = loaded.collect();

@@ -1,5 +1,6 @@
 //! One entity's words for a request, wherever its interpreter keeps them.
 
+use crate::compiled::PROVISIONAL_ID;
 use crate::ir::{Request, Word};
 use throng_engine::{EntityId, Error, Result};
 
@@ -29,6 +30,7 @@ pub trait Operands {
 
     #[inline]
     fn entity(&self) -> Result<EntityId> {
+        refuse_provisional([self.get(0), self.get(1)])?;
         self.maybe_entity().ok_or_else(|| Error::invalid("the entity is `none`"))
     }
 
@@ -36,5 +38,15 @@ pub trait Operands {
     #[inline]
     fn give(&mut self, words: &[u32]) {
         (0..self.request().to.len()).for_each(|index| self.set(index, words[index]));
+    }
+}
+
+#[inline]
+pub fn refuse_provisional([low, high]: [u32; 2]) -> Result<()> {
+    match high == PROVISIONAL_ID[1] && low & PROVISIONAL_ID[0] != 0 {
+        true => Err(Error::invalid(
+            "an entity that a parallel system spawns cannot be read, or put in a string, until the system ends",
+        )),
+        false => Ok(()),
     }
 }

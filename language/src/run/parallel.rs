@@ -31,7 +31,8 @@ pub fn run_parallel(
     key: RandomKey,
 ) -> Result<()> {
     let state = tick.world().state();
-    let Parallel { routine, with, without, read, written, written_ids, reads_others } = system;
+    let Parallel { routine, with, without, read, written, written_ids, reads_others, moved_at } =
+        system;
     let access = WordAccess::new(state, [*with, *without], [read, written], *reads_others);
     let (entities, compiled) = (access.count(state), running.compiled.clone());
     if entities == 0 {
@@ -50,7 +51,8 @@ pub fn run_parallel(
         steps: AtomicU64::new(0),
         effect_words: AtomicUsize::new(0),
     };
-    let blocks = tick.for_each_block(&access, origin, |block| {
+    let blamed = Origin { site: moved_at.map_or(origin.site, |it| it.0), ..origin };
+    let blocks = tick.for_each_block(&access, blamed, |block| {
         let (state, texts) = (block.state(), block.texts());
         let view = View {
             state,

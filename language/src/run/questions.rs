@@ -1,11 +1,11 @@
 //! Answers about the world.
 
-use super::operands::Operands;
+use super::operands::{Operands, refuse_provisional};
 use crate::ir::{Question, Word};
 use crate::lists::{ListView, Lists};
 use crate::running::Running;
 use crate::shown::{Shown, join};
-use crate::types::Type;
+use crate::types::{LeafKind, Type};
 use rustc_hash::FxHashMap;
 use throng_engine::internal::{ResourceRecords, State, Texts, euler, excerpt};
 use throng_engine::{Color, Error, Result};
@@ -81,7 +81,8 @@ impl<'a> View<'a> {
             Question::Join(types) => {
                 let text = self.text(types, operands, "", Texts::TEXT_BYTES_MAX)?;
                 operands.set(0, self.texts.admit(&text)?);
-                return Ok(text_steps(&text));
+                // The threads of a parallel system take turns at the world's strings.
+                return Ok(text_steps(&text) + if self.lists.is_none() { 2048 } else { 0 });
             }
             Question::ParseColor => {
                 let text = self.texts.get(operands.get(0));
@@ -115,6 +116,11 @@ impl<'a> View<'a> {
         bytes_max: usize,
     ) -> Result<String> {
         let words = Vec::from_iter(operands.rest(0));
+        let mut rest = &words[..];
+        for (ty, words) in types.iter().filter_map(|it| Some((it, rest.split_off(..it.words())?))) {
+            ty.words_of(LeafKind::Entity)
+                .try_for_each(|at| refuse_provisional([words[at], words[at + 1]]))?;
+        }
         let all =
             Shown { ty: &Type::Unit, words: &words, texts: self.texts, lists: self.list_view() };
         join(types, all, separator, bytes_max)

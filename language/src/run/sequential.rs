@@ -7,6 +7,7 @@ use super::questions::{RandomKey, View, WrittenAngles, quaternion, text_steps};
 use super::scalar::{Host, Machine, Registers};
 use super::trouble::Trouble;
 use crate::ir::{Action, Edit, Question, RoutineId, Word, mix};
+use crate::limits::SEQUENTIAL_STEPS_AN_ENTITY;
 use crate::lists::{Lists, Owner};
 use crate::running::{Compiled, Running};
 use std::cell::Cell;
@@ -32,6 +33,9 @@ pub struct WorldHost<'a> {
     pub running: Arc<Running>,
     pub lists: Lists,
     pub draws: u32,
+    /// The most entities that there have been, and the steps that the newest have brought.
+    most_entities: usize,
+    spare_steps: u64,
     system: &'static str,
     key: RandomKey,
     angles: WrittenAngles,
@@ -52,6 +56,8 @@ impl<'a> Sequential<'a> {
             machine: Machine::default(),
             budget: Budget::sequential(entities),
             world: WorldHost {
+                most_entities: entities,
+                spare_steps: 0,
                 state,
                 running,
                 lists: Lists::new(Owner::Run),
@@ -112,6 +118,9 @@ impl Host for WorldHost<'_> {
                 operands.set(0, draw(self.key, &mut self.draws));
                 Ok(0)
             }
+            Action::Edit(edit @ (Edit::Despawn | Edit::Add(_) | Edit::Remove(_))) => {
+                Ok(self.edit(edit, operands)? + self.steps_to_move_row())
+            }
             Action::Edit(edit) => self.edit(edit, operands),
             Action::Fail => Err(self.view().unhandled(operands.get(1))),
             Action::Call(_) | Action::Defer(_) => {
@@ -126,6 +135,17 @@ impl WorldHost<'_> {
     pub fn view(&self) -> View<'_> {
         let view = View::of(self.state, &self.running, self.key);
         View { lists: Some(&self.lists), angles: Some(&self.angles), ..view }
+    }
+
+    /// It is slow, so it costs much, which the entities made by this very code pay for.
+    fn steps_to_move_row(&mut self) -> u32 {
+        const STEPS: u64 = 512;
+        let new = self.state.entity_count().saturating_sub(self.most_entities);
+        self.most_entities += new;
+        self.spare_steps += SEQUENTIAL_STEPS_AN_ENTITY * new as u64;
+        let paid = self.spare_steps.min(STEPS);
+        self.spare_steps -= paid;
+        (STEPS - paid) as u32
     }
 
     #[inline(never)]

@@ -88,3 +88,23 @@ fn a_save_holds_the_source_and_the_lets() {
     assert_eq!(loaded.hash(), world.hash());
     assert_has(World::load(Catalog::builtin(), &save, 100).err().unwrap(), "holds a program");
 }
+
+#[test]
+fn a_let_is_converted_or_needs_force_and_what_is_not_run_again_is_noted() {
+    let old = "const N = 1; let twice = N * 2; let pair = [spawn(), spawn()]; let drawn = random_int(0, 99); print(drawn);";
+    let reload = |from, to, force| compile(&old.replace(from, to)).take_over(&start(old), force);
+    assert_has(
+        reload("spawn()]", "spawn(), spawn()]", false).err().unwrap(),
+        "lose the value of `let pair`",
+    );
+    assert_eq!(reload("spawn()]", "spawn(), spawn()]", true).unwrap().world.len(), 5);
+    assert_eq!(reload("drawn =", "drawn: Number =", false).unwrap().notes, [""; 0]);
+    assert_has(
+        reload("N = 1", "N = 5", false).unwrap().notes.concat(),
+        "`let twice` keeps its old value",
+    );
+    assert_has(
+        reload("print(drawn)", "spawn()", false).unwrap().notes.concat(),
+        "only a reset runs them",
+    );
+}

@@ -111,3 +111,12 @@ fn events_reach_a_feed_when_their_tick_commits() {
     let senders = taken["events"].as_array().unwrap().iter().map(|it| it["data"]["by"].as_u64());
     assert_eq!(Vec::from_iter(senders), [Some(0), Some(1), Some(2)], "{taken}");
 }
+
+#[test]
+fn a_new_entity_cannot_be_read_or_named_and_a_moved_body_blames_the_move() {
+    for body in ["it.n = get[Node](spawn(it)).n;", "spawn(Tag { text: text(1, spawn()) });"] {
+        assert_has(first_fault(&ring(body)), "until the system ends");
+    }
+    let source = "spawn(Sphere {}, RigidBody {}); system S of (t: Transform) { func frame(dt: Number) {\nt.position.x += 1; } }";
+    assert_has(first_fault(source), "m.kj:2:1: Transform: a dynamic body");
+}

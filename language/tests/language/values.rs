@@ -16,6 +16,7 @@ fn numbers_take_the_type_that_their_place_needs() {
             "print(7 / 2, div(-7, 2), -7 % 3, 7 % -3, -7.5 % 2, 1 + 2 * 3, -2 - -3);",
             "3.5 -4 2 -2 0.5 7 1",
         ),
+        ("let tiny: Double = -1e-20; print(-1e-7 % 10.0 < 10, tiny % 1 < 1);", "true true"),
         ("print(floor(-0.5), round(2.5), round(-2.5), ceil(0.1));", "-1 3 -3 1"),
         ("let i: Int = abs(-3) + min(1, 2) + clamp(9, 0, 4); print(i, max(1, 2.5));", "8 2.5"),
         (

@@ -44,12 +44,16 @@ fn the_engines_types_have_their_wire_forms_and_their_rules_wait_for_the_end() {
     assert_set_up_fails("spawn(Sphere { radius: -1 });", "Sphere.radius");
     let body = "let e = spawn(Transform {}, Sphere {}, RigidBody {});";
     assert_set_up_fails(&format!("{body} bind[Transform](e).position.y = 1;"), "teleport");
+    start(
+        "let e = spawn(Sphere {}); add(e, RigidBody {}); add(e, Transform { position: vec3(0, 5, 0) });",
+    );
     let moved = start(&format!("{body} teleport(e, vec3(1, 2, 3));"));
     assert_eq!(entity(&moved, 0)["Transform"]["position"], json!([1.0, 2.0, 3.0]));
 }
 
 #[test]
 fn a_programs_names_win_and_the_scenarios_types_are_absent() {
+    assert_refused("type Box {}", "the engine has a `Box` of its own");
     assert_refused("spawn(Boid {});", "there is no type `Boid`");
     let world = start(
         "type Unit { hp: Int = 3; } type Joint { stiff: Bool; } func sqrt(x: Int) -> Int { x }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use throng_engine::internal::nearest_name;
 use throng_engine::{Catalog, Setup, World};
-use throng_language::Program;
+use throng_language::{EXAMPLES, Program};
 
 use crate::files::{Location, program, save, scene};
 use crate::refusal::{Refusal, Result};
@@ -116,6 +116,12 @@ impl Source {
             Some(file) if program::is_meant(&file) => program::compile(&file).map(Self::Program),
             Some(file) => Self::scene(&file),
             None => {
+                if EXAMPLES.iter().any(|it| it.name == world) {
+                    let first = format!("throng examples {world} > {world}.kj");
+                    return Err(Refusal::invalid(format!(
+                        "{world:?} is an example program; `{first}` makes a file of it"
+                    )));
+                }
                 let names = catalog.scenario_names().collect::<Vec<_>>().join(", ");
                 let guess = nearest_name(world, catalog.scenario_names())
                     .map_or(String::new(), |name| format!("; did you mean {name:?}?"));

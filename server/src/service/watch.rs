@@ -55,7 +55,7 @@ pub fn reload(instance: &mut Instance, program: Program) {
         Err(refusal) => {
             logs::note(format!("{name}: {refusal}"));
             logs::note(format!(
-                "{name}: the old version runs on, and world.reset starts the new one"
+                "{name}: the old version runs on; world.reset starts the new one, and program.load takes `force`"
             ));
             instance.reset_to(program);
         }
