@@ -13,6 +13,7 @@ pub struct Code {
     pub routines: Vec<Routine>,
     pub effects: Vec<Effect>,
     pub setup: RoutineId,
+    pub setup_text: String,
     pub globals: Vec<Global>,
     pub stages: Vec<Stage>,
     pub exports: Vec<Export>,
@@ -97,6 +98,8 @@ pub struct Parallel {
     pub searches: Vec<Arc<Search>>,
     pub claims: bool,
     pub casts_rays: bool,
+    /// Where it first writes its `Transform`, which is what most of the engine's rules are about.
+    pub moved_at: Option<Site>,
 }
 
 pub struct Export {

@@ -74,7 +74,7 @@ fn fight(tick: &mut Tick) -> Result<()> {
     if tick.world().get_resource::<Score>().is_none() {
         return Ok(());
     }
-    let [red, blue] = [center(tick, Team::Red)?, center(tick, Team::Blue)?];
+    let [red, blue] = centers(tick)?;
     let field = tick.neighbourhood::<(&Transform, &Unit), 1>(SIGHT, |(transform, unit)| {
         (transform.position, [banner(unit.team)])
     })?;
@@ -128,15 +128,19 @@ fn act(
     *position += heading * SPEED * DT + jostle.clamp_length_max(2.0 * SPEED * DT);
 }
 
-/// The mean position of a team, if it has anybody left.
-fn center(tick: &mut Tick, team: Team) -> Result<Option<Vec3>> {
+/// The mean position of each team, if it has anybody left.
+fn centers(tick: &mut Tick) -> Result<[Option<Vec3>; 2]> {
     const STEPS_A_METRE: f32 = 16.0;
-    let [x, y, z, count] = tick.sum::<(&Transform, &Unit), 4>(|(transform, unit)| {
+    let sums = tick.sum::<(&Transform, &Unit), 8>(|(transform, unit)| {
         let [x, y, z] =
             (transform.position * STEPS_A_METRE).to_array().map(|it| i64::from(it as i32));
-        if unit.team == team { [x, y, z, 1] } else { [0; 4] }
+        let [red, blue] = [Team::Red, Team::Blue].map(|team| i64::from(unit.team == team));
+        [red * x, red * y, red * z, red, blue * x, blue * y, blue * z, blue]
     })?;
-    Ok((count > 0).then(|| Vec3::from([x, y, z].map(|sum| (sum / count) as f32)) / STEPS_A_METRE))
+    Ok([0, 1].map(|team| {
+        let [x, y, z, count] = sums.as_chunks().0[team];
+        (count > 0).then(|| Vec3::from([x, y, z].map(|sum| (sum / count) as f32)) / STEPS_A_METRE)
+    }))
 }
 
 fn banner(team: Team) -> f32 {

@@ -38,9 +38,6 @@ pub struct MemberWord<'a> {
 }
 
 impl State {
-    /// The component that gives an entity a position, which its first three words are.
-    pub const TRANSFORM: ComponentId = Transform::ID;
-
     /// Those with all of `with`, and none of `without`.
     pub fn members(&self, with: ComponentSet, without: ComponentSet) -> Members<'_> {
         let fits = |table: &Table| {

@@ -1,7 +1,7 @@
 //! What is known while a routine is written.
 
 use crate::compiled::{Effect, Sum};
-use crate::ir::{Builder, Label, Mode, Reg, Routine, RoutineId, Search};
+use crate::ir::{Builder, Label, Mode, Reg, Routine, RoutineId, Search, Site};
 use crate::problem::Problem;
 use crate::typed::{FunctionId, LocalId, Model};
 use crate::types::{Storage, Type};
@@ -100,6 +100,7 @@ pub struct OwnComponent {
     pub is_angle: Vec<bool>,
     /// A variable.
     pub is_turned: Reg,
+    pub first_write: Option<Site>,
 }
 
 /// Part or all of a value, and where that is kept.

@@ -53,6 +53,9 @@ impl Output {
         lowering.find_sums();
         let (searches, claims) =
             (lowering.searches.clone(), lowering.entity.as_ref().is_some_and(|it| it.claims));
+        let own = lowering.entity.iter().flat_map(|it| &it.components).zip(&access.components);
+        let moved_at =
+            own.filter(|(_, (_, id))| *id == State::TRANSFORM).find_map(|(it, _)| it.first_write);
         let (written, outputs): (Vec<OwnWord>, _) =
             lowering.store(access, &loaded).into_iter().unzip();
         let mut routine = lowering.builder.finish(outputs);
@@ -91,6 +94,7 @@ impl Output {
             searches,
             claims,
             casts_rays,
+            moved_at,
         }
     }
 }
@@ -117,7 +121,7 @@ impl<'a> Lowering<'a> {
                 (vec![false; ty.words()], self.builder.declare(&[zero])[0]);
             let mut is_angle = is_written.clone();
             ty.rotations().into_iter().for_each(|it| is_angle[it..it + ROTATION_WORDS].fill(true));
-            components.push(OwnComponent { is_written, is_angle, is_turned });
+            components.push(OwnComponent { is_written, is_angle, is_turned, first_write: None });
             Loaded { stored, variables }
         });
         let loaded = loaded.collect();

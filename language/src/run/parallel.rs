@@ -49,7 +49,8 @@ pub fn run_parallel(
         let is_sorted = members.count() >= SORTED_ENTITIES_MIN && members.have_positions();
         let range = by_distance.filter(|_| is_sorted).map(|it| radius(it));
         let pass = Pass::new(system, uniforms, sources, members.count());
-        let run = Run { pass: &pass, system, running: &running, origin, key };
+        let blamed = Origin { site: system.moved_at.map_or(origin.site, |it| it.0), ..origin };
+        let run = Run { pass: &pass, system, running: &running, origin: blamed, key };
         let outcome = match range {
             Some(range) => run.in_spatial_order(tick, range),
             None => run.in_stored_order(tick),

@@ -8,6 +8,7 @@ use super::questions::{RandomKey, View, WrittenAngles, quaternion, text_steps};
 use super::scalar::{Host, Machine, Registers};
 use super::trouble::Trouble;
 use crate::ir::{Action, Edit, Question, RoutineId, Word, mix};
+use crate::limits::SEQUENTIAL_STEPS_AN_ENTITY;
 use crate::lists::{Lists, Owner};
 use crate::running::{Compiled, Running};
 use std::cell::Cell;
@@ -37,6 +38,9 @@ pub struct WorldHost<'a> {
     searches: LiveSearches,
     /// Whether a ray would have to go through all the colliders.
     has_edited: bool,
+    /// The most entities that there have been, and the steps that the newest have brought.
+    most_entities: usize,
+    spare_steps: u64,
     system: &'static str,
     key: RandomKey,
     angles: WrittenAngles,
@@ -60,6 +64,8 @@ impl<'a> Sequential<'a> {
                 grid: state.grid(),
                 searches: LiveSearches::default(),
                 has_edited: false,
+                most_entities: entities,
+                spare_steps: 0,
                 state,
                 running,
                 lists: Lists::new(Owner::Run),
@@ -139,6 +145,9 @@ impl Host for WorldHost<'_> {
                 operands.set(0, draw(self.key, &mut self.draws));
                 Ok(0)
             }
+            Action::Edit(edit @ (Edit::Despawn | Edit::Add(_) | Edit::Remove(_))) => {
+                Ok(self.edit(edit, operands)? + self.steps_to_move_row())
+            }
             Action::Edit(edit) => self.edit(edit, operands),
             Action::Fail => Err(self.view().unhandled(operands.get(1))),
             Action::Call(_) | Action::Defer(_) => {
@@ -160,6 +169,17 @@ impl WorldHost<'_> {
         if self.lists.wants_sweep() {
             self.lists.sweep(operands.stack.iter().map(Cell::get));
         }
+    }
+
+    /// It is slow, so it costs much, which the entities made by this very code pay for.
+    fn steps_to_move_row(&mut self) -> u32 {
+        const STEPS: u64 = 512;
+        let new = self.state.entity_count().saturating_sub(self.most_entities);
+        self.most_entities += new;
+        self.spare_steps += SEQUENTIAL_STEPS_AN_ENTITY * new as u64;
+        let paid = self.spare_steps.min(STEPS);
+        self.spare_steps -= paid;
+        (STEPS - paid) as u32
     }
 
     #[inline(never)]
