@@ -26,7 +26,7 @@ pub use crate::reflect::euler;
 pub use crate::store::{ComponentId, ComponentSet};
 pub use crate::systems::{Block, WordAccess};
 
-pub use crate::lanes::{LANES, WordPack};
+pub use crate::lanes::{LANES, WordPack, prefetch};
 pub use crate::space::{
     Buckets, Buffer, CellIndex, Entry, PIECE_ENTRIES, Places, Reach, tests_max,
 };

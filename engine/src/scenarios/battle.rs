@@ -78,9 +78,16 @@ fn fight(tick: &mut Tick) -> Result<()> {
     let field = tick.neighbourhood::<(&Transform, &Unit), 1>(SIGHT, |(transform, unit)| {
         (transform.position, [banner(unit.team)])
     })?;
+    let plans = field.survey(|id, position, [own]| {
+        plan(id, position, own, &field, if own == banner(Team::Red) { blue } else { red })
+    });
     tick.for_each::<(&mut Transform, &mut Unit)>(|entity, (transform, unit)| {
-        let enemy_center = if unit.team == Team::Red { blue } else { red };
-        act(entity, &mut transform.position, unit, &field, enemy_center);
+        act(
+            entity,
+            &mut transform.position,
+            unit,
+            plans.get(entity.id()).copied().unwrap_or_default(),
+        );
     })?;
     let standing = |unit: &Unit, team| i64::from(unit.team == team && unit.hp > 0.0);
     let [red, blue] = tick.sum::<(&Transform, &Unit), 2>(|(_, unit)| {
@@ -89,20 +96,38 @@ fn fight(tick: &mut Tick) -> Result<()> {
     tick.insert_resource(Score { alive: Alive { red: red as u32, blue: blue as u32 } })
 }
 
+/// What a unit makes of those round it.
+#[derive(Clone, Copy, Default)]
+struct Plan {
+    attackers: f32,
+    step: Vec3,
+}
+
 /// Takes the blows of the enemies in reach, and then falls, stands or moves.
-fn act(
-    entity: &mut Entity,
-    position: &mut Vec3,
-    unit: &mut Unit,
+fn act(entity: &mut Entity, position: &mut Vec3, unit: &mut Unit, Plan { attackers, step }: Plan) {
+    if attackers > 0.0 {
+        unit.hp -= attackers * DAMAGE * DT * entity.random().uniform(0.0..2.0);
+    }
+    if unit.hp <= 0.0 {
+        entity.send(Fallen { entity: entity.id(), team: unit.team, at: *position });
+        return entity.despawn();
+    }
+    *position += step;
+}
+
+fn plan(
+    id: EntityId,
+    position: Vec3,
+    own_banner: f32,
     field: &Neighbourhood<1>,
     enemy_center: Option<Vec3>,
-) {
-    let march = enemy_center.map_or(Vec3::ZERO, |center| (center - *position).normalize_or_zero());
+) -> Plan {
+    let march = enemy_center.map_or(Vec3::ZERO, |center| (center - position).normalize_or_zero());
     let (mut nearest_enemy, mut attackers) = (None::<Vec3>, 0.0);
     let (mut jostle, mut is_blocked) = (Vec3::ZERO, false);
-    field.for_each(*position, entity.id(), |near| {
+    field.for_each(position, id, |near| {
         let distance = near.offset.length();
-        if near.data != [banner(unit.team)] {
+        if near.data != [own_banner] {
             attackers += f32::from(distance < REACH);
             nearest_enemy =
                 nearest_enemy.filter(|it| it.length() <= distance).or(Some(near.offset));
@@ -113,19 +138,12 @@ fn act(
             jostle -= near.offset.normalize_or_zero() * (ELBOW_ROOM - distance) / 2.0;
         }
     });
-    if attackers > 0.0 {
-        unit.hp -= attackers * DAMAGE * DT * entity.random().uniform(0.0..2.0);
-    }
-    if unit.hp <= 0.0 {
-        entity.send(Fallen { entity: entity.id(), team: unit.team, at: *position });
-        return entity.despawn();
-    }
     let heading = match nearest_enemy {
         Some(enemy) if attackers == 0.0 => enemy.normalize_or_zero(),
         None if !is_blocked => march,
         _ => Vec3::ZERO,
     };
-    *position += heading * SPEED * DT + jostle.clamp_length_max(2.0 * SPEED * DT);
+    Plan { attackers, step: heading * SPEED * DT + jostle.clamp_length_max(2.0 * SPEED * DT) }
 }
 
 /// The mean position of each team, if it has anybody left.

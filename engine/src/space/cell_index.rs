@@ -2,7 +2,7 @@
 
 use super::buckets::{Buckets, Entry};
 use super::buffers::{Buffer, Buffers};
-use super::torus::Torus;
+use super::torus::{Stencil, Torus};
 use crate::error::Result;
 use crate::geometry::{ROUNDING, WrappingBox};
 use crate::lanes::{self, LANES, Lanes, Vec3Lanes, WordPack, splat};
@@ -18,6 +18,8 @@ use wide::u32x8;
 pub struct CellIndex {
     space: WrappingBox,
     torus: Torus,
+    /// For the range that it was planned for.
+    stencil: Option<(f32, Stencil)>,
     buckets: Buckets,
     /// For each eight entries: their x, y and z, and their slots.
     groups: Buffer,
@@ -78,7 +80,8 @@ impl CellIndex {
             inside.fold(nothing, |extent, it| join(extent, [it; 2]))
         });
         let extent = extents.reduce(|| nothing, join);
-        Ok(Self { space, torus, buckets, groups, extent })
+        let stencil = range.and_then(|it| Some((it, torus.stencil(padded(it, Vec3::ZERO, None))?)));
+        Ok(Self { space, torus, stencil, buckets, groups, extent })
     }
 
     /// By cell, and then by slot. A *place* is an index into these.
@@ -192,21 +195,30 @@ impl CellIndex {
     /// loop over them has the registers to itself.
     #[inline(always)]
     pub(super) fn runs(&self, center: Vec3, reach: &Reach) -> Runs {
-        let mut runs = Runs::new();
-        let radius =
-            padded(reach.range, center, self.may_wrap(center, reach).then_some(&self.space));
-        self.torus.cover(
-            center,
-            radius,
+        let (mut runs, may_wrap) = (Runs::new(), self.may_wrap(center, reach));
+        let stencil = self.stencil.as_ref().filter(|it| it.0 == reach.range && !may_wrap);
+        let mut add = |cells| {
+            let run = self.buckets.places(cells);
+            if !run.is_empty() {
+                runs.push(run.start as u32..run.end as u32);
+            }
+        };
+        if !stencil.is_some_and(
             #[inline(always)]
-            |cells| {
-                let run = self.buckets.places(cells);
-                if !run.is_empty() {
-                    runs.push(run.start as u32..run.end as u32);
-                }
-            },
-        );
+            |(_, it)| self.torus.cover_by(it, center, &mut add),
+        ) {
+            self.cover(
+                center,
+                padded(reach.range, center, may_wrap.then_some(&self.space)),
+                &mut add,
+            );
+        }
         runs
+    }
+
+    #[inline(never)]
+    fn cover(&self, center: Vec3, radius: f64, add: impl FnMut(Range<usize>)) {
+        self.torus.cover(center, radius, add);
     }
 
     #[inline(always)]

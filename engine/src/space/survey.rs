@@ -1,6 +1,10 @@
 //! One value for each entity of a neighbourhood.
 
+use super::buckets::Entry;
 use crate::entity::EntityId;
+use crate::lanes;
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// What [`Neighbourhood::survey`](crate::Neighbourhood::survey) worked out.
 pub struct Survey<T> {
@@ -10,16 +14,21 @@ pub struct Survey<T> {
 }
 
 impl<T> Survey<T> {
-    pub(super) fn new(values: Vec<(EntityId, T)>) -> Self {
-        let slots = values.iter().map(|(id, _)| id.slot() as usize);
-        let mut places = vec![0; slots.clone().max().map_or(0, |last| last + 1)];
-        slots.zip(0..).for_each(|(slot, place)| places[slot] = place);
-        Self { values, places }
+    pub(super) fn new(values: Vec<(EntityId, T)>, entries: &[Entry]) -> Self {
+        let slots = entries.par_iter().with_min_len(1 << 14).map(|it| it.slot as usize);
+        let places = Vec::from_iter(
+            (0..slots.clone().max().map_or(0, |last| last + 1)).map(|_| AtomicU32::new(0)),
+        );
+        slots.enumerate().for_each(|(place, slot)| places[slot].store(place as u32, Relaxed));
+        Self { values, places: places.into_iter().map(AtomicU32::into_inner).collect() }
     }
 
     /// `None` for an entity that is not in the neighbourhood.
     #[inline]
     pub fn get(&self, entity: EntityId) -> Option<&T> {
+        // The next to be asked for is most often in a later slot, and anywhere among the values.
+        let later = self.places.get(entity.slot() as usize + 16);
+        later.into_iter().for_each(|place| lanes::prefetch(&self.values, *place as usize));
         let (id, value) = &self.values[*self.places.get(entity.slot() as usize)? as usize];
         (*id == entity).then_some(value)
     }

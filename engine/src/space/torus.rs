@@ -15,6 +15,14 @@ pub struct Torus {
     edge: f32,
 }
 
+/// The runs of cells that cover a ball round any point of one cell, counted from that cell. Among
+/// few neighbours, working out each ball's own would take longer than the tests that it saves.
+pub struct Stencil {
+    runs: Vec<Range<isize>>,
+    /// On each axis, how many cells it reaches to either side.
+    margins: [usize; 3],
+}
+
 #[derive(Clone, Copy)]
 struct Axis {
     index: usize,
@@ -74,9 +82,52 @@ impl Torus {
 
     #[inline]
     pub fn cell_of(&self, point: Vec3) -> usize {
-        self.axes
-            .iter()
-            .rfold(0, |cell, axis| cell * axis.cells + axis.fold(axis.cell(axis.offset(point))))
+        let axes = self.axes.iter().filter(|axis| axis.cells > 1);
+        axes.rfold(0, |cell, axis| cell * axis.cells + axis.fold(axis.cell(axis.offset(point))))
+    }
+
+    /// `None` if the cells are much smaller than the radius.
+    pub fn stencil(&self, radius: f64) -> Option<Stencil> {
+        let reach = |axis: &Axis, radius: f64| {
+            if axis.cells == 1 { 0.0 } else { (radius * axis.cells_a_metre + 1e-5).ceil() }
+        };
+        let ([along, second, _], margins) =
+            (&self.axes, self.axes.each_ref().map(|it| reach(it, radius)));
+        if margins[0] > 6.0 || margins[1] > 1.0 || margins[2] > 1.0 {
+            return None;
+        }
+        let [half, rows, layers] = margins.map(|it| it as isize);
+        let steps = (-layers..=layers)
+            .flat_map(|layer| (-rows..=rows).map(move |row| layer * second.cells as isize + row));
+        let runs = steps
+            .map(|it| it * along.cells as isize)
+            .map(|middle| middle - half..middle + half + 1);
+        Some(Stencil { runs: runs.collect(), margins: margins.map(|it| it as usize) })
+    }
+
+    /// Like [`Self::cover`], in the same order, unless the stencil would cross the torus's edge.
+    #[inline(always)]
+    pub fn cover_by(
+        &self,
+        stencil: &Stencil,
+        center: Vec3,
+        mut visit: impl FnMut(Range<usize>),
+    ) -> bool {
+        let (mut cell, mut fits) = (0, true);
+        for (axis, margin) in
+            self.axes.iter().zip(stencil.margins).rev().filter(|(it, _)| it.cells > 1)
+        {
+            let at = axis.offset(center) * axis.cells_a_metre;
+            let own = axis.fold(axis.cell(axis.offset(center)));
+            fits &= (own >= margin) & (own + margin < axis.cells) & (at.abs() < 1e9);
+            cell = cell * axis.cells + own;
+        }
+        if fits {
+            stencil.runs.iter().for_each(|run| {
+                visit(cell.wrapping_add_signed(run.start)..cell.wrapping_add_signed(run.end))
+            });
+        }
+        fits
     }
 
     /// Visits runs of cells that between them cover a ball, and no cell twice.
@@ -112,7 +163,10 @@ impl Axis {
     /// Counted from the origin, before folding. Far beyond where floats are any use, it saturates.
     #[inline(always)]
     fn cell(&self, offset: f64) -> i64 {
-        (offset * self.cells_a_metre).floor().clamp(-1e15, 1e15) as i64
+        // Added to this, a whole number lies in the low bits. `as` would test for more.
+        const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+        let cell = (offset * self.cells_a_metre).floor().clamp(-1e15, 1e15);
+        (cell + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed()
     }
 
     #[inline(always)]

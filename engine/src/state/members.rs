@@ -155,12 +155,25 @@ impl MemberWord<'_> {
     /// Of the member with this address.
     #[inline(always)]
     pub fn get(&self, address: u32) -> u32 {
+        let (column, row) = self.locate(address);
+        column.get(row)
+    }
+
+    /// Starts to load it.
+    #[inline(always)]
+    pub fn prefetch(&self, address: u32) {
+        let (column, row) = self.locate(address);
+        lanes::prefetch(column.packs, row / LANES * column.width + column.word);
+    }
+
+    #[inline(always)]
+    fn locate(&self, address: u32) -> (&WordColumn<'_>, usize) {
         let address = address as usize;
         match &self.columns[..] {
-            [only] => only.get(address),
+            [only] => (only, address),
             columns => {
                 let (table, first) = self.blocks[address / PIECE_ENTRIES];
-                columns[table as usize].get(first as usize + address % PIECE_ENTRIES)
+                (&columns[table as usize], first as usize + address % PIECE_ENTRIES)
             }
         }
     }

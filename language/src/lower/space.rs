@@ -16,6 +16,7 @@ impl Lowering<'_> {
             number: self.searches.len(),
             kind: *kind,
             components: *required,
+            is_about_asker: self.entity.as_ref().is_some_and(|it| it.id[..] == arguments),
             words: OnceLock::new(),
         });
         self.searches.push(search.clone());

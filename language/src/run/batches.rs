@@ -1,9 +1,8 @@
 //! The entities that one task of a parallel system runs for, and where their words are.
 
-use crate::compiled::Parallel;
-use crate::ir::Strip;
+use crate::ir::{STRIP_LANES, Strip};
 use throng_engine::EntityId;
-use throng_engine::internal::{Block, Entry, MemberWord, State, WordAccess};
+use throng_engine::internal::{Block, Entry, MemberWord, WordAccess};
 
 pub trait Batch {
     fn rows(&self) -> usize;
@@ -48,12 +47,20 @@ impl Batch for Stored<'_, '_> {
 
 /// Entities that are near each other, so that their searches find the same ones in the cache.
 pub struct Sorted<'a> {
-    pub system: &'a Parallel,
     pub entries: &'a [Entry],
-    /// For each word that is read.
-    pub words: &'a [MemberWord<'a>],
-    /// For each entity, the words that are written.
+    /// The first one's place in the index.
+    pub place: usize,
+    pub inputs: &'a [Input<'a>],
+    /// For each entity, the `width` words that are written.
     pub outputs: &'a mut [u32],
+    pub width: usize,
+}
+
+/// Where a sorted batch finds one input of the routine.
+pub enum Input<'a> {
+    /// By place, in records of so many words: the index's own entries, or a search's.
+    Sorted(&'a [u32], usize),
+    Stored(MemberWord<'a>),
 }
 
 impl Batch for Sorted<'_> {
@@ -67,19 +74,25 @@ impl Batch for Sorted<'_> {
     }
 
     fn load(&self, input: usize, first: usize, strip: &mut Strip) {
-        let each = strip.0.iter_mut().zip(&self.entries[first..]);
-        match input.checked_sub(2).map(|nth| (self.system.read[nth], &self.words[nth])) {
-            None if input == 0 => each.for_each(|(to, entry)| *to = entry.slot),
-            None => each.for_each(|(to, entry)| *to = entry.generation),
-            Some(((State::TRANSFORM, axis @ 0..3), _)) => {
-                each.for_each(|(to, entry)| *to = entry.words[axis])
+        match &self.inputs[input] {
+            Input::Sorted(words, width) => {
+                let words = words[(self.place + first) * width..].iter().step_by(*width);
+                strip.0.iter_mut().zip(words).for_each(|(to, word)| *to = *word);
             }
-            Some((_, word)) => each.for_each(|(to, entry)| *to = word.get(entry.address)),
+            Input::Stored(word) => {
+                let entries = &self.entries[first..];
+                entries.iter().take(STRIP_LANES).for_each(|it| word.prefetch(it.address));
+                strip
+                    .0
+                    .iter_mut()
+                    .zip(entries)
+                    .for_each(|(to, entry)| *to = word.get(entry.address));
+            }
         }
     }
 
     fn store(&mut self, output: usize, first: usize, strip: &Strip) {
-        let width = self.system.written.len();
+        let width = self.width;
         let spots = self.outputs[first * width + output..].iter_mut().step_by(width);
         spots.zip(&strip.0).for_each(|(to, word)| *to = *word);
     }

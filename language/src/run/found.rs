@@ -5,6 +5,7 @@ use super::lanes::{Mask, lanes_where, set_lanes};
 use super::sources::{Index, STEPS_A_CELL, Source};
 use crate::ir::{FoundWord, Reg, STRIP_LANES, SearchKind, Strip};
 use bytemuck::cast;
+use smallvec::SmallVec;
 use std::array::from_fn;
 use throng_engine::internal::{Grid, LANES, Places, State, WordColumn};
 use throng_engine::{EntityId, Lanes, Vec3};
@@ -41,20 +42,20 @@ impl Default for Found {
 
 impl Found {
     /// Forgets the last search. Returns the lanes that need no list for this one.
+    /// It `is_own` if a whole strip asks about its own entities.
     pub fn begin(
         &mut self,
         source: &Source,
         state: &State,
-        arguments: &[Reg],
+        (arguments, is_own): (&[Reg], bool),
         registers: &[Strip],
     ) -> Mask {
         (self.places.len, self.round, self.may_wrap, self.inner_cells) = (0, 0, false, None);
-        self.lens = Strip::ZEROS;
         let argument = |nth: usize| &registers[arguments[nth].index()];
         match (&source.index, source.search.kind) {
             (Index::Space(..), _) => self.centers = from_fn(|axis| *argument(axis)),
             (Index::Grid(grid), SearchKind::Adjacent(steps)) => {
-                self.inner_cells = inner_cells(grid, state, [argument(0), argument(1)]);
+                self.inner_cells = inner_cells(grid, state, [argument(0), argument(1)], is_own);
                 self.lens = Strip([steps.len() as u32; STRIP_LANES]);
             }
             _ => {}
@@ -92,7 +93,9 @@ impl Found {
                     self.read_cells(grid.width, steps, column, going, &mut registers[reg.index()]);
                 }
             }
-            _ => self.read_records(source, going, to, registers),
+            // A constant spares each lane a multiplication.
+            _ if source.packs == 1 => self.read_records(source, 1, going, to, registers),
+            _ => self.read_records(source, source.packs, going, to, registers),
         }
         self.round += 1;
         going
@@ -129,23 +132,38 @@ impl Found {
     }
 
     #[inline(always)]
-    fn read_records(&self, source: &Source, going: Mask, to: &[Reg], registers: &mut [Strip]) {
+    fn read_records(
+        &self,
+        source: &Source,
+        packs: usize,
+        going: Mask,
+        to: &[Reg],
+        registers: &mut [Strip],
+    ) {
         let (places, records) = (&self.places.all()[..self.places.len], &source.records[..]);
-        let has_offsets = source.search.words().iter().any(|it| matches!(it, FoundWord::Offset(_)));
-        for pack in 0..source.packs {
-            let mut regs = [None; LANES];
-            let wanted = source.spots.iter().zip(to).filter(|(spot, _)| *spot / LANES == pack);
-            wanted.for_each(|(spot, reg)| regs[spot % LANES] = Some(reg.index()));
-            for (group, _) in going.to_le_bytes().iter().enumerate().filter(|(_, bits)| **bits != 0)
-            {
+        let Some(last_place) = places.len().checked_sub(1) else { return };
+        let round = self.round as usize;
+        let groups = going.to_le_bytes();
+        for pack in 0..packs {
+            let mut strips: [Option<&mut Strip>; LANES] = Default::default();
+            let mut wanted = SmallVec::<[_; LANES]>::from_iter(
+                source.spots.iter().zip(to).filter(|(spot, _)| *spot / LANES == pack),
+            );
+            wanted.sort_unstable_by_key(|(_, reg)| std::cmp::Reverse(**reg));
+            let mut rest = &mut *registers;
+            for (spot, reg) in wanted {
+                let (before, own) = rest.split_at_mut(reg.index());
+                (strips[spot % LANES], rest) = (own.first_mut(), before);
+            }
+            let has_offsets = pack == 0 && source.has_position;
+            for group in (0..groups.len()).filter(|it| groups[*it] != 0) {
                 // A lane that has ended reads some other lane's place, which does no harm.
-                let at = u32x8::from(self.firsts.group(group)) + u32x8::splat(self.round);
-                let at = at.min(u32x8::splat(places.len() as u32 - 1)).to_array();
-                let rows = from_fn(|lane| {
-                    cast(records[places[at[lane] as usize] as usize * source.packs + pack])
-                });
-                let mut words = Lanes::transpose(rows);
-                if pack == 0 && has_offsets {
+                let firsts = &self.firsts.0.as_chunks::<LANES>().0[group];
+                let place =
+                    |lane: usize| places[(firsts[lane] as usize + round).min(last_place)] as usize;
+                let mut words =
+                    Lanes::transpose(from_fn(|lane| cast(records[place(lane) * packs + pack])));
+                if has_offsets {
                     let (from, to): ([Lanes; 3], _) = (
                         from_fn(|axis| cast(self.centers[axis].group(group))),
                         [words[0], words[1], words[2]],
@@ -155,9 +173,9 @@ impl Found {
                         _ => from_fn(|axis| to[axis] - from[axis]),
                     };
                 }
-                for (reg, word) in regs.iter().zip(words) {
-                    reg.iter().for_each(|it| {
-                        registers[*it].0.as_chunks_mut().0[group] = cast::<_, [u32; LANES]>(word)
+                for (strip, word) in strips.iter_mut().zip(words) {
+                    strip.iter_mut().for_each(|it| {
+                        it.0.as_chunks_mut().0[group] = cast::<_, [u32; LANES]>(word)
                     });
                 }
             }
@@ -166,7 +184,12 @@ impl Found {
 }
 
 /// If these ids are those of cells that follow each other, and not in the first or the last row.
-fn inner_cells(grid: &Grid, state: &State, ids: [&Strip; 2]) -> Option<(usize, Mask)> {
+fn inner_cells(
+    grid: &Grid,
+    state: &State,
+    ids: [&Strip; 2],
+    is_own: bool,
+) -> Option<(usize, Mask)> {
     let id = EntityId::from_bits(u64::from(ids[0].0[0]) | u64::from(ids[1].0[0]) << 32)?;
     let first = grid.number_of(state, id).ok()??;
     let is_in_place = |(column, ids): (WordColumn, &Strip)| {
@@ -176,7 +199,12 @@ fn inner_cells(grid: &Grid, state: &State, ids: [&Strip; 2]) -> Option<(usize, M
     };
     let is_clear =
         first > grid.width && first + STRIP_LANES + grid.width < grid.width * grid.height;
-    if !is_clear || !grid.ids(state).into_iter().zip(ids).all(is_in_place) {
+    // A strip's own entities are rows in a row, so if one is a cell then all are.
+    let follow = || {
+        is_own && grid.id(state, first) == id
+            || grid.ids(state).into_iter().zip(ids).all(is_in_place)
+    };
+    if !is_clear || !follow() {
         return None;
     }
     // Each of these lanes is the last of a row, and the one after it the first of the next.

@@ -1,6 +1,6 @@
 //! One run of a parallel system over all the entities that fit it.
 
-use super::batches::{Sorted, Stored};
+use super::batches::{Input, Sorted, Stored};
 use super::effects::{Effects, Replay};
 use super::pass::{Failure, Pass};
 use super::questions::{RandomKey, View};
@@ -11,10 +11,12 @@ use super::trouble::Trouble;
 use crate::compiled::Parallel;
 use crate::ir::{Action, Instr, STRIP_LANES, Search, SearchKind, Site};
 use crate::running::Running;
+use bytemuck::cast_slice;
 use rayon::prelude::*;
+use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use throng_engine::internal::{LANES, Origin, Raycast, WordAccess};
+use throng_engine::internal::{Entry, LANES, Origin, Raycast, State, WordAccess, prefetch};
 use throng_engine::{Result, Tick, memory};
 
 /// Fewer entities have all their neighbours in the cache, in any order.
@@ -113,9 +115,29 @@ impl Run<'_> {
         let (state, system) = (tick.world().state(), self.system);
         let (members, width, grid) =
             (state.members(system.with, system.without), system.written.len(), state.grid());
-        let (index, words) = (
-            members.cell_index(range)?,
-            Vec::from_iter(system.read.iter().map(|it| members.word(*it))),
+        let index = members.cell_index(range)?;
+        let of_entry = |byte: usize| {
+            Input::Sorted(&cast_slice(index.entries())[byte / size_of::<u32>()..], LANES)
+        };
+        let gathered = |word| {
+            self.pass.sources.iter().find_map(|it| {
+                Some(Input::Sorted(
+                    &it.records.as_flattened()[it.spot_of(&index, word)?..],
+                    it.packs * LANES,
+                ))
+            })
+        };
+        let read = system.read.iter().map(|word| match *word {
+            (State::TRANSFORM, axis @ 0..3) => {
+                of_entry(offset_of!(Entry, words) + axis * size_of::<u32>())
+            }
+            word => gathered(word).unwrap_or_else(|| Input::Stored(members.word(word))),
+        });
+        let inputs = Vec::from_iter(
+            [offset_of!(Entry, slot), offset_of!(Entry, generation)]
+                .map(of_entry)
+                .into_iter()
+                .chain(read),
         );
         let mut outputs = state.buffers().take((members.count() * width.max(1)).div_ceil(LANES))?;
         memory::claim(members.address_end() * size_of::<u32>())?;
@@ -133,7 +155,13 @@ impl Run<'_> {
             let own = entries.iter().zip((task * SORTED_TASK_ENTITIES) as u32..);
             own.for_each(|(entry, place)| places[entry.address as usize].store(place, Relaxed));
             self.pass.run(
-                &mut Sorted { system, entries, words: &words, outputs },
+                &mut Sorted {
+                    entries,
+                    place: task * SORTED_TASK_ENTITIES,
+                    inputs: &inputs,
+                    outputs,
+                    width,
+                },
                 View::of(state, &grid, self.running, self.key),
             )
         });
@@ -152,6 +180,8 @@ impl Run<'_> {
         tick.for_each_block(&access, self.origin, |block| {
             let (mut strip, own) = ([0; STRIP_LANES], &places[block.address()..][..block.rows()]);
             for (nth, places) in own.chunks(STRIP_LANES).enumerate() {
+                let next = own.iter().skip((nth + 1) * STRIP_LANES).take(STRIP_LANES);
+                next.for_each(|place| prefetch(outputs, place.load(Relaxed) as usize * width));
                 for word in 0..width {
                     strip.iter_mut().zip(places).for_each(|(to, place)| {
                         *to = outputs[place.load(Relaxed) as usize * width + word]

@@ -23,12 +23,13 @@ pub type Failure = (Option<EntityId>, Error);
 
 /// Sharing a count after every effect would be slow.
 const UNSHARED_EFFECT_WORDS_MAX: usize = 1 << 14;
+const UNSHARED_STEPS_MAX: u64 = 1 << 24;
 
 pub struct Pass<'a> {
     system: &'a Parallel,
     uniforms: Vec<u32>,
     /// By the number of the search.
-    sources: Vec<Source>,
+    pub sources: Vec<Source>,
     entities: usize,
     has_loops: bool,
     /// Their uniform registers are filled already.
@@ -64,7 +65,7 @@ impl<'a> Pass<'a> {
     pub fn run(&self, batch: &mut impl Batch, view: View) -> Result<Effects, Failure> {
         let (mut strips, routine) =
             (self.strips().map_err(|error| (None, error))?, &self.system.routine);
-        let (mut effects, mut failure) = (Effects::default(), None);
+        let (mut effects, mut failure, mut steps) = (Effects::default(), None, 0);
         for first in
             (0..batch.rows()).step_by(STRIP_LANES).take_while(|_| self.check_budgets().is_ok())
         {
@@ -74,7 +75,10 @@ impl<'a> Pass<'a> {
                 reg.iter()
                     .for_each(|it| batch.load(input, first, &mut strips.registers[it.index()]));
             }
-            let lanes = all & strips.lanes_below(self.failed_slot.load(Relaxed));
+            let lanes = match self.failed_slot.load(Relaxed) {
+                u32::MAX => all,
+                slot => all & strips.lanes_below(slot),
+            };
             let mut host =
                 BatchHost { view, pass: self, effects: &mut effects, batch: &*batch, first };
             let outcome = match view.running.compiled.interpreter {
@@ -82,7 +86,7 @@ impl<'a> Pass<'a> {
                 Interpreter::Strips => strips.run(routine, lanes, &mut host),
                 Interpreter::Scalar => self.run_by_lane(&mut strips, lanes, host),
             };
-            self.count_steps(&strips, lanes);
+            self.count_steps(&strips, lanes, &mut steps);
             match outcome {
                 Ok(()) if lanes == all => {
                     routine.outputs.iter().enumerate().for_each(|(nth, it)| {
@@ -96,6 +100,7 @@ impl<'a> Pass<'a> {
                 }
             }
         }
+        self.steps.fetch_add(steps, Relaxed);
         self.spare_strips.lock().push(strips);
         match failure {
             Some((entity, Trouble { site, error })) => {
@@ -141,6 +146,7 @@ impl<'a> Pass<'a> {
         let (routine, mut machine) = (&self.system.routine, Machine::default());
         let found = self.sources.iter().map(|_| Default::default()).collect();
         let mut host = LaneHost { host, lane: 0, found };
+        strips.begin(lanes);
         let mut by_slot = Vec::from_iter(set_lanes(lanes));
         by_slot.sort_by_key(|lane| strips.slots.0[*lane]);
         for lane in by_slot {
@@ -153,7 +159,7 @@ impl<'a> Pass<'a> {
             machine
                 .run((routine, &[]), &self.uniforms, inputs, budget, &mut host)
                 .map_err(|it| (lane, it))?;
-            strips.steps.0[lane] = budget.spent as u32;
+            strips.add_steps(lane, budget.spent as u32);
             for (reg, word) in routine.outputs.iter().zip(machine.outputs(routine)) {
                 strips.registers[reg.index()].0[lane] = word;
             }
@@ -162,14 +168,15 @@ impl<'a> Pass<'a> {
     }
 
     /// Once the system has failed, the search for a lower slot is charged for whole strips.
-    fn count_steps(&self, strips: &Strips, lanes: Mask) {
-        if self.has_loops {
-            let steps = strips.steps.0.iter().map(|it| u64::from(*it));
-            let steps = match self.failed_slot.load(Relaxed) {
-                u32::MAX => steps.sum(),
-                _ => steps.max().unwrap_or(0) * STRIP_LANES as u64,
-            };
-            self.steps.fetch_add(if lanes == 0 { 0 } else { steps }, Relaxed);
+    fn count_steps(&self, strips: &Strips, lanes: Mask, unshared: &mut u64) {
+        if self.has_loops && lanes != 0 {
+            let [all, longest] = strips.steps_taken();
+            let has_failed = self.failed_slot.load(Relaxed) != u32::MAX;
+            *unshared += if has_failed { longest * STRIP_LANES as u64 } else { all };
+        }
+        // Threads that shared their counts after every strip would wait on each other.
+        if *unshared > UNSHARED_STEPS_MAX {
+            self.steps.fetch_add(std::mem::take(unshared), Relaxed);
         }
     }
 

@@ -2,8 +2,10 @@
 
 use super::arguments::{Ball, cell_of, cells_round, needed, step_offset};
 use super::operands::Operands;
+use crate::compiled::OwnWord;
 use crate::ir::{FoundWord, Search, SearchKind, Word};
 use rayon::prelude::*;
+use std::mem::offset_of;
 use std::sync::Arc;
 use throng_engine::internal::{
     Buckets, Buffer, CellIndex, ComponentSet, Entry, Grid, LANES, Members, PIECE_ENTRIES, Places,
@@ -20,6 +22,7 @@ pub struct Source {
     /// By place, each in `packs` packs. A position comes first if the search's offsets are read.
     pub records: Buffer,
     pub packs: usize,
+    pub has_position: bool,
     /// For each word of the search, where in a record it is.
     pub spots: Vec<usize>,
 }
@@ -58,7 +61,15 @@ impl Source {
         let packs = stored.len().div_ceil(LANES);
         let mut records = state.buffers().take(entries.len() * packs)?;
         gather(&members, entries, &stored, records.as_flattened_mut());
-        Ok(Self { search: search.clone(), index, records, packs, spots })
+        Ok(Self { search: search.clone(), index, records, packs, has_position, spots })
+    }
+
+    /// Where in its records a field is, if it has that for the very entities of `index`.
+    pub fn spot_of(&self, index: &Arc<CellIndex>, (component, word): OwnWord) -> Option<usize> {
+        let nth =
+            self.search.words().iter().position(|it| *it == FoundWord::Field(component, word))?;
+        matches!(&self.index, Index::Space(own, _) if Arc::ptr_eq(own, index))
+            .then(|| self.spots[nth])
     }
 
     /// Adds the places of what one entity finds. Returns how many others it had to test.
@@ -201,26 +212,31 @@ fn contacts(state: &State, contacts: &[Contact]) -> Result<Buckets> {
     })
 }
 
-/// A word at a time for a few hundred entities, so that many loads are under way at once.
 fn gather(members: &Members, entries: &[Entry], words: &[FoundWord], records: &mut [u32]) {
-    const TASK_ENTRIES: usize = 256;
-    let width = words.len().next_multiple_of(LANES);
-    let field = |word: &FoundWord| {
-        if let FoundWord::Field(id, word) = *word { Some(members.word((id, word))) } else { None }
-    };
-    let fields = Vec::from_iter(words.iter().map(field));
+    const TASK_ENTRIES: usize = 4096;
+    /// Their rows are anywhere, so the loads of this many are begun ahead.
+    const AHEAD: usize = 12;
+    let (width, mut fields, mut own) =
+        (words.len().next_multiple_of(LANES), Vec::new(), Vec::new());
+    for (spot, word) in words.iter().enumerate() {
+        match *word {
+            FoundWord::Field(id, word) => fields.push((spot, members.word((id, word)))),
+            FoundWord::Id(half) => own.push((spot, offset_of!(Entry, slot) / 4 + half)),
+            FoundWord::Offset(nth) | FoundWord::Contact(nth) => {
+                own.push((spot, offset_of!(Entry, words) / 4 + nth))
+            }
+        }
+    }
     let tasks =
         records.par_chunks_mut(TASK_ENTRIES * width.max(1)).zip(entries.par_chunks(TASK_ENTRIES));
-    tasks.with_min_len(16).for_each(|(records, entries)| {
-        for (spot, (word, field)) in words.iter().zip(&fields).enumerate() {
-            let each = records[spot..].iter_mut().step_by(width).zip(entries);
-            match (word, field) {
-                (_, Some(field)) => each.for_each(|(to, entry)| *to = field.get(entry.address)),
-                (FoundWord::Offset(nth) | FoundWord::Contact(nth), _) => {
-                    each.for_each(|(to, entry)| *to = entry.words[*nth])
-                }
-                (FoundWord::Id(0), _) => each.for_each(|(to, entry)| *to = entry.slot),
-                _ => each.for_each(|(to, entry)| *to = entry.generation),
+    tasks.for_each(|(records, entries)| {
+        for (nth, (record, entry)) in records.chunks_exact_mut(width).zip(entries).enumerate() {
+            let (later, words): (_, &[u32; LANES]) =
+                (entries.get(nth + AHEAD).unwrap_or(entry), bytemuck::cast_ref(entry));
+            own.iter().for_each(|(spot, word)| record[*spot] = words[word % LANES]);
+            for (spot, field) in &fields {
+                field.prefetch(later.address);
+                record[*spot] = field.get(entry.address);
             }
         }
     });

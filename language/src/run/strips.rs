@@ -62,8 +62,11 @@ pub struct Strips {
     pub registers: Vec<Strip>,
     /// Each lane's slot.
     pub slots: Strip,
-    /// Each lane's, in the last run.
-    pub steps: Strip,
+    /// In the last run, those that all its lanes took, and if `has_own_steps` each lane's besides.
+    shared_steps: u32,
+    has_own_steps: bool,
+    steps: Strip,
+    lanes: Mask,
     /// For the results that an op does not have, and for the second that it may have.
     spare: [Strip; 2],
     waiting: Vec<Mask>,
@@ -86,7 +89,10 @@ impl Strips {
         Self {
             registers,
             slots: Strip::ZEROS,
+            shared_steps: 0,
+            has_own_steps: false,
             steps: Strip::ZEROS,
+            lanes: 0,
             spare: [Strip::ZEROS; 2],
             waiting,
             active: 0,
@@ -103,7 +109,7 @@ impl Strips {
         lanes: Mask,
         host: &mut impl StripHost,
     ) -> Result<(), (usize, Trouble)> {
-        (self.active, self.steps, self.steps_max) = (lanes, Strip::ZEROS, 0);
+        self.begin(lanes);
         let (mut next, mut next_label) = (0, 0);
         while let Some(instr) = routine.body.get(next) {
             next += 1;
@@ -148,7 +154,13 @@ impl Strips {
                     }
                 }
                 Instr::Request(request) => match &request.action {
-                    Action::Search(search) => self.search(request, search.number, host),
+                    Action::Search(search) => {
+                        self.search(
+                            request,
+                            (search.number, lanes == Mask::MAX && search.is_about_asker),
+                            host,
+                        );
+                    }
                     Action::Next(search, _) => {
                         let ((source, state), found) =
                             (host.source(search.number), &mut self.found[search.number]);
@@ -178,6 +190,34 @@ impl Strips {
             }
         }
         self.failure.take().map_or(Ok(()), Err)
+    }
+
+    pub fn begin(&mut self, lanes: Mask) {
+        (self.lanes, self.active, self.shared_steps, self.steps_max) = (lanes, lanes, 0, 0);
+        if std::mem::take(&mut self.has_own_steps) {
+            self.steps = Strip::ZEROS;
+        }
+    }
+
+    /// Charges one lane.
+    #[inline(always)]
+    pub fn add_steps(&mut self, lane: usize, steps: u32) {
+        // Past the budget the count no longer matters, and must not wrap round.
+        self.steps.0[lane] = (self.steps.0[lane] + steps).min(2 * ENTITY_STEPS_MAX);
+        self.has_own_steps = true;
+    }
+
+    /// The steps of the last run: of all its lanes, and of the longest.
+    pub fn steps_taken(&self) -> [u64; 2] {
+        let (shared, own) = (
+            u64::from(self.shared_steps),
+            &self.steps.0[..if self.has_own_steps { STRIP_LANES } else { 0 }],
+        );
+        let (all, most) = (
+            own.iter().map(|it| u64::from(*it)).sum::<u64>(),
+            own.iter().copied().fold(0, u32::max),
+        );
+        [all + shared * u64::from(self.lanes.count_ones()), shared + u64::from(most)]
     }
 
     #[inline(always)]
@@ -228,6 +268,9 @@ impl Strips {
 
     #[inline(never)]
     fn assign(&mut self, to: Reg, from: Reg) {
+        if self.active == self.lanes {
+            return self.registers.copy_within(from.index()..=from.index(), to.index());
+        }
         self.widen_active();
         let Ok([to, from]) = self.registers.get_disjoint_mut([to.index(), from.index()]) else {
             return;
@@ -253,19 +296,31 @@ impl Strips {
         }
     }
 
-    #[inline(never)]
-    fn spend(&mut self, steps: u32, site: Site) {
-        self.widen_active();
-        self.steps
-            .0
-            .iter_mut()
-            .zip(&self.written.1.0)
-            .for_each(|(spent, active)| *spent += steps & active);
+    #[inline(always)]
+    fn charge(&mut self, steps: u32) {
         self.steps_max = self.steps_max.saturating_add(steps);
+        if self.active == self.lanes {
+            self.shared_steps += steps;
+        } else {
+            self.widen_active();
+            self.steps
+                .0
+                .iter_mut()
+                .zip(&self.written.1.0)
+                .for_each(|(spent, active)| *spent += steps & active);
+            self.has_own_steps = true;
+        }
+    }
+
+    #[inline(always)]
+    fn spend(&mut self, steps: u32, site: Site) {
+        self.charge(steps);
         if self.steps_max <= ENTITY_STEPS_MAX {
             return;
         }
-        let over = lanes_where(&self.steps, |it| it.simd_gt(u32x8::splat(ENTITY_STEPS_MAX)));
+        let over = lanes_where(&self.steps, |it| {
+            (it + u32x8::splat(self.shared_steps)).simd_gt(u32x8::splat(ENTITY_STEPS_MAX))
+        });
         for lane in set_lanes(over) {
             if self.active >> lane & 1 == 1 {
                 self.fail(lane, Trouble { site, error: Budget::of_one_entity().exceeded() });
@@ -275,17 +330,22 @@ impl Strips {
 
     #[inline(never)]
     fn request(&mut self, request: &Request, host: &mut impl StripHost) {
+        self.charge(request.action.steps());
         self.each_lane(self.active, request, |_, _, operands| host.serve(operands));
     }
 
     #[inline(never)]
-    fn search(&mut self, request: &Request, number: usize, host: &impl StripHost) {
+    fn search(
+        &mut self,
+        request: &Request,
+        (number, is_own): (usize, bool),
+        host: &impl StripHost,
+    ) {
         const UNSHARED_TESTS_MAX: usize = 1 << 16;
         let ((source, state), mut tests) = (host.source(number), 0);
-        let listless = self.found[number].begin(source, state, &request.from, &self.registers);
-        for lane in set_lanes(self.active & listless) {
-            self.steps.0[lane] += request.action.steps();
-        }
+        let listless =
+            self.found[number].begin(source, state, (&request.from, is_own), &self.registers);
+        self.charge(request.action.steps());
         self.each_lane(self.active & !listless, request, |all, asker, operands| {
             let (found, lane) = (&mut all[number], operands.lane);
             let first = found.places.len;
@@ -315,17 +375,16 @@ impl Strips {
         request: &Request,
         mut serve: impl FnMut(&mut [Found], u32, &mut Lane) -> Result<u32>,
     ) {
-        let (usual_steps, mut most) = (request.action.steps(), 0);
+        let mut most = 0;
         for lane in set_lanes(lanes) {
             if self.failure.is_some() && self.active >> lane & 1 == 0 {
                 continue;
             }
             let operands = &mut Lane { request, registers: &mut self.registers, lane };
             match serve(&mut self.found, self.slots.0[lane], operands) {
-                // Past the budget the count no longer matters, and must not wrap round.
+                Ok(0) => {}
                 Ok(steps) => {
-                    self.steps.0[lane] =
-                        (self.steps.0[lane] + usual_steps + steps).min(2 * ENTITY_STEPS_MAX);
+                    self.add_steps(lane, steps);
                     most = most.max(steps);
                 }
                 Err(error) => {
@@ -334,7 +393,7 @@ impl Strips {
                 }
             }
         }
-        self.steps_max = self.steps_max.saturating_add(usual_steps + most);
+        self.steps_max = self.steps_max.saturating_add(most);
     }
 
     /// Only a lower slot could still take the blame, so the higher ones stop too.
