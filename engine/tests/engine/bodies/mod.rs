@@ -76,10 +76,8 @@ fn dynamic_bodies(world: &World) -> Vec<EntityId> {
 
 /// Runs a tick, and says whether it had no body to solve for.
 fn sleeps_through_a_tick(world: &mut World) -> bool {
-    let solver = |world: &World| world.timings().into_iter().find(|it| it.name == "body solver");
-    let before = solver(world);
     run(world, 1);
-    solver(world) == before
+    world.timings().iter().all(|it| it.name != "body solver" || it.last_ms == 0.0)
 }
 
 #[track_caller]
