@@ -31,7 +31,7 @@ impl State {
             each(place, &mut Random::keyed(&[seed, place as u64]))
                 .store_all(&spans, records, texts);
         })?;
-        self.draws += 1;
+        self.count_draw();
         Ok(created)
     }
 

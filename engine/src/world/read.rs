@@ -20,17 +20,17 @@ impl World {
 
     /// How many ticks have succeeded.
     pub fn tick(&self) -> u64 {
-        self.state.tick
+        self.state.tick()
     }
 
     /// The seed that this world's random numbers come from.
     pub fn seed(&self) -> u64 {
-        self.state.seed
+        self.state.seed()
     }
 
     /// How many entities there are.
     pub fn len(&self) -> usize {
-        self.state.store.len()
+        self.state.entity_count()
     }
 
     /// Whether there are no entities.
@@ -45,7 +45,7 @@ impl World {
 
     /// Whether the entity exists.
     pub fn contains(&self, entity: EntityId) -> bool {
-        self.state.store.locate(entity).is_some()
+        self.state.is_alive(entity)
     }
 
     /// Every entity, by ascending slot.

@@ -21,5 +21,10 @@ pub fn compile(file: &Location) -> Result<Program> {
     if !is_meant(file) {
         return Err(Refusal::invalid("the name of a program ends in .kj").in_file(file.path()));
     }
-    Ok(Program::compile(&file.path().display().to_string(), &read(file)?)?)
+    compile_source(file, &read(file)?)
+}
+
+/// Compiles what [`read`] gave. Errors name the file.
+pub fn compile_source(file: &Location, source: &str) -> Result<Program> {
+    Ok(Program::compile(&file.path().display().to_string(), source)?)
 }

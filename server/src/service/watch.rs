@@ -13,7 +13,7 @@ use crate::endpoint::Message;
 use crate::files::{Location, program};
 use crate::instance::Instance;
 use crate::logs;
-use crate::refusal::{Result, unless_it_panics};
+use crate::refusal::unless_it_panics;
 
 /// A version counts once two reads in a row agree, since a file may be caught half written.
 const INTERVAL: Duration = Duration::from_millis(100);
@@ -27,7 +27,7 @@ pub fn start(file: Location, running: String, to_loop: Sender<Message>) -> io::R
             let read = program::read(&file);
             if read == last_read && read != handled {
                 handled = read.clone();
-                match compile(&file, read.clone()) {
+                match unless_it_panics(|| program::compile_source(&file, &read.clone()?)) {
                     Ok(program) => _ = to_loop.send(Message::ProgramChanged(program)),
                     Err(refusal) => {
                         logs::diagnostics(&refusal.diagnostics);
@@ -39,10 +39,6 @@ pub fn start(file: Location, running: String, to_loop: Sender<Message>) -> io::R
         }
     };
     thread::Builder::new().name("watch".into()).spawn(watch).map(drop)
-}
-
-fn compile(file: &Location, source: Result<String>) -> Result<Program> {
-    unless_it_panics(|| Ok(Program::compile(&file.path().display().to_string(), &source?)?))
 }
 
 pub fn reload(instance: &mut Instance, program: Program) {
