@@ -229,6 +229,7 @@ fn an_untouched_editor_follows_the_program_and_a_touched_one_says_so() {
     browser.wait_for("#question", "changed from outside");
     browser.reload();
     browser.wait_for("#question", "changed from outside");
+    assert!(browser.has("#examples [name=counter]"), "the question is yet to move down");
     browser.click("#decline");
     assert!(!browser.has("#question"));
     wait_for_text(browser, "// mine");

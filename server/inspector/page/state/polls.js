@@ -17,12 +17,13 @@ import { readInfo, readTypes } from "./world.js";
 
 const PANELS = [
   readInfo,
+  // Before the program, or their buttons would move a question about it from under the pointer.
+  readExamples,
   readTypes,
   readSelection,
   readControls,
   readTimings,
   readList,
-  readExamples,
 ];
 
 export function startPolls() {
