@@ -3,7 +3,7 @@
 use crate::comparison::Stopwatch;
 use throng_engine::internal::{Selector, StatsQuery};
 use throng_engine::{Catalog, EntityId, Motion, Random, Reflect, Setup, Transform, Vec3, World};
-use throng_language::Program;
+use throng_language::{EXAMPLES, Program};
 
 /// By this tick the swarm has left the overlaps that it starts with.
 pub const SETTLED: usize = 120;
@@ -14,6 +14,14 @@ pub fn compile(source: &str) -> Program {
 
 pub fn start(program: &Program, count: usize) -> World {
     program.start(&Setup::new("").count(count)).expect("its set-up does not fail")
+}
+
+/// A model of the gallery, after some ticks.
+pub fn example(name: &str, setup: &Setup, ticks: usize) -> World {
+    let source = EXAMPLES.iter().find(|it| it.name == name).expect("it is built in").source;
+    let mut world = compile(source).start(setup).expect("its set-up does not fail");
+    (0..ticks).for_each(|_| step(&mut world));
+    world
 }
 
 /// A built-in scenario, after some ticks.

@@ -3,7 +3,9 @@
 
 pub use crate::lanes::{SIMD, set_bits};
 pub use crate::names::{Name, excerpt, nearest_name, unknown_name};
-pub use crate::picture::{DrawList, Extent, Picture, Sample, View};
+pub use crate::picture::{
+    Coloring, DrawList, Extent, GridImage, GridView, Legend, Picture, Sample, View,
+};
 pub use crate::query::{
     Archetype, Askers, Control, ControlKind, Extra, Group, Histogram, Hits, Listed, Listing,
     Neighbour, Neighbours, Page, Raycast, Readout, Region, Selection, Selector, Stat, Stats,

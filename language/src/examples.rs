@@ -15,8 +15,25 @@ macro_rules! examples {
 }
 
 /// The simplest come first.
-pub const EXAMPLES: &[Example] =
-    examples!["counter", "kettle", "spinners", "jump", "flocking", "life"];
+pub const EXAMPLES: &[Example] = examples![
+    "counter",
+    "kettle",
+    "spinners",
+    "jump",
+    "life",
+    "fire",
+    "sir_grid",
+    "wealth",
+    "flocking",
+    "sir_people",
+    "virus",
+    "schelling",
+    "schelling_in_turn",
+    "wolf_sheep",
+    "wolf_sheep_in_turn",
+    "ants",
+    "evacuation"
+];
 
 impl Example {
     /// The comment on its first line.

@@ -13,6 +13,7 @@ mod discovery;
 mod events;
 mod faults;
 mod frozen;
+mod grids;
 mod guides;
 mod inspector;
 mod limits;

@@ -199,7 +199,10 @@ fn a_load_restarts_or_keeps_and_a_failure_changes_nothing() {
         json!({"entities": 3, "tick": 0}),
     );
     client.call("world.reset", json!({"world": "spinners"}));
-    assert_eq!(client.get("program.get"), json!({"name": null, "source": null, "exports": []}));
+    assert_eq!(
+        client.get("program.get"),
+        json!({"name": null, "source": null, "exports": [], "resources": []})
+    );
 }
 
 #[test]

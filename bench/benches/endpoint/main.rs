@@ -155,14 +155,25 @@ fn memory(mode: Mode) -> Findings {
     let counts: &[u32] = mode.pick(&[1000], &[1_000_000], &[100_000, 1_000_000, 10_000_000]);
     for &count in counts {
         let ticks = if count == 1_000_000 { 720 } else { 30 };
-        let run = format!("run swarm --json --threads 2 --count {count} --ticks {ticks}");
-        let output =
-            swarm::throng(&TempDir::new().unwrap(), &run.split(' ').collect::<Vec<_>>()).output();
-        let summary: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
-        let bytes = summary["peak_rss_bytes"].as_f64().unwrap();
-        table.rows.push((count.to_string(), vec![bytes / 1e6, bytes / f64::from(count)]));
+        table.rows.push(peak_memory("swarm", ticks, count));
     }
-    Ok(vec![Finding::Table(table)])
+    let method = "The peak resident size of `throng run models/life.kj` for 30 ticks, whose cells have one field. \
+        The target is 48 bytes a cell.";
+    let mut grid = Table::new("Memory of a grid", method, &["Cells", "Peak, MB", "Bytes a cell"]);
+    let life = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/life.kj");
+    let sides: &[u32] = mode.pick(&[32], &[2048], &[2048, 4096]);
+    grid.rows.extend(sides.iter().map(|side| peak_memory(life, 30, side * side)));
+    Ok([table, grid].map(Finding::Table).into())
+}
+
+/// The count, the megabytes, and the bytes for each.
+fn peak_memory(world: &str, ticks: u32, count: u32) -> (String, Vec<f64>) {
+    let flags = format!("--json --threads 2 --count {count} --ticks {ticks}");
+    let arguments = Vec::from_iter(["run", world].into_iter().chain(flags.split(' ')));
+    let output = swarm::throng(&TempDir::new().unwrap(), &arguments).output();
+    let summary: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    let bytes = summary["peak_rss_bytes"].as_f64().unwrap();
+    (count.to_string(), vec![bytes / 1e6, bytes / f64::from(count)])
 }
 
 fn rounds(mode: Mode) -> usize {

@@ -1,5 +1,6 @@
 //! The benchmarks of the engine.
 
+mod agents;
 mod data;
 mod henad;
 mod lammps;
@@ -45,6 +46,10 @@ pub const ROWS: &[Row] = &[
     Row { name: "parallel", run: |mode| Ok(language::parallel(mode)) },
     Row { name: "sequential", run: language::sequential },
     Row { name: "start", run: |mode| Ok(language::starting(mode)) },
+    Row { name: "numba", run: agents::beside_numba },
+    Row { name: "sir", run: henad::epidemic },
+    Row { name: "mesa", run: agents::beside_mesa },
+    Row { name: "agents", run: |mode| Ok(agents::tenfold(mode)) },
     Row { name: "stats", run: |mode| Ok(data::stats(mode)) },
     Row { name: "despawn", run: |mode| Ok(data::despawn(mode)) },
     Row { name: "saves", run: |mode| Ok(data::saves(mode)) },

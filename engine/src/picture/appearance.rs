@@ -1,5 +1,6 @@
 //! What each entity looks like.
 
+use super::coloring::{ColoredColumn, Coloring, hue};
 use super::mesh::Mesh;
 use crate::components::{
     BodyKind, Builtin, Collider, Geometry, Material, Motion, RigidBody, Transform,
@@ -12,7 +13,7 @@ use glam::{Mat3, Quat, Vec3};
 use std::ops::Range;
 
 /// That of a default `Material`.
-const GREY: u32 = 0xcccccc;
+pub const GREY: u32 = 0xcccccc;
 /// Metres. What has a heading and no geometry has no size of its own.
 const DART_HALF: Vec3 = Vec3::new(0.4, 0.4, 0.8);
 
@@ -23,6 +24,7 @@ pub struct Appearances<'a> {
     position: &'a Column,
     geometry: Geometry<'a>,
     outline: Outline,
+    colored: Option<ColoredColumn<'a>>,
     material: Option<&'a Column>,
     palette: Option<&'a Palette>,
     heading: Option<WordAddress>,
@@ -40,13 +42,13 @@ enum Outline {
 
 impl<'a> Appearances<'a> {
     /// Each block of the entities that have a position.
-    pub fn blocks(state: &'a State) -> Vec<(Self, Range<usize>)> {
-        let tables = state.store.tables().filter_map(|(_, table)| Self::of(state, table));
+    pub fn blocks(state: &'a State, coloring: Option<&'a Coloring>) -> Vec<(Self, Range<usize>)> {
+        let tables = state.store.tables().filter_map(|(_, table)| Self::of(state, table, coloring));
         let blocks = tables.flat_map(|it| it.table.blocks().map(move |block| (it, it.rows(block))));
         blocks.collect()
     }
 
-    pub fn of(state: &'a State, table: &'a Table) -> Option<Self> {
+    pub fn of(state: &'a State, table: &'a Table, coloring: Option<&'a Coloring>) -> Option<Self> {
         let styles = &state.registry.styles;
         let column = |component: ComponentId| table.column(component.column(0));
         let heading = styles.heading_for(table);
@@ -61,6 +63,7 @@ impl<'a> Appearances<'a> {
             position: table.column(Transform::POSITION)?,
             geometry,
             outline,
+            colored: coloring.and_then(|it| it.of_table(table)),
             material: column(Material::ID),
             palette: styles.palette_for(table),
             heading,
@@ -133,10 +136,13 @@ impl<'a> Appearances<'a> {
         self.is_static || self.body.is_some()
     }
 
-    /// As `0xRRGGBB`. A colour of its own comes first, then its palette's, then one for its
-    /// heading.
+    /// As `0xRRGGBB`. The field that was asked for comes first, then a colour of its own, then its
+    /// palette's, then one for its heading.
     #[inline]
     pub fn color(&self, row: usize) -> u32 {
+        if let Some(colored) = self.colored {
+            return colored.color(row);
+        }
         let own = self.material.map_or(GREY, |it| it.word(row, 0));
         match self.palette {
             // A colour out of the palette is no choice of its own, and may be out of date.
@@ -159,12 +165,4 @@ impl<'a> Appearances<'a> {
 
 fn is_upright_slab(half: Vec3) -> bool {
     half.y.min(half.x.max(half.z)) > 2.0 * half.x.min(half.z)
-}
-
-/// The colour wheel, laid on the ground.
-#[inline]
-fn hue(heading: Vec3) -> u32 {
-    let wheel = Vec3::new(1.0, -0.5, -0.5) * heading.x + Vec3::new(0.0, 0.866, -0.866) * heading.z;
-    let [red, green, blue] = (wheel * 110.0 + 160.0).to_array().map(|it| it as u8);
-    u32::from_be_bytes([0, red, green, blue])
 }

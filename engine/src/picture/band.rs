@@ -1,6 +1,8 @@
 //! A few rows of a picture, which one thread paints within its cache.
 
 use super::draw_list::Speck;
+use super::grid_image::BACKGROUND;
+use super::ground::Ground;
 use super::lens::Lens;
 use super::mesh::Mesh;
 use super::primitive::{Primitive, Target};
@@ -9,7 +11,6 @@ use std::ops::Range;
 
 /// Along each side of a pixel.
 const SAMPLES: u32 = 2;
-const BACKGROUND: u32 = 0x10141c;
 const LINE: u32 = 0x566078;
 /// How much of a pane's colour covers what is behind it: on its faces, and on its rim.
 const GLASS: [f32; 2] = [0.06, 0.55];
@@ -63,6 +64,17 @@ impl Band {
         let blank = Sample { color: channels(BACKGROUND), depth: f32::INFINITY };
         let samples = vec![blank; pixels * (SAMPLES * SAMPLES) as usize];
         Self { width, rows, fog, samples, sums: vec![[0; 4]; pixels] }
+    }
+
+    /// It has no depth, so it hides nothing.
+    pub fn draw_ground(&mut self, ground: &Ground) {
+        let rows = self.samples.chunks_mut((self.width * SAMPLES) as usize);
+        for (samples, y) in rows.zip(self.rows.start * SAMPLES..) {
+            for (sample, x) in samples.iter_mut().zip(0..) {
+                let color = ground.color_at((UVec2::new(x, y).as_vec2() + 0.5) / SAMPLES as f32);
+                sample.color = color.map_or(sample.color, |it| it.map(f32::from).into());
+            }
+        }
     }
 
     pub fn draw_shape(&mut self, shape: &Primitive, lens: Lens) {

@@ -1,6 +1,8 @@
 //! What a view sees of a world.
 
 use super::appearance::Appearances;
+use super::coloring::{Coloring, Legend};
+use super::ground::{Ground, Rays};
 use super::lens::Lens;
 use super::mesh::Mesh;
 use super::primitive::Primitive;
@@ -10,7 +12,7 @@ use crate::entity::EntityId;
 use crate::error::Result;
 use crate::memory;
 use crate::state::State;
-use glam::{DMat3, DVec3, Quat, UVec2, Vec2, Vec3};
+use glam::{DAffine3, DMat3, DVec3, Quat, UVec2, Vec2, Vec3};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -26,6 +28,7 @@ pub struct DrawList {
     pub(super) size: UVec2,
     pub(super) lens: Lens,
     pub(super) parts: Vec<Part>,
+    pub(super) ground: Option<Ground>,
     /// The edges of the `Bounds`.
     pub(super) lines: Vec<[DVec3; 2]>,
 }
@@ -59,26 +62,48 @@ struct Projection {
 
 impl DrawList {
     /// Copies out what `view` sees, for a picture `width` pixels wide.
-    pub fn of_view(state: &State, view: &View, width: u32) -> Result<DrawList> {
+    pub fn of_view(
+        state: &State,
+        view: &View,
+        width: u32,
+        coloring: Option<&Coloring>,
+    ) -> Result<DrawList> {
         let projection = Projection::new(view, width);
         let lines = state.get_resource().into_iter().flat_map(edges);
         let lines = lines.map(|ends| ends.map(|end| projection.place(end))).collect();
-        Ok(DrawList { lines, ..Self::of_entities(state, &projection)? })
+        Ok(DrawList { lines, ..Self::of_entities(state, &projection, coloring)? })
     }
 
     /// Copies out what an entity sees, in perspective, along its own +Z and with its +Y up.
     pub fn first_person(state: &State, viewer: EntityId, width: u32) -> Result<DrawList> {
-        Self::of_entities(state, &Projection::first_person(viewer, state.component(viewer)?, width))
+        Self::of_entities(
+            state,
+            &Projection::first_person(viewer, state.component(viewer)?, width),
+            None,
+        )
     }
 
-    fn of_entities(state: &State, projection: &Projection) -> Result<DrawList> {
-        let parts = Appearances::blocks(state).into_par_iter().map(|(appearances, rows)| {
-            let part = projection.part(&appearances, rows);
-            // Lists that have doubled may be half empty.
-            memory::claim(2 * part.bytes()).map(|()| part)
-        });
+    /// What the colours of the cells stand for, if they show a field.
+    pub fn legend_of_cells(&self) -> Option<&Legend> {
+        self.ground.as_ref()?.legend()
+    }
+
+    fn of_entities(
+        state: &State,
+        projection: &Projection,
+        coloring: Option<&Coloring>,
+    ) -> Result<DrawList> {
+        let parts =
+            Appearances::blocks(state, coloring).into_par_iter().map(|(appearances, rows)| {
+                let part = projection.part(&appearances, rows);
+                // Lists that have doubled may be half empty.
+                memory::claim(2 * part.bytes()).map(|()| part)
+            });
         let parts = parts.collect::<Result<_>>()?;
-        Ok(DrawList { size: projection.size, lens: projection.lens, parts, lines: Vec::new() })
+        let Projection { size, lens, .. } = *projection;
+        let ground = |grid| Ground::new(state, &grid, projection.rays(), size.as_vec2(), coloring);
+        let ground = state.grid()?.map(ground).transpose()?;
+        Ok(DrawList { size, lens, parts, ground, lines: Vec::new() })
     }
 }
 
@@ -124,6 +149,13 @@ impl Projection {
     #[inline]
     fn place(&self, point: Vec3) -> DVec3 {
         self.to_pixels * (point.as_dvec3() - self.center) + self.size.as_dvec2().extend(0.0) / 2.0
+    }
+
+    fn rays(&self) -> Rays {
+        let matrix = self.to_pixels.inverse();
+        let corner = self.center - matrix * self.size.as_dvec2().extend(0.0) / 2.0;
+        let to_world = DAffine3::from_mat3_translation(matrix, corner);
+        Rays { lens: self.lens, to_world, near: self.near.into() }
     }
 
     fn part(&self, appearances: &Appearances, rows: Range<usize>) -> Part {

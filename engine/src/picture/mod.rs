@@ -8,7 +8,10 @@
 
 mod appearance;
 mod band;
+mod coloring;
 mod draw_list;
+mod grid_image;
+mod ground;
 mod lens;
 mod mesh;
 mod paint;
@@ -16,7 +19,9 @@ mod primitive;
 mod sample;
 mod view;
 
+pub use coloring::{Coloring, Legend};
 pub use draw_list::DrawList;
+pub use grid_image::{GridImage, GridView};
 pub use paint::Picture;
 pub use sample::Sample;
 pub use view::{Extent, View};

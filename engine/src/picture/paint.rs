@@ -27,9 +27,9 @@ pub struct Picture {
 
 impl DrawList {
     /// Paints it, on the current rayon pool.
-    pub fn paint(self) -> Result<Picture> {
+    pub fn paint(mut self) -> Result<Picture> {
         let (UVec2 { x: width, y: height }, lines) = (self.size, self.lines.clone());
-        let lens = self.lens;
+        let (lens, ground) = (self.lens, self.ground.take());
         // Gathered into lists that double as they grow.
         memory::claim(2 * self.parts.iter().map(Part::bytes).sum::<usize>())?;
         let (shapes, specks) = self.arrange();
@@ -45,6 +45,7 @@ impl DrawList {
                 let _span = crate::spans::work("paint");
                 let top = index as u32 * BAND_ROWS;
                 let mut band = Band::new(width, top..height.min(top + BAND_ROWS), fog);
+                ground.iter().for_each(|it| band.draw_ground(it));
                 lines.iter().for_each(|ends| band.draw_line(*ends));
                 shapes.into_iter().for_each(|shape| band.draw_shape(shape, lens));
                 specks.into_iter().for_each(|speck| band.add_speck(speck));

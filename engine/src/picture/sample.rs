@@ -1,6 +1,7 @@
 //! Some of a world's entities, packed for a viewer that draws them itself.
 
 use super::appearance::Appearances;
+use super::coloring::{Coloring, GOLDEN};
 use crate::error::{Error, Result};
 use crate::state::State;
 use crate::store::{Rows, Table};
@@ -8,8 +9,6 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 const SAMPLED_MAX: usize = 250_000;
-/// 2^32 over the golden ratio. Its multiples are spread evenly, whichever slots are in use.
-const GOLDEN: u32 = 0x9e37_79b9;
 
 /// The looks of some of the selected entities.
 pub struct Sample {
@@ -45,13 +44,18 @@ impl Sample {
 impl Sample {
     /// Up to `limit` of the selected entities, by ascending slot. The choice depends on the slots
     /// alone, so it hardly changes from tick to tick. Floors and walls get up to half of the places.
-    pub fn of(state: &State, selected: Vec<(&Table, Rows)>, limit: usize) -> Result<Sample> {
+    pub fn of(
+        state: &State,
+        selected: Vec<(&Table, Rows)>,
+        limit: usize,
+        coloring: Option<&Coloring>,
+    ) -> Result<Sample> {
         if limit > SAMPLED_MAX {
             return Err(Error::limit(format!(
                 "limit: expected {SAMPLED_MAX} at most, got {limit}"
             )));
         }
-        let drawn = |(table, rows)| Some((Appearances::of(state, table)?, rows));
+        let drawn = |(table, rows)| Some((Appearances::of(state, table, coloring)?, rows));
         let blocks: Vec<_> = selected.into_iter().filter_map(drawn).collect();
         let total = blocks.iter().map(|(_, rows)| rows.len()).sum();
         let with_scenery =

@@ -90,10 +90,10 @@ impl Corners {
 }
 
 impl Extent {
-    /// Measures the entities and the `Bounds`.
+    /// Measures the entities, the grid and the `Bounds`.
     pub fn of(state: &State) -> Extent {
         let union = |a: [Corners; 2], b: [Corners; 2]| [a[0].union(b[0]), a[1].union(b[1])];
-        let blocks = Appearances::blocks(state).into_par_iter().map(|(appearances, rows)| {
+        let blocks = Appearances::blocks(state, None).into_par_iter().map(|(appearances, rows)| {
             let each = rows.map(|row| {
                 let (at, reach) = (appearances.position(row), appearances.reach(row));
                 [Corners(at, at), Corners(at - reach, at + reach)]
@@ -102,7 +102,9 @@ impl Extent {
         });
         let bounds =
             state.get_resource().map_or(Corners::EMPTY, |it: Bounds| Corners(it.min, it.max));
-        let [centers, whole] = blocks.reduce(|| [bounds; 2], union);
+        let grid = state.grid().ok().flatten().map(|it| it.corners());
+        let fixed = grid.map_or(bounds, |[min, max]| bounds.union(Corners(min, max)));
+        let [centers, whole] = blocks.reduce(|| [fixed; 2], union);
         let spread = centers.size();
         let is_flat = spread.y >= 0.0 && spread.y < 0.01 * spread.x.min(spread.z);
         let center = (whole.0.as_dvec3() + whole.1.as_dvec3()) / 2.0;

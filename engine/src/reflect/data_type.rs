@@ -139,6 +139,11 @@ impl DataType {
         }
     }
 
+    /// Whether it is three `f32`s.
+    pub(crate) fn is_vector(&self) -> bool {
+        matches!(self, Self::Array(item, 3) if matches!(**item, Self::Scalar(Scalar::Number(Number::F32, _))))
+    }
+
     /// Whether it is three `f32`s that may have any finite value.
     pub(crate) fn is_unlimited_vector(&self) -> bool {
         let Self::Array(item, 3) = self else { return false };

@@ -67,9 +67,9 @@ impl State {
                 .copy_from_slice(&[place % columns, place / columns].map(|it| it as u32));
             Ok::<_, Error>(())
         })?;
-        let (min, mode) =
-            (Vec3::new(-0.5, 0.0, -0.5), if wraps { BoundsMode::Wrap } else { BoundsMode::Clamp });
-        let bounds = Bounds { min, max: min + Vec3::new(width as f32, 0.0, height as f32), mode };
+        let [min, max] = self.grid()?.expect("it has just been made").corners();
+        let bounds =
+            Bounds { min, max, mode: if wraps { BoundsMode::Wrap } else { BoundsMode::Clamp } };
         let record = crate::reflect::record_of(&bounds, &self.texts);
         self.resources[self.registry.resource_of::<Bounds>()?] = Some(record.as_ref().into());
         Ok(())
@@ -122,6 +122,12 @@ impl State {
 }
 
 impl Grid {
+    /// The lowest and the highest.
+    pub fn corners(&self) -> [Vec3; 2] {
+        let min = Vec3::new(-0.5, 0.0, -0.5);
+        [min, min + Vec3::new(self.width as f32, 0.0, self.height as f32)]
+    }
+
     /// A cell's number counts row by row. Beyond an edge that does not wrap there is none.
     #[inline]
     pub fn number(&self, x: i64, y: i64) -> Option<usize> {

@@ -222,6 +222,11 @@ impl TypeRegistry {
         by_name("component", self.components.iter(), name).map(|index| ComponentId(index as u8))
     }
 
+    /// The names of those that were made at run time.
+    pub fn defined_resources(&self) -> impl Iterator<Item = &str> {
+        self.resource_descriptions().filter(|it| it.type_id.is_none()).map(|it| it.name.as_str())
+    }
+
     pub(crate) fn resource_named(&self, name: &str) -> Result<usize> {
         by_name("resource", self.resource_descriptions(), name)
     }
@@ -234,6 +239,12 @@ impl TypeRegistry {
     pub(crate) fn path(&self, text: &str) -> Result<(ComponentId, Path)> {
         let component = self.component_named(Path::root(text))?;
         Ok((component, Path::parse(self.description(component), text)?))
+    }
+
+    /// Likewise, such as `Bounds.min`.
+    pub(crate) fn resource_path(&self, text: &str) -> Result<(usize, Path)> {
+        let index = self.resource_named(Path::root(text))?;
+        Ok((index, Path::parse(&self.resources()[index].description, text)?))
     }
 
     pub(crate) fn id_of<T: Reflect>(&self) -> Result<ComponentId> {

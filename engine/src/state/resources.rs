@@ -2,14 +2,16 @@
 
 use super::State;
 use crate::error::{Error, Result};
-use crate::reflect::{Datum, Draw, Generators, PackedJson, Patch, Path, Reflect, record_of};
+use crate::reflect::{Datum, Draw, PackedJson, Patch, Path, Reflect, record_of};
 use serde_json::Value as Json;
 use std::collections::BTreeMap;
 
 impl State {
-    /// A resource's value, or null if the world lacks it.
-    pub fn resource(&self, name: &str) -> Result<Datum> {
-        Ok(self.resource_datum(self.registry.resource_named(name)?))
+    /// The value of a resource or of a path into one, or null if the world lacks it.
+    pub fn resource(&self, path: &str) -> Result<Datum> {
+        let (index, Path { word, data_type, .. }) = self.registry.resource_path(path)?;
+        let record = self.resources[index].as_ref();
+        Ok(record.map_or(Datum::Null, |it| data_type.datum(&it[word..], &self.texts)))
     }
 
     /// `{Name: value or null}` for every reflected resource.
@@ -21,19 +23,14 @@ impl State {
         )
     }
 
-    /// Merges `value` into a resource, and returns the result. Null removes an optional one.
-    pub fn set_resource(&mut self, name: &str, value: impl Into<PackedJson>) -> Result<Datum> {
-        let value = value.into();
-        let index = self.registry.resource_named(name)?;
-        let resource = &self.registry.resources()[index];
-        self.resources[index] = match value.root().is_null() {
-            true if resource.is_optional => None,
-            true => return Err(Error::invalid(format!("{name} cannot be removed"))),
-            false => {
-                let patch =
-                    resource.description.patch(value.root(), &self.texts, Generators::Refused)?;
-                Some(self.patched_resource(index, &patch)?)
-            }
+    /// Merges `value` into a resource or a path into one, and returns the whole resource. Null
+    /// removes an optional one.
+    pub fn set_resource(&mut self, path: &str, value: impl Into<PackedJson>) -> Result<Datum> {
+        let (value, (index, part)) = (value.into(), self.registry.resource_path(path)?);
+        self.resources[index] = match value.root().is_null() && path == Path::root(path) {
+            true if self.registry.resources()[index].is_optional => None,
+            true => return Err(Error::invalid(format!("{path} cannot be removed"))),
+            false => Some(self.patched_resource(index, &part.patch(value.root(), &self.texts)?)?),
         };
         let datum = self.resource_datum(index);
         self.clean_up();
@@ -89,8 +86,7 @@ impl State {
     fn compile_settings(&self, settings: &[(String, Json)]) -> Result<BTreeMap<usize, Patch>> {
         let mut patches = BTreeMap::<usize, Patch>::new();
         for (text, value) in settings {
-            let index = self.registry.resource_named(Path::root(text))?;
-            let path = Path::parse(&self.registry.resources()[index].description, text)?;
+            let (index, path) = self.registry.resource_path(text)?;
             patches
                 .entry(index)
                 .or_default()

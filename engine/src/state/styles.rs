@@ -1,7 +1,7 @@
 //! How a model asks for its own components to be drawn.
 
 use crate::error::{Error, Result};
-use crate::reflect::{Color, DataType, Number, Path, Scalar};
+use crate::reflect::{Color, DataType, Path, Scalar};
 use crate::store::{Table, WordAddress};
 
 #[derive(Clone, Default)]
@@ -35,15 +35,15 @@ impl Styles {
     }
 
     pub fn add_heading(&mut self, path: &Path, field: WordAddress) -> Result<()> {
-        match &path.data_type {
-            DataType::Array(item, 3)
-                if matches!(**item, DataType::Scalar(Scalar::Number(Number::F32, _))) =>
-            {
-                self.headings.push(field);
-                Ok(())
-            }
-            _ => Err(Error::invalid(format!("{} is not a Vec3", path.name))),
+        if !path.data_type.is_vector() {
+            return Err(Error::invalid(format!("{} is not a Vec3", path.name)));
         }
+        self.headings.push(field);
+        Ok(())
+    }
+
+    pub fn palette_of(&self, field: WordAddress) -> Option<&Palette> {
+        self.palettes.iter().rfind(|it| it.field == field)
     }
 
     /// Of those that fit a table, the one added last.

@@ -6,6 +6,7 @@ mod claims;
 mod errors;
 mod fuzz;
 mod grids;
+mod library;
 mod limits;
 mod manual;
 mod mathematics;

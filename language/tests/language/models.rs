@@ -6,8 +6,8 @@ use throng_language::EXAMPLES;
 
 use crate::support::*;
 
-fn example(name: &str) -> World {
-    start(EXAMPLES.iter().find(|it| it.name == name).unwrap().source)
+fn started(name: &str) -> World {
+    example(name).start(&Setup::new("")).unwrap()
 }
 
 /// But for the names of actions, and the last digits.
@@ -24,12 +24,14 @@ fn is_alike(a: &Json, b: &Json) -> bool {
 }
 
 #[test]
-fn every_file_of_models_is_an_example() {
+fn every_file_of_models_is_an_example_and_in_the_gallery() {
     let files = repository().join("models").read_dir().unwrap().map(|it| it.unwrap().file_name());
     let mut names =
         Vec::from_iter(files.filter_map(|it| Some(it.to_str()?.strip_suffix(".kj")?.to_owned())));
     names.retain(|name| EXAMPLES.iter().all(|it| it.name != name || !it.about().ends_with('.')));
     assert_eq!(names, [""; 0]);
+    let gallery = std::fs::read_to_string(repository().join("docs/gallery.md")).unwrap();
+    EXAMPLES.iter().for_each(|it| assert_has(&gallery, &format!("(../models/{}.kj)", it.name)));
 }
 
 #[test]
@@ -38,7 +40,7 @@ fn spinners_and_jump_do_what_their_scenarios_do() {
         [("spinners", &[(3, None), (5, None), (6, Some(40.0))][..]), ("jump", &[(2, None)])];
     for (name, controls) in controls {
         let mut worlds =
-            [example(name), World::new(Catalog::builtin(), &Setup::new(name)).unwrap()];
+            [started(name), World::new(Catalog::builtin(), &Setup::new(name)).unwrap()];
         for world in &mut worlds {
             (0..70).for_each(|_| world.step().unwrap());
             controls.iter().for_each(|(nth, value)| world.invoke(id(world, *nth), *value).unwrap());
@@ -54,13 +56,13 @@ fn spinners_and_jump_do_what_their_scenarios_do() {
 
 #[test]
 fn the_counter_counts_and_the_kettle_cools_by_newtons_law() {
-    let mut counter = example("counter");
+    let mut counter = started("counter");
     (0..3).for_each(|_| counter.invoke(id(&counter, 1), None).unwrap());
     counter.invoke(id(&counter, 2), Some(2.5)).unwrap();
     assert_eq!(call(&mut counter, "clicks", Json::Null), 3);
     assert_eq!(entity(&counter, 0)["Counter"]["value"], 2.5);
 
-    let mut kettle = example("kettle");
+    let mut kettle = started("kettle");
     (0..600).for_each(|_| kettle.step().unwrap());
     let degrees = entity(&kettle, 0)["Kettle"]["degrees"].as_f64().unwrap();
     assert!((degrees - (20.0 + 80.0 / 1f64.exp())).abs() < 0.05, "{degrees}");

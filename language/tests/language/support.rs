@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 use throng_engine::{EntityId, Fault, Setup, World};
-use throng_language::{CompileError, Interpreter, Program};
+use throng_language::{CompileError, EXAMPLES, Interpreter, Program};
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -80,4 +80,8 @@ pub fn entity(world: &World, nth: usize) -> Json {
 
 pub fn call(world: &mut World, name: &str, arguments: Json) -> Json {
     Program::call(world, name, &arguments).unwrap().to_json()
+}
+
+pub fn example(name: &str) -> Program {
+    compile(EXAMPLES.iter().find(|it| it.name == name).unwrap().source)
 }

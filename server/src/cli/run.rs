@@ -30,7 +30,8 @@ const EXAMPLES: &str = r#"Examples:
   throng run swarm.throng --json
   throng run models/kettle.kj --set Room.degrees=5
   throng run boids --set Flocking.visual_range=20
-  throng run battle --stats '{"group_by": "Unit.team"}' --every 60"#;
+  throng run battle --stats '{"group_by": "Unit.team"}' --every 60
+  throng run models/fire.kj --stats '{"resources": "Forest.burnt"}' --every 10"#;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

@@ -8,7 +8,9 @@ use base64::prelude::BASE64_STANDARD;
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
-use throng_engine::internal::{DrawList, Sample, Selection, View};
+use throng_engine::internal::{
+    Coloring, DrawList, GridImage, GridView, Legend, Sample, Selection, State, View,
+};
 
 use super::params::{with_selector, xy_or_xyz};
 use crate::files::picture;
@@ -18,6 +20,7 @@ use crate::refusal::{Refusal, Result, at_most};
 use crate::work::{BackgroundJob, Job, NoParams};
 
 const SIZE_MAX: u32 = 4_096;
+const GRID_SIZE_MAX: u32 = 2_048;
 /// Pixels a metre: from the largest box as a speck, to the smallest as the whole picture.
 const ZOOMS: RangeInclusive<f32> = 1e-9..=1e8;
 
@@ -101,6 +104,24 @@ pub struct Shot {
     /// Whether a file that exists may be replaced.
     #[serde(default)]
     overwrite: bool,
+    /// Colours the entities and cells that have this field by its value.
+    color_by: Option<ColorBy>,
+}
+
+/// A path, or `{field, min, max}` to fix the ends of the scale for a number.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a path, or {field, min, max}")]
+pub enum ColorBy {
+    Field(String),
+    Range { field: String, min: f64, max: f64 },
+}
+
+fn coloring<'a>(state: &'a State, color_by: Option<&ColorBy>) -> Result<Option<Coloring<'a>>> {
+    let coloring = color_by.map(|it| match it {
+        ColorBy::Field(field) => Coloring::new(state, field, None),
+        ColorBy::Range { field, min, max } => Coloring::new(state, field, Some([*min, *max])),
+    });
+    coloring.transpose().map_err(|error| Refusal::from(error).at("color_by"))
 }
 
 fn usual_size() -> NonZeroU32 {
@@ -114,23 +135,29 @@ pub struct Taken {
     height: u32,
     /// The tick that it shows.
     tick: u64,
+    /// For `color_by`, or else for the field that the cells show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    legend: Option<Legend>,
 }
 
-pub fn screenshot(Shot { path, max_size, overwrite }: Shot) -> Result<Job<Taken>> {
+pub fn screenshot(Shot { path, max_size, overwrite, color_by }: Shot) -> Result<Job<Taken>> {
     let width = at_most("max_size", max_size.get(), SIZE_MAX)?;
     Ok(Job::background(move |instance| {
         let (path, scratch) = (path.as_deref(), ("screenshot", "png"));
         let destination =
             instance.destination_or_scratch(path, scratch, picture::KIND, overwrite)?;
         let (world, hud) = (&instance.world, instance.has_hud.then(|| Hud::of(instance)));
-        let (draw_list, tick) =
-            (DrawList::of_view(world.state(), &instance.camera.view(world), width)?, world.tick());
+        let (coloring, view) =
+            (coloring(world.state(), color_by.as_ref())?, instance.camera.view(world));
+        let draw_list = DrawList::of_view(world.state(), &view, width, coloring.as_ref())?;
+        let legend = coloring.map(|it| it.legend).or_else(|| draw_list.legend_of_cells().cloned());
+        let tick = world.tick();
         Ok(BackgroundJob::new(move || {
             let mut picture = draw_list.paint()?;
             hud.inspect(|hud| hud.draw(&mut picture));
             picture::write(&destination, &picture)?;
             let path = destination.path().display().to_string();
-            Ok(Taken { path, width, height: picture.height, tick })
+            Ok(Taken { path, width, height: picture.height, tick, legend })
         }))
     }))
 }
@@ -140,6 +167,8 @@ with_selector! {
         /// How many entities at most, up to 250,000.
         #[serde(default = "super::params::page")]
         limit: usize,
+        /// Colours the entities that have this field by its value.
+        color_by: Option<ColorBy>,
     }
 }
 
@@ -153,23 +182,97 @@ pub struct Sampled {
     /// Base64 of 44 little-endian bytes each: slot and generation (u32), position and half size
     /// (3 f32 each), quaternion (4 i16), red, green, blue, and mesh (0 ball, 1 box, 2 wall, 3 dart,
     /// 4 capsule).
-    #[serde(serialize_with = "as_base64")]
+    #[serde(serialize_with = "sample_as_base64")]
     #[schemars(with = "String")]
     packed: Sample,
+    /// For `color_by`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    legend: Option<Legend>,
+    /// The width and height of the world's grid, if it has one. `grid.image` draws its cells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grid: Option<[usize; 2]>,
 }
 
 pub fn sample(mut params: SampleParams) -> Result<Job<Sampled>> {
     let selector = params.take_selector();
     Ok(Job::on_world(move |world| {
-        let packed = Sample::of(
-            world.state(),
-            Selection::new(world.state(), &selector)?.rows(),
-            params.limit,
-        )?;
-        Ok(Sampled { tick: world.tick(), total: packed.total, count: packed.count(), packed })
+        let state = world.state();
+        let (selected, coloring) =
+            (Selection::new(state, &selector)?.rows(), coloring(state, params.color_by.as_ref())?);
+        let packed = Sample::of(state, selected, params.limit, coloring.as_ref())?;
+        let (legend, grid) =
+            (coloring.map(|it| it.legend), state.grid()?.map(|it| [it.width, it.height]));
+        Ok(Sampled {
+            tick: world.tick(),
+            total: packed.total,
+            count: packed.count(),
+            packed,
+            legend,
+            grid,
+        })
     }))
 }
 
-fn as_base64<S: Serializer>(sample: &Sample, serializer: S) -> Result<S::Ok, S::Error> {
+with_selector! {
+    pub struct GridParams {
+        /// The first column and row to draw.
+        #[serde(default)]
+        from: [u32; 2],
+        /// The column and the row to stop before. By default, the grid's far corner.
+        to: Option<[u32; 2]>,
+        /// The most pixels each way, up to 2,048. Where there are more cells, a pixel is their mean.
+        #[serde(default = "usual_size")]
+        max_size: NonZeroU32,
+        /// Colours the cells by this field, if they have it.
+        color_by: Option<ColorBy>,
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct GridPixels {
+    tick: u64,
+    /// As it was asked for, but within the grid, as `to` is.
+    from: [usize; 2],
+    to: [usize; 2],
+    /// In pixels, as `height` is.
+    width: usize,
+    height: usize,
+    /// Base64 of each pixel's red, green and blue, row by row. A cell that is not selected is dark.
+    #[serde(serialize_with = "pixels_as_base64")]
+    #[schemars(with = "String")]
+    packed: Vec<[u8; 3]>,
+    /// If the cells show a field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    legend: Option<Legend>,
+}
+
+/// Null in a world with no grid.
+pub fn grid_image(mut params: GridParams) -> Result<Job<Option<GridPixels>>> {
+    let side_max = at_most("max_size", params.max_size.get(), GRID_SIZE_MAX)? as usize;
+    let (selector, from, to) =
+        (params.take_selector(), params.from, params.to.unwrap_or([u32::MAX; 2]));
+    if from[0] > to[0] || from[1] > to[1] {
+        return Err(Refusal::invalid(format!("to: {to:?} comes before {from:?}")));
+    }
+    Ok(Job::on_world(move |world| {
+        let state = world.state();
+        let (selected, coloring) =
+            (Selection::new(state, &selector)?.rows(), coloring(state, params.color_by.as_ref())?);
+        let Some(grid) = state.grid()? else { return Ok(None) };
+        let window = [0, 1].map(|axis| from[axis] as usize..to[axis] as usize);
+        let view =
+            GridView { window, side_max, coloring: coloring.as_ref(), selected: Some(&selected) };
+        let GridImage { window, size: [width, height], pixels: packed, legend } =
+            GridImage::of(state, &grid, view)?;
+        let (from, to) = (window.each_ref().map(|it| it.start), window.map(|it| it.end));
+        Ok(Some(GridPixels { tick: world.tick(), from, to, width, height, packed, legend }))
+    }))
+}
+
+fn sample_as_base64<S: Serializer>(sample: &Sample, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&Base64Display::new(sample.bytes(), &BASE64_STANDARD))
+}
+
+fn pixels_as_base64<S: Serializer>(pixels: &[[u8; 3]], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&Base64Display::new(pixels.as_flattened(), &BASE64_STANDARD))
 }

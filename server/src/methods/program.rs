@@ -87,6 +87,8 @@ pub struct ProgramText {
     name: Option<String>,
     source: Option<String>,
     exports: Vec<Export>,
+    /// The names of those that it declares.
+    resources: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -105,6 +107,11 @@ pub fn get(_: NoParams) -> Result<Job<ProgramText>> {
             source: program.as_ref().map(|it| it.source().into()),
             exports: exports
                 .map(|(name, signature)| Export { name: name.into(), signature })
+                .collect(),
+            resources: program
+                .iter()
+                .flat_map(|_| world.state().registry().defined_resources())
+                .map(String::from)
                 .collect(),
         })
     }))

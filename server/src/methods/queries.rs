@@ -58,6 +58,8 @@ with_selector! {
         histogram: Option<Histogram>,
         /// More figures for each field of numbers: "sum", "stddev".
         also: Option<List<Extra>>,
+        /// Resources, or paths into them such as `Score.alive.Red`, to report with each result.
+        resources: Option<List<String>>,
         /// Makes this a stream, with a further result after every so many ticks.
         pub every: Option<NonZeroU64>,
         /// Ends the stream after this many results in all, of which a slow reader may skip some.
@@ -70,6 +72,7 @@ impl StatsParams {
         let mut query = StatsQuery::new(&[], self.take_selector());
         (query.fields, query.also) = (items(self.fields), items(self.also));
         (query.group_by, query.histogram) = (self.group_by, self.histogram);
+        query.resources = items(self.resources);
         query
     }
 }

@@ -15,7 +15,7 @@ pub fn list(_: NoParams) -> Result<Job<Datum>> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Get {
-    /// A resource's name.
+    /// A resource's name, or a path into one, such as `Bounds.min.0`.
     resource: String,
 }
 
@@ -26,7 +26,7 @@ pub fn get(Get { resource }: Get) -> Result<Job<Datum>> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Set {
-    /// A resource's name.
+    /// A resource's name, or a path into one, such as `Bounds.min.0`.
     resource: String,
     /// The fields to change.
     #[schemars(with = "Untyped")]

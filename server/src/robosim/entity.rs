@@ -95,7 +95,10 @@ pub struct Target {
 pub fn destroy(Target { entity_id }: Target) -> Job<Status> {
     Job::on_world(move |world| match world.despawn(entity_id) {
         true => Ok(Status { status: format!("Entity {entity_id} destroyed") }),
-        false => Err(no_entity(entity_id)),
+        false => {
+            world.state().check_not_cell(entity_id)?;
+            Err(no_entity(entity_id))
+        }
     })
 }
 

@@ -5,6 +5,7 @@ mod charts;
 mod clock;
 mod editor;
 mod edits;
+mod grids;
 mod handling;
 mod tour;
 mod view;

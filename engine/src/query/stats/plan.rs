@@ -2,7 +2,7 @@
 
 use super::request::{Extra, Histogram, StatsQuery};
 use crate::error::{Error, Result};
-use crate::reflect::{DataType, Number, Path, Scalar};
+use crate::reflect::{DataType, Datum, Number, Path, Scalar};
 use crate::state::State;
 use crate::store::{ComponentId, ComponentSet, WordAddress};
 use std::collections::BTreeMap;
@@ -21,6 +21,7 @@ pub struct Plan {
     pub group_by: Option<Source>,
     pub wants_sum: bool,
     pub wants_stddev: bool,
+    pub resources: BTreeMap<String, Datum>,
 }
 
 /// Where among the plan's `numbers` or `categories` a field is.
@@ -54,10 +55,25 @@ impl Plan {
             group_by: group_by.transpose().map_err(|error| error.at("group_by"))?,
             wants_sum: query.also.contains(&Extra::Sum),
             wants_stddev: query.also.contains(&Extra::Stddev),
+            resources: BTreeMap::new(),
         };
+        for path in &query.resources {
+            if !plan.resources.contains_key(path) {
+                let value = state.resource(path).map_err(|error| error.at("resources"))?;
+                plan.resources.insert(path.clone(), value);
+            }
+        }
         for text in &query.fields {
-            let (component, path) =
-                state.registry.path(text).map_err(|error| error.at("fields"))?;
+            let found = state.registry.path(text).map_err(|error| {
+                match state.registry.resource_path(text) {
+                    Ok((_, path)) => Error::invalid(format!(
+                        "{} is a resource's; name it in `resources`",
+                        path.name
+                    )),
+                    Err(_) => error,
+                }
+            });
+            let (component, path) = found.map_err(|error| error.at("fields"))?;
             plan.components = plan.components.with(component);
             path.expanded().into_iter().for_each(|path| plan.add(state, component, path));
         }

@@ -27,6 +27,9 @@ pub struct Stats {
     /// By the value at `group_by`. An entity that lacks that component is in no group.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<BTreeMap<Arc<str>, Group>>,
+    /// The value at each path of `resources`, at the same tick.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, Datum>,
 }
 
 /// The entities that share one value at `group_by`.
@@ -98,6 +101,7 @@ pub fn write(state: &State, plan: &Plan, totals: Totals) -> Result<Stats> {
         entities: totals.all.entities,
         fields: report.fields(&totals.all),
         groups,
+        resources: plan.resources.clone(),
     };
 
     let grouped = stats.groups.iter().flatten().flat_map(|(_, group)| group.fields.values());

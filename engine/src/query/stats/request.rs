@@ -18,6 +18,8 @@ pub struct StatsQuery {
     pub histogram: Option<Histogram>,
     /// More figures for each field of numbers.
     pub also: Vec<Extra>,
+    /// Resources, or paths into them, to report beside the summary.
+    pub resources: Vec<String>,
 }
 
 impl StatsQuery {

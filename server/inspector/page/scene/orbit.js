@@ -95,6 +95,18 @@ export class Orbit {
   }
 
   /**
+   * The column and row of the cell under a place in the view, unless that shows the sky.
+   * @param {number} x
+   * @param {number} y
+   */
+  cellAt(x, y) {
+    const [eye, ray] = [this.pose.eye, this.ray(x, y)];
+    const steps = -eye[1] / ray[1];
+    if (!(steps > 0 && steps < Infinity)) return null;
+    return [0, 2].map((axis) => Math.round(eye[axis] + ray[axis] * steps));
+  }
+
+  /**
    * Where a point is in the view, as for `pan`, and how far ahead.
    * @param {Vector} point
    */

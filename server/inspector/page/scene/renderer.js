@@ -1,8 +1,8 @@
-// Draws a sample and some lines with WebGL.
+// Draws a sample, the grid and some lines with WebGL.
 
 import { SPREAD } from "./orbit.js";
 import { RECORD } from "../wire/sample.js";
-import { ENTITIES, LINES } from "./shaders.js";
+import { ENTITIES, GROUND, LINES } from "./shaders.js";
 
 /** The triangles of a cube, anticlockwise. A corner's three bits are its x, y and z. */
 const CUBE = [
@@ -75,10 +75,13 @@ class Layer {
 
 export class Renderer {
   #hasWalls = false;
+  /** @type {{box: import("../wire/replies.js").Box, texture: WebGLTexture}[]} */
+  #images = [];
 
   /** @param {WebGL2RenderingContext} gl */
   constructor(gl) {
     this.gl = gl;
+    this.ground = new Layer(gl, GROUND);
     this.lines = new Layer(gl, LINES);
     gl.enableVertexAttribArray(0);
     gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
@@ -99,7 +102,8 @@ export class Renderer {
     gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.createBuffer());
     gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, new Uint16Array(CUBE), gl.STATIC_DRAW);
 
-    [gl.DEPTH_TEST, gl.CULL_FACE, gl.BLEND].forEach((feature) => gl.enable(feature));
+    gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
+    gl.enable(gl.BLEND);
     gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
     gl.clearColor(0x10 / 255, 0x14 / 255, 0x1c / 255, 1);
   }
@@ -114,12 +118,48 @@ export class Renderer {
     this.#hasWalls = sample.hasWalls();
   }
 
+  /** @param {import("../wire/grid.js").GridImage[]} images Each lies over those before it. */
+  loadGround(images) {
+    const { gl } = this;
+    const { TEXTURE_2D, RGB } = gl;
+    this.#images.forEach(({ texture }) => gl.deleteTexture(texture));
+    this.#images = images.map(({ box, width, height, bytes }) => {
+      const texture = gl.createTexture();
+      gl.bindTexture(TEXTURE_2D, texture);
+      gl.texImage2D(TEXTURE_2D, 0, RGB, width, height, 0, RGB, gl.UNSIGNED_BYTE, bytes);
+      gl.generateMipmap(TEXTURE_2D);
+      gl.texParameteri(TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
+      gl.texParameteri(TEXTURE_2D, gl.TEXTURE_WRAP_S, gl.CLAMP_TO_EDGE);
+      gl.texParameteri(TEXTURE_2D, gl.TEXTURE_WRAP_T, gl.CLAMP_TO_EDGE);
+      return { box, texture };
+    });
+  }
+
+  /**
+   * It has no depth, so it hides nothing, and it is seen from either side.
+   * @param {import("./orbit.js").Orbit} orbit
+   */
+  #drawGround(orbit) {
+    const { gl, ground } = this;
+    const features = [gl.DEPTH_TEST, gl.CULL_FACE];
+    features.forEach((it) => gl.disable(it));
+    ground.use(orbit);
+    for (const { box, texture } of this.#images) {
+      gl.bindTexture(gl.TEXTURE_2D, texture);
+      gl.uniform3fv(ground.uniform("low"), box.min);
+      gl.uniform3fv(ground.uniform("high"), box.max);
+      gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
+    }
+    features.forEach((it) => gl.enable(it));
+  }
+
   /** @param {import("./orbit.js").Orbit} orbit */
   draw(orbit) {
     const { gl, lines, entities } = this;
     gl.viewport(0, 0, gl.canvas.width, gl.canvas.height);
     gl.depthMask(true);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
+    this.#drawGround(orbit);
     lines.use(orbit);
     gl.drawArrays(gl.LINES, 0, lines.count);
     entities.use(orbit);

@@ -9,10 +9,18 @@ import { Renderer } from "./renderer.js";
  * @typedef {object} Shown
  * @property {unknown} world Each new one gets a new camera.
  * @property {import("../wire/sample.js").Sample | null} sample
+ * @property {import("../wire/grid.js").GridImage[]} gridImages The first is of the whole grid.
  * @property {import("../wire/replies.js").Box | null} bounds
  * @property {number | null} selected
  * @property {number[] | undefined} position Of the selected entity, which the sample may lack.
  * @property {boolean} isFollowing
+ */
+
+/**
+ * @typedef {object} Listeners
+ * @property {(entity: number | null) => void} onPick
+ * @property {(cell: number[]) => void} onPickCell
+ * @property {(window: import("../wire/grid.js").Window | null) => void} onLook Null if it has no end.
  */
 
 export class Scene {
@@ -28,19 +36,21 @@ export class Scene {
   /** @type {Partial<Shown>} */
   #shown = {};
   /** @type {number[][] | null} Drawn under a world that has no bounds. Null until it is framed. */
-  #ground = null;
+  #floorLines = null;
   /** Until the user moves the camera, it frames the world again whenever the view is resized. */
   #isFramed = false;
   #isDrawDue = false;
+  #listeners;
 
-  /** @param {(entity: number | null) => void} onPick */
-  constructor(onPick) {
+  /** @param {Listeners} listeners */
+  constructor(listeners) {
     const { canvas } = this;
+    this.#listeners = listeners;
     listenForGestures(canvas, {
       turn: (...by) => this.#move((orbit) => orbit.turn(...by)),
       pan: (...by) => this.#move((orbit) => orbit.pan(...by)),
       zoom: (...by) => this.#move((orbit) => orbit.zoom(...by)),
-      pick: (...place) => onPick(this.#pick(...place)),
+      pick: (...place) => this.#pick(...place),
     });
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
     canvas.addEventListener("webglcontextrestored", () => {
@@ -55,14 +65,15 @@ export class Scene {
 
   /** @param {Shown} shown */
   show(shown) {
-    const { world, sample, bounds } = shown;
+    const { world, sample, gridImages, bounds } = shown;
     const last = this.#shown;
     if (Object.entries(shown).every(([key, it]) => it === Reflect.get(last, key))) return;
     this.#shown = shown;
-    if (world !== last.world) this.#ground = null;
+    if (world !== last.world) this.#floorLines = null;
     if (sample && sample !== last.sample) {
-      if (!this.#ground && sample.count > 0) this.#startCamera();
-      this.#renderer?.load(sample, bounds ? edges(bounds) : (this.#ground ?? []));
+      if (!this.#floorLines && sample.count + gridImages.length > 0) this.#startCamera();
+      this.#renderer?.loadGround(gridImages);
+      this.#renderer?.load(sample, bounds ? edges(bounds) : (this.#floorLines ?? []));
     }
     this.#redraw();
   }
@@ -83,14 +94,17 @@ export class Scene {
     const { min, max } = this.#extent();
     const [width, height, depth] = max.map((it, axis) => it - min[axis]);
     const isFlat = height < 0.03 * Math.min(width, depth);
-    this.#orbit = Object.assign(new Orbit(), isFlat ? { yaw: 0, pitch: 1.1 } : {});
-    this.#ground = grid({ min, max });
+    const pitch = this.#shown.gridImages?.length ? Math.PI / 2 : 1.1;
+    this.#orbit = Object.assign(new Orbit(), isFlat ? { yaw: 0, pitch } : {});
+    this.#floorLines = grid({ min, max });
     this.frame();
   }
 
   #extent() {
-    const { sample, bounds } = this.#shown;
-    return sample?.extent() ?? bounds ?? { min: [-1, -1, -1], max: [1, 1, 1] };
+    const { sample, gridImages, bounds } = this.#shown;
+    return (
+      gridImages?.[0]?.box ?? sample?.extent() ?? bounds ?? { min: [-1, -1, -1], max: [1, 1, 1] }
+    );
   }
 
   /**
@@ -99,7 +113,20 @@ export class Scene {
    */
   #pick(x, y) {
     const slack = (2 * SLACK_PIXELS * SPREAD) / this.canvas.clientHeight;
-    return this.#shown.sample?.pick(this.#orbit.pose.eye, this.#orbit.ray(x, y), slack) ?? null;
+    const { sample, gridImages } = this.#shown;
+    const entity = sample?.pick(this.#orbit.pose.eye, this.#orbit.ray(x, y), slack) ?? null;
+    const cell = entity === null && gridImages?.length ? this.#orbit.cellAt(x, y) : null;
+    if (cell) this.#listeners.onPickCell(cell);
+    else this.#listeners.onPick(entity);
+  }
+
+  /** The cells that may be in sight. */
+  #window() {
+    const aspect = this.canvas.clientWidth / this.canvas.clientHeight;
+    const corners = [-aspect, aspect].flatMap((x) => [-1, 1].map((y) => this.#orbit.cellAt(x, y)));
+    if (!corners.every((it) => it !== null)) return null;
+    const axes = [0, 1].map((axis) => corners.map((it) => it[axis]));
+    return { from: axes.map((it) => Math.min(...it)), to: axes.map((it) => Math.max(...it) + 1) };
   }
 
   /** @param {(orbit: Orbit) => void} change */
@@ -122,6 +149,7 @@ export class Scene {
     if (position && isFollowing) this.#orbit.target = position;
     fitPixels(this.canvas);
     this.#renderer?.draw(this.#orbit);
+    this.#listeners.onLook(this.#window());
     this.#mark(position, found ? Math.hypot(...found.half) : 0);
   }
 

@@ -120,3 +120,22 @@ void main() {
   gl_FragDepth = depthOf(offset * 1.001);
 }`,
 };
+
+export const GROUND = {
+  vertex: `${COMMON}
+uniform vec3 low, high;
+out vec2 share;
+
+void main() {
+  share = vec2(gl_VertexID & 1, gl_VertexID >> 1);
+  gl_Position = project(mix(low, high, share.xxy) - eye);
+}`,
+  fragment: `${COMMON}
+uniform sampler2D cells;
+in vec2 share;
+out vec4 result;
+
+void main() {
+  result = texture(cells, share);
+}`,
+};

@@ -1,9 +1,10 @@
-// Readings of one field, over the entities that pass the filter.
+// Readings of one field: a resource's, or that of the entities which pass the filter.
 
+import { leavesOf, rootOf } from "../values/paths.js";
 import { askWorld, refresh } from "./requests.js";
 import { state, update, updatePart } from "./store.js";
 
-/** @import { Schema, Stat } from "../wire/replies.js" */
+/** @import { Stat } from "../wire/replies.js" */
 
 const READINGS_MAX = 240;
 const BINS = 40;
@@ -19,17 +20,41 @@ export async function readChart() {
   const { chart, filter } = state;
   const { field, readings } = chart;
   const range = rangeOf(readings.at(-1)?.stat);
-  const { tick, entities, fields } = await askWorld("entities.stats", {
-    where: filter.conditions,
-    fields: field ? [field] : [],
-    histogram: range && { ...range, bins: BINS },
-  });
+  const { tick, stat } = await (rootOf(field) in state.resources.schemas
+    ? readResource(field)
+    : readEntities(field, {
+        where: filter.conditions,
+        histogram: range && { ...range, bins: BINS },
+      }));
   if (chart !== state.chart) return;
-  /** @type {Stat} */
-  const stat = field ? fields[field] : { count: entities };
   const earlier = readings.filter((it) => it.tick < tick).slice(1 - READINGS_MAX);
   updatePart("chart", { readings: [...earlier, { tick, stat, range }] });
   if (!range && rangeOf(stat)) refresh();
+}
+
+/**
+ * @param {string} field
+ * @param {object} params
+ * @returns {Promise<{tick: number, stat: Stat}>}
+ */
+async function readEntities(field, params) {
+  const { tick, entities, fields } = await askWorld("entities.stats", {
+    ...params,
+    fields: field ? [field] : [],
+  });
+  return { tick, stat: field ? fields[field] : { count: entities } };
+}
+
+/**
+ * @param {string} field
+ * @returns {Promise<{tick: number, stat: Stat}>}
+ */
+async function readResource(field) {
+  const { tick, resources } = await askWorld("entities.stats", { resources: [field] });
+  const value = resources[field];
+  if (value === null) return { tick, stat: { count: 0 } };
+  const figures = typeof value === "string" ? { values: { [value]: 1 } } : { value: Number(value) };
+  return { tick, stat: { count: 1, ...figures } };
 }
 
 /**
@@ -46,21 +71,7 @@ async function readPaths() {
   const { archetypes } = await askWorld("world.summary");
   if (!state.schemas) return false;
   const present = new Set(archetypes.flatMap((it) => it.components));
-  const types = Object.entries(state.schemas);
-  const { field } = state.chart;
-  if (field && !types.some((it) => leaves(...it).includes(field))) chooseField("");
-  const paths = types.flatMap(([name, schema]) => (present.has(name) ? leaves(name, schema) : []));
+  const paths = leavesOf(state.schemas).filter((it) => present.has(rootOf(it)));
   if (String(paths) !== String(state.paths)) update({ paths });
   return true;
-}
-
-/**
- * @param {string} path
- * @param {Schema} schema
- * @returns {string[]}
- */
-function leaves(path, { properties, items, maxItems = 0 }) {
-  const parts = items ? Array(maxItems).fill(items) : properties;
-  if (!parts) return [path];
-  return Object.entries(parts).flatMap(([key, part]) => leaves(`${path}.${key}`, part));
 }

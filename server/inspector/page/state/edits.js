@@ -1,69 +1,94 @@
-// Changes to the selected entity. A field shows its draft if it has one, and else the world's value.
+// Changes to the selected entity and to resources. A field shows its draft if it has one, and else
+// the world's value.
 
 import { Refusal, messageOf } from "../wire/call.js";
 import { Outdated, act } from "./requests.js";
+import { readResources } from "./resources.js";
 import { readSelection } from "./selection.js";
 import { state, updatePart, without } from "./store.js";
 
 /** @import { Schema } from "../wire/replies.js" */
 /** @import { FieldDraft } from "./types.js" */
 
+/** @typedef {"selection" | "resources"} Form The part of the state that has a field's draft. */
+/** @typedef {{form: Form, path: string, schema: Schema}} Place */
+
 /**
  * Keeps a field still while it has the caret.
- * @param {string} path
+ * @param {Place} field
  * @param {string} text
  */
-export function holdField(path, text) {
-  const draft = state.selection.drafts[path];
-  if (!draft || draft.stage === "sent") setDraft(path, { text, stage: "held" });
+export function holdField(field, text) {
+  const draft = draftOf(field);
+  if (!draft || draft.stage === "sent") setDraft(field, { text, stage: "held" });
 }
 
 /**
- * @param {string} path
+ * @param {Place} field
  * @param {string} text
  */
-export function typeField(path, text) {
-  setDraft(path, { text, stage: "typed" });
+export function typeField(field, text) {
+  setDraft(field, { text, stage: "typed" });
 }
 
-/** @param {string} path */
-export function cancelField(path) {
-  updatePart("selection", { drafts: without(state.selection.drafts, path) });
+/** @param {Place} field */
+export function cancelField({ form, path }) {
+  updatePart(form, { drafts: without(state[form].drafts, path) });
 }
 
 /**
  * Sends what was typed, and only that one value: not even the other axes of its vector.
- * @param {string} path
- * @param {Schema} schema
+ * @param {Place} field
  */
-export async function commitField(path, schema) {
-  const { entity, drafts } = state.selection;
-  const draft = drafts[path];
-  if (draft?.stage === "held") cancelField(path);
+export async function commitField(field) {
+  const draft = draftOf(field);
+  if (draft?.stage === "held") cancelField(field);
   if (draft?.stage !== "typed") return;
   /** @type {FieldDraft} */
   const sent = { text: draft.text, stage: "sent" };
-  setDraft(path, sent);
-  const isShown = () => state.selection.drafts[path] === sent;
-  const values = [parse(sent.text, schema)];
+  setDraft(field, sent);
+  const isShown = () => draftOf(field) === sent;
+  const { method, params, read } = editOf(field, parse(sent.text, field.schema));
   await act(async (ask) => {
     try {
-      await ask("entities.write", { entities: [entity], field: path, values, teleport: true });
+      await ask(method, params);
     } catch (error) {
       if (!isShown() || error instanceof Outdated) throw error;
       const cause = messageOf(error).replace(/^entity \d+: (values\.0: )?/, "");
-      return setDraft(path, { text: sent.text, stage: "refused", error: cause });
+      return setDraft(field, { text: sent.text, stage: "refused", error: cause });
     }
-    await readSelection().finally(() => isShown() && cancelField(path));
+    await read().finally(() => isShown() && cancelField(field));
   });
 }
 
 /**
- * @param {string} path
+ * The request that sets a field, and what reads it back.
+ * @param {Place} field
+ * @param {unknown} value
+ */
+function editOf({ form, path }, value) {
+  if (form === "resources") {
+    return { method: "resource.set", params: { resource: path, value }, read: readResources };
+  }
+  const entities = [state.selection.entity];
+  const params = { entities, field: path, values: [value], teleport: true };
+  return { method: "entities.write", params, read: readSelection };
+}
+
+/**
+ * @param {Place} field
+ * @returns {FieldDraft | undefined}
+ */
+function draftOf({ form, path }) {
+  return state[form].drafts[path];
+}
+
+/**
+ * @param {Place} field
  * @param {FieldDraft} draft
  */
-function setDraft(path, draft) {
-  updatePart("selection", { drafts: { ...state.selection.drafts, [path]: draft } });
+function setDraft({ form, path }, draft) {
+  updatePart(form, { drafts: { ...state[form].drafts, [path]: draft } });
 }
 
 /**

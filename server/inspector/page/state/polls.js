@@ -9,6 +9,7 @@ import { readControls } from "./controls.js";
 import { readExamples } from "./draft.js";
 import { readLog } from "./log.js";
 import { inTurn, poll, refresh } from "./requests.js";
+import { readResources } from "./resources.js";
 import { readSample } from "./sample.js";
 import { readList, readSelection } from "./selection.js";
 import { state } from "./store.js";
@@ -17,6 +18,7 @@ import { readInfo, readTypes } from "./world.js";
 
 const PANELS = [
   readInfo,
+  readResources,
   // Before the program, or their buttons would move a question about it from under the pointer.
   readExamples,
   readTypes,

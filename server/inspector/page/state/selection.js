@@ -1,5 +1,6 @@
 // The selected entity, and the list to choose one from.
 
+import { rootOf } from "../values/paths.js";
 import { Refusal } from "../wire/call.js";
 import { act, askWorld, refresh } from "./requests.js";
 import { blankSelection, state, update, updatePart } from "./store.js";
@@ -12,6 +13,16 @@ export const LIST_WORLD_MAX = 20_000;
 export function select(entity) {
   update({ selection: blankSelection(entity) });
   refresh();
+}
+
+/** @param {number[]} cell Its column and row. Beside the grid, it selects nothing. */
+export function selectCell([x, y]) {
+  return act(async (ask) => {
+    const { entities } = await ask("entities.list", {
+      where: [`Cell.x == ${x}`, `Cell.y == ${y}`],
+    });
+    select(entities[0]?.entity ?? null);
+  });
 }
 
 /** @param {string} idText */
@@ -40,7 +51,7 @@ export async function readSelection() {
   if (entity !== state.selection.entity) return;
   // What was being typed into a component goes with it.
   const drafts = Object.entries(state.selection.drafts).filter(
-    ([path]) => path.split(".")[0] in (components ?? {}),
+    ([path]) => rootOf(path) in (components ?? {}),
   );
   updatePart("selection", { components, absence, drafts: Object.fromEntries(drafts) });
 }

@@ -13,6 +13,7 @@ export let state = {
   log: { lines: [], count: 0 },
   sampleLimit: 25_000,
   isFollowing: false,
+  colorBy: "",
   program: null,
   examples: [],
   draft: { name: "program.kj", text: "", base: "", isTyped: false, keep: false, isOpen: null },
@@ -40,7 +41,7 @@ export function update(changes) {
 
 /**
  * Changes some fields of one part of the state.
- * @template {"selection" | "filter" | "chart" | "draft"} K
+ * @template {"selection" | "resources" | "filter" | "chart" | "draft"} K
  * @param {K} part
  * @param {Partial<State[K]>} changes
  */
@@ -72,7 +73,10 @@ export function blankWorld() {
     chart: { field: "", readings: [] },
     perf: null,
     sample: null,
-    bounds: null,
+    grid: null,
+    gridImages: [],
+    legend: null,
+    resources: { schemas: {}, declared: [], values: {}, drafts: {} },
   };
 }
 

@@ -1,6 +1,7 @@
 // The shape of the page's state.
 
 import type { Conditions } from "../values/conditions.js";
+import type { GridImage } from "../wire/grid.js";
 import type * as Reply from "../wire/replies.js";
 import type { Sample } from "../wire/sample.js";
 
@@ -17,6 +18,8 @@ export interface State extends WorldState {
   log: Log;
   sampleLimit: number;
   isFollowing: boolean;
+  /** A path, or empty for the colours that things have. */
+  colorBy: string;
   /** The instance's. */
   program: Reply.Program | null;
   examples: Reply.Example[];
@@ -50,7 +53,22 @@ export interface WorldState {
   chart: Chart;
   perf: Reply.Perf | null;
   sample: Sample | null;
-  bounds: Reply.Box | null;
+  /** Its width and height. */
+  grid: number[] | null;
+  /** Of the whole grid, and perhaps of the part that is in sight. */
+  gridImages: GridImage[];
+  legend: Reply.Legend | null;
+  resources: Resources;
+}
+
+export interface Resources {
+  schemas: Record<string, Reply.Schema>;
+  /** The names of the program's own. */
+  declared: string[];
+  /** Null for one that the world lacks. */
+  values: Record<string, any>;
+  /** As in a `Selection`. */
+  drafts: Record<string, FieldDraft>;
 }
 
 export interface Selection {

@@ -1,5 +1,6 @@
 // Which world the page is looking at, and its types and its program.
 
+import { leavesOf, withVectors } from "../values/paths.js";
 import { adoptProgram } from "./draft.js";
 import { applyFilter } from "./filter.js";
 import { askInstance, askWorld, refresh } from "./requests.js";
@@ -28,11 +29,16 @@ export async function readInfo() {
 export async function readTypes() {
   const revision = state.info?.program?.revision;
   if (state.schemas && revision === state.revision) return;
-  const { components } = await askWorld("schema");
-  adoptProgram(await askWorld("program.get"));
+  const { components, resources } = await askWorld("schema");
+  const program = await askWorld("program.get");
+  adoptProgram(program);
   await applyFilter();
-  // The conditions may name a type that has gone.
+  // The user's questions may name a type that has gone.
   if (state.filter.error) updatePart("filter", { conditions: [] });
+  if (!withVectors(leavesOf(components)).includes(state.colorBy)) update({ colorBy: "" });
+  const chartable = ["", ...leavesOf(components), ...leavesOf(resources)];
+  if (!chartable.includes(state.chart.field)) update({ chart: { field: "", readings: [] } });
+  updatePart("resources", { schemas: resources, declared: program.resources });
   update({ schemas: components, revision });
   refresh();
 }

@@ -3,6 +3,7 @@
 import { chooseField } from "../state/chart.js";
 import { applyFilter, typeFilter } from "../state/filter.js";
 import { counted, figure } from "../values/numbers.js";
+import { leavesOf, rootOf } from "../values/paths.js";
 import { html } from "../vendor/preact.js";
 import { cached, onceDrawn, withInput } from "./helpers.js";
 import { linesOf } from "./lines.js";
@@ -11,10 +12,11 @@ import { drawBars, drawLines } from "./plots.js";
 /** @import { Chart, Reading, State } from "../state/types.js" */
 
 /** @param {State} state */
-export function chartView({ filter, paths, chart }) {
+export function chartView({ filter, paths, chart, resources }) {
+  const matches = rootOf(chart.field) in resources.schemas ? "" : describeMatches(chart);
   return html`
     <section>
-      <h2>Filter <span id="matching">${describeMatches(chart)}</span></h2>
+      <h2>Filter <span id="matching">${matches}</span></h2>
       <input
         id="where"
         type="search"
@@ -29,7 +31,7 @@ export function chartView({ filter, paths, chart }) {
         onChange=${applyFilter}
       />
       <p id="where-error" class="error" role="alert">${filter.error || null}</p>
-      ${cachedFields(paths, chart.field)} ${cachedPlots(chart.readings)}
+      ${cachedFields(paths, resources.schemas, chart.field)} ${cachedPlots(chart.readings)}
     </section>
   `;
 }
@@ -47,14 +49,15 @@ function describeMatches({ field, readings }) {
 /**
  * The chosen field stays on offer when no entity has it any more.
  * @param {string[]} paths
+ * @param {State["resources"]["schemas"]} resources
  * @param {string} field
  */
-function fieldsView(paths, field) {
+function fieldsView(paths, resources, field) {
   const onChange = withInput(({ value }) => chooseField(value));
   return html`
     <datalist id="paths">${paths.map((path) => html`<option value=${path} />`)}</datalist>
     <select id="field" aria-label="What to chart" value=${field} onChange=${onChange}>
-      ${[...new Set(["", ...paths, field])].map(
+      ${[...new Set(["", ...paths, ...leavesOf(resources), field])].map(
         (path) => html`<option key=${path} value=${path}>${path || "count"}</option>`,
       )}
     </select>

@@ -70,7 +70,9 @@ function idView({ entity, idText }) {
  * @param {Components} components
  */
 function addView(types, components) {
-  const offered = types.filter(([name, schema]) => !(name in components) && hasDefaults(schema));
+  const offered = types.filter(
+    ([name, schema]) => !(name in components) && name !== "Cell" && hasDefaults(schema),
+  );
   const onChange = withInput(({ value }) => addComponent(value));
   return html`
     <select id="add" aria-label="Add a component" value="" onChange=${onChange}>
@@ -103,7 +105,7 @@ function componentView(name, schema, { components, drafts, error }) {
         </button>
       </h3>
       ${error?.component === name && html`<p class="error" role="alert">${error.message}</p>`}
-      ${fieldsView({ path: name, schema, value: components[name] }, drafts)}
+      ${fieldsView({ form: "selection", path: name, schema, value: components[name] }, drafts)}
     </section>
   `;
 }

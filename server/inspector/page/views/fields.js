@@ -1,13 +1,12 @@
-// A component's values as a form, made from its schema.
+// The values of a component or a resource as a form, made from its schema.
 
 import { cancelField, commitField, holdField, typeField } from "../state/edits.js";
 import { fitted } from "../values/numbers.js";
 import { html } from "../vendor/preact.js";
 import { onKeys, onceDrawn, withInput } from "./helpers.js";
 
-/** @import { Schema } from "../wire/replies.js" */
 /** @import { FieldDraft } from "../state/types.js" */
-/** @typedef {{path: string, schema: Schema, value: any}} Field */
+/** @typedef {import("../state/edits.js").Place & {value: any}} Field */
 
 /**
  * A row for each value, or for each array of plain values.
@@ -41,8 +40,9 @@ function hasParts(value) {
  * @param {Field} field
  * @returns {Field[]}
  */
-function partsOf({ path, schema, value }) {
+function partsOf({ form, path, schema, value }) {
   return Object.entries(value).map(([key, part]) => ({
+    form,
     path: `${path}.${key}`,
     schema: schema.items ?? schema.properties?.[key] ?? {},
     value: part,
@@ -65,8 +65,8 @@ function inputView(field, draft) {
   const shared = { name: path, "aria-label": path, "aria-invalid": draft?.stage === "refused" };
   /** @param {string} text */
   const choose = (text) => {
-    typeField(path, text);
-    commitField(path, schema);
+    typeField(field, text);
+    commitField(field);
   };
   // A choice is not kept for mending, as typed text is. If it is refused, the true value shows.
   const chosen = !draft || draft.stage === "refused" ? String(value) : draft.text;
@@ -87,8 +87,8 @@ function inputView(field, draft) {
     />`;
   }
   if (schema.format === "color") {
-    const onInput = withInput((input) => typeField(path, input.value));
-    const onBlur = () => commitField(path, schema);
+    const onInput = withInput((input) => typeField(field, input.value));
+    const onBlur = () => commitField(field);
     return html`<input
       ...${shared}
       type="color"
@@ -114,20 +114,20 @@ function inputView(field, draft) {
  * @param {Field} field
  * @param {FieldDraft | undefined} draft
  */
-function typing({ path, schema }, draft) {
+function typing(field, draft) {
   return {
-    onFocus: withInput(({ value }) => holdField(path, value)),
-    onInput: withInput(({ value }) => typeField(path, value)),
+    onFocus: withInput(({ value }) => holdField(field, value)),
+    onInput: withInput(({ value }) => typeField(field, value)),
     // A field also blurs when its window does, but then it stays the active element.
-    onBlur: withInput((input) => input !== document.activeElement && commitField(path, schema)),
+    onBlur: withInput((input) => input !== document.activeElement && commitField(field)),
     onKeyDown: onKeys({
       Enter: (input) => {
         // What was refused may be accepted now.
-        if (draft?.stage === "refused") typeField(path, input.value);
+        if (draft?.stage === "refused") typeField(field, input.value);
         input.blur();
       },
       Escape: (input) => {
-        cancelField(path);
+        cancelField(field);
         input.blur();
       },
     }),

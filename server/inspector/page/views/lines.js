@@ -9,7 +9,7 @@ const TEAM_COLORS = new Map([
   ["Red", "#ff6b70"],
   ["Blue", "#6ea8ff"],
 ]);
-const FIGURES = /** @type {const} */ (["mean", "min", "max"]);
+const FIGURES = /** @type {const} */ (["mean", "min", "max", "value"]);
 
 /**
  * @param {Stat[]} stats
@@ -17,9 +17,8 @@ const FIGURES = /** @type {const} */ (["mean", "min", "max"]);
  */
 export function linesOf(stats) {
   if (stats.some((it) => it.values)) return linesOfValues(stats);
-  const names = stats.some((it) => it.mean !== undefined)
-    ? FIGURES
-    : /** @type {const} */ (["count"]);
+  const given = FIGURES.filter((name) => stats.some((it) => it[name] !== undefined));
+  const names = given.length > 0 ? given : /** @type {const} */ (["count"]);
   return names.map((name, index) => ({
     name,
     color: PALETTE[index],

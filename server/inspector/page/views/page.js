@@ -8,6 +8,7 @@ import { entityView } from "./entity.js";
 import { headerView } from "./header.js";
 import { outputView } from "./output.js";
 import { programView } from "./program.js";
+import { resourcesView } from "./resources.js";
 import { timingsView } from "./timings.js";
 import { viewportView } from "./viewport.js";
 
@@ -21,7 +22,7 @@ export function showPage(state) {
       ${headerView(state)} ${programView(state)} ${viewportView(state)}
       <aside id="left" inert=${isGone}>
         ${controlsView(state.controls, state.movedSliders)} ${chartView(state)}
-        ${timingsView(state.perf)}
+        ${resourcesView(state.resources)} ${timingsView(state.perf)}
       </aside>
       <aside id="right" inert=${isGone}>${entityView(state)}</aside>
       ${outputView(state.log)}

@@ -1,26 +1,37 @@
 // The 3D view, with the buttons and the banners that lie over it.
 
 import { Scene } from "../scene/scene.js";
-import { limitSample } from "../state/sample.js";
-import { select } from "../state/selection.js";
+import { chooseColors, limitSample, lookAt } from "../state/sample.js";
+import { select, selectCell } from "../state/selection.js";
 import { figure } from "../values/numbers.js";
+import { withVectors } from "../values/paths.js";
 import { html } from "../vendor/preact.js";
-import { onceDrawn, withInput } from "./helpers.js";
+import { cached, onceDrawn, withInput } from "./helpers.js";
 import { overlayView } from "./timings.js";
 
 /** @import { State } from "../state/types.js" */
 
 const LIMITS = [5_000, 25_000, 100_000, 250_000];
 
-export const scene = new Scene(select);
+export const scene = new Scene({ onPick: select, onPickCell: selectCell, onLook: lookAt });
 
 /** @param {State} state */
 export function viewportView(state) {
-  const { world, sample, bounds, selection, isFollowing } = state;
-  const position = selection.components?.Transform?.position;
+  const { world, sample, gridImages, resources, selection, isFollowing } = state;
+  const { Transform, Cell } = selection.components ?? {};
+  const position = Transform?.position ?? (Cell && state.grid && [Cell.x, 0, Cell.y]);
+  const bounds = resources.values.Bounds ?? null;
   const showScene = onceDrawn((frame) => {
     if (!frame.firstChild) frame.append(scene.canvas, scene.marker);
-    scene.show({ world, sample, bounds, selected: selection.entity, position, isFollowing });
+    scene.show({
+      world,
+      sample,
+      gridImages,
+      bounds,
+      selected: selection.entity,
+      position,
+      isFollowing,
+    });
   });
   const onLimit = withInput(({ value }) => limitSample(Number(value)));
   return html`
@@ -28,14 +39,15 @@ export function viewportView(state) {
       <div id="scene" ref=${showScene} />
       ${overlayView(state)}
       <div id="view-tools" class="row">
+        ${cachedColors(state.paths, state.colorBy)}
         <button id="frame" title="Frame everything (F)" onClick=${() => scene.frame()}>
           Frame
         </button>
         <button id="top" title="Look from above (T)" onClick=${() => scene.lookDown()}>Top</button>
       </div>
-      ${bannersView(state)}
+      ${bannersView(state)} ${legendView(state.legend)}
       <footer>
-        <span id="sampled">${describeSample(sample)}</span>
+        <span id="sampled">${describeSample(state)}</span>
         <select
           id="limit"
           aria-label="How many entities to draw"
@@ -52,14 +64,45 @@ export function viewportView(state) {
   `;
 }
 
-/** @param {State["sample"]} sample */
-function describeSample(sample) {
+const cachedColors = cached(colorsView);
+
+/**
+ * @param {string[]} paths
+ * @param {string} colorBy
+ */
+function colorsView(paths, colorBy) {
+  const onChange = withInput(({ value }) => chooseColors(value));
+  return html`
+    <select id="colors" aria-label="What to colour by" value=${colorBy} onChange=${onChange}>
+      ${[...new Set(["", ...withVectors(paths), colorBy])].map(
+        (path) => html`<option key=${path} value=${path}>${path || "Own colours"}</option>`,
+      )}
+    </select>
+  `;
+}
+
+/** @param {State["legend"]} legend */
+function legendView(legend) {
+  if (!legend?.keys.length) return null;
+  return html`
+    <ul id="color-key">
+      <li>${legend.field}</li>
+      ${legend.keys.map(({ value, color }) => {
+        const text = typeof value === "number" ? figure(value) : String(value);
+        return html`<li><i style=${{ background: color }} />${text}</li>`;
+      })}
+    </ul>
+  `;
+}
+
+/** @param {State} state */
+function describeSample({ sample, grid }) {
   if (!scene.canDraw) return "This browser has no WebGL 2, so there is no 3D view.";
   if (!sample) return "";
   const [count, total] = [sample.count, sample.total].map(figure);
-  return sample.count < sample.total
-    ? `Showing a sample: ${count} of ${total}`
-    : `Showing all ${total}`;
+  const entities = sample.count < sample.total ? `a sample: ${count} of ${total}` : `all ${total}`;
+  const cells = grid && `${grid.map(figure).join(" × ")} cells`;
+  return `Showing ${cells && sample.total > 0 ? `${cells}, and ${entities}` : (cells ?? entities)}`;
 }
 
 /** @param {State} state */

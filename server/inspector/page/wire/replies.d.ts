@@ -65,6 +65,13 @@ export interface Stat {
   above?: number;
   values?: Record<string, number>;
   other_values?: number;
+  /** Only of a resource's field, for which the page makes one. */
+  value?: number;
+}
+
+export interface Legend {
+  field: string;
+  keys: { value: string | number | boolean; color: string }[];
 }
 
 export interface Perf {

@@ -8,14 +8,20 @@ import { AXES, add, dot, unturn } from "../values/vector.js";
 export const RECORD = { bytes: 44, position: 8, half: 20, rotation: 32, color: 40, mesh: 43 };
 export const MESH = { ball: 0, box: 1, wall: 2, dart: 3, capsule: 4 };
 
+/** @param {string} packed */
+export function fromBase64(packed) {
+  const text = atob(packed);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+}
+
 export class Sample {
   /** @param {{count: number, total: number, packed: string}} result */
   constructor({ count, total, packed }) {
-    const text = atob(packed);
     this.count = count;
     this.total = total;
-    this.bytes = new Uint8Array(text.length);
-    for (let index = 0; index < text.length; index++) this.bytes[index] = text.charCodeAt(index);
+    this.bytes = fromBase64(packed);
     this.data = new DataView(this.bytes.buffer);
   }
 

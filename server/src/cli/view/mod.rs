@@ -30,12 +30,14 @@ use guard::Guard;
 const REPLY_BYTES_MAX: usize = 32 << 20;
 
 /// All that the page asks for. None of them ends the process, or touches a file without a `path`.
-const METHODS: [&str; 23] = [
+const METHODS: [&str; 25] = [
     "info",
     "schema",
     "world.summary",
     "resources.list",
+    "resource.set",
     "entities.sample",
+    "grid.image",
     "entities.list",
     "entities.stats",
     "entities.write",
