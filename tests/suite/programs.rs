@@ -166,6 +166,8 @@ fn a_load_restarts_or_keeps_and_a_failure_changes_nothing() {
         "program.kj:1:10",
     );
     assert_eq!(pluck(&refused["diagnostics"], "line"), json!([1, 2]));
+    let script = "info\nprogram.load {\"source\": \"let b = c;\"}\n";
+    server.sandbox.run_with_input("ctl", script).failed(1, "line 2: program.kj has 1 error");
     client.refused_whole(
         "program.load",
         json!({"source": "spawn(); div(1, tick());"}),
