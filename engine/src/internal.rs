@@ -32,4 +32,4 @@ pub use crate::lanes::{LANES, WordPack, prefetch};
 pub use crate::space::{
     Buckets, Buffer, CellIndex, Entry, PIECE_ENTRIES, Places, Reach, tests_max,
 };
-pub use crate::state::{Filing, Grid, LiveIndex, MemberWord, Members, Nearby, WordColumn};
+pub use crate::state::{Filing, Grid, LiveIndex, MemberWord, Members, Nearby, Record};

@@ -48,7 +48,7 @@ pub enum EffectKind {
     Spawn,
     /// Its first words are the entity, as with the next kind.
     Despawn,
-    OnEntity,
+    OnEntity(ComponentId),
     OnWorld,
     /// Its words are the target and the claimant.
     Claim,

@@ -78,6 +78,9 @@ impl List {
 }
 
 impl Lists {
+    /// The handle of an empty list that takes no room.
+    pub const EMPTY: u32 = 0;
+
     pub fn new(owner: Owner) -> Self {
         Self { owner, lists: Vec::new(), free: Vec::new(), words: 0, words_after_sweep: 0 }
     }

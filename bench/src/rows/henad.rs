@@ -19,6 +19,7 @@ const DENSE: [(&str, f64); 5] = [
 ];
 
 /// One model, as both sides run it.
+#[derive(Clone, Copy)]
 struct Case<'a> {
     title: &'a str,
     about: &'a str,

@@ -12,7 +12,7 @@ use crate::error::{Fault, Result};
 use crate::geometry::{MovingSolid, Solid};
 use crate::lanes::{self, LANES};
 use crate::memory;
-use crate::store::{BLOCK_ROWS, OldBlock, Store, Table};
+use crate::store::{BLOCK_ROWS, ComponentSet, OldBlock, Store, Table};
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -52,10 +52,14 @@ impl Placed {
 
     /// Adds those that edits have written.
     pub fn add_edited(&mut self, store: &Store) -> Result<()> {
-        for (entity, component) in store.logged_values() {
+        let shaping = ComponentSet::from_iter(collider_columns().map(|it| it.component));
+        let any_may_be = store.tables().any(|(_, table)| may_be_placed(table));
+        for (entity, _) in
+            store.logged_values().take_while(|_| any_may_be).filter(|it| shaping.has(it.1))
+        {
             let Some(location) = store.locate(entity) else { continue };
             let table = store.table(location.table);
-            if may_be_placed(table) && collider_columns().any(|it| it.component == component) {
+            if may_be_placed(table) {
                 self.add(table, location.row())?;
             }
         }

@@ -1,8 +1,10 @@
 //! The world's one grid. Its cells fill a table row by row, so a neighbour is at a fixed offset.
+//! Their ids follow each other too, so no table is needed to go from a cell to its id, or back.
 
 use super::State;
-use super::members::WordColumn;
+use super::records::Record;
 use super::rules;
+use super::word_column::WordColumn;
 use crate::components::{Bounds, BoundsMode, Builtin, Cell, Transform};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
@@ -23,6 +25,7 @@ pub struct Grid {
     /// As the `Bounds` do.
     pub wraps: bool,
     pub(crate) table: TableId,
+    first_slot: u32,
 }
 
 impl State {
@@ -61,7 +64,9 @@ impl State {
         let (columns, count) = (width as usize, width as usize * height as usize);
         self.check_room(components, count)?;
         self.check_undo_room(count, 0)?;
-        self.store.insert_many(components, count, |place, records| {
+        let mut slots = self.store.slots().first_untouched()..;
+        let next_id = |_: &mut _| EntityId::new(slots.next().expect("the range has no end"), 0);
+        self.store.insert_many_as(next_id, components, count, |place, records| {
             records.copy_from_slice(&template);
             records[at..at + 2]
                 .copy_from_slice(&[place % columns, place / columns].map(|it| it as u32));
@@ -83,21 +88,22 @@ impl State {
             (&table[Cell::ID.column(0)], Stamp::new(&self.store, [id], &[Cell::ID.column(0)]));
         let [width, height] = cells.words(table.len() - 1).map(|it| it as usize + 1);
         let is_known = *self.indexes.checked_grid.lock() == stamp;
+        let wraps = self.get_resource::<Bounds>().is_some_and(|it| it.mode == BoundsMode::Wrap);
+        let grid = Grid { width, height, wraps, table: id, first_slot: table.id(0).slot() };
         let is_in_place = |row: usize| {
-            let is_later = row == 0 || table.id(row - 1).slot() < table.id(row).slot();
-            is_later && cells.words(row).map(|it| it as usize) == [row % width, row / width]
+            table.id(row) == grid.id(row)
+                && cells.words(row).map(|it| it as usize) == [row % width, row / width]
         };
         let is_whole = tables.next().is_none() && width.checked_mul(height) == Some(table.len());
         if !is_whole
             || !is_known && !(0..table.len()).into_par_iter().with_min_len(1 << 14).all(is_in_place)
         {
             return Err(Error::invalid(
-                "the cells make no grid: all must be there, row by row, with the same components",
+                "the cells make no grid: all must be there, row by row, with ids that follow each other and the same components",
             ));
         }
         *self.indexes.checked_grid.lock() = stamp;
-        let wraps = self.get_resource::<Bounds>().is_some_and(|it| it.mode == BoundsMode::Wrap);
-        Ok(Some(Grid { width, height, wraps, table: id }))
+        Ok(Some(grid))
     }
 
     /// Refuses to despawn a cell, or to change which components it has.
@@ -129,7 +135,7 @@ impl Grid {
     }
 
     /// A cell's number counts row by row. Beyond an edge that does not wrap there is none.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, x: i64, y: i64) -> Option<usize> {
         let held = |at: i64, len: usize| match (at as usize) < len {
             true => Some(at as usize),
@@ -139,29 +145,57 @@ impl Grid {
     }
 
     /// Of the cell that a point is over or under. The far edges belong to the last cells.
-    #[inline]
+    #[inline(always)]
     pub fn number_at(&self, position: Vec3) -> Option<usize> {
-        let whole = |at: f32, len: usize| {
-            let edge = f64::from(at) + 0.5;
+        let [x, y] = [position.x, position.z].map(|it| f64::from(it) + 0.5);
+        // Signed numbers convert faster.
+        let (width, height) = (self.width as i32, self.height as i32);
+        if (0.0..width.into()).contains(&x) && (0.0..height.into()).contains(&y) {
+            return Some(y as i32 as usize * self.width + x as i32 as usize);
+        }
+        let whole = |at: f64, len: i32| {
             at.is_finite()
-                .then(|| edge.floor() as i64 - i64::from(edge == len as f64 && !self.wraps))
+                .then(|| at.floor() as i64 - i64::from(at == f64::from(len) && !self.wraps))
         };
-        self.number(whole(position.x, self.width)?, whole(position.z, self.height)?)
+        self.number(whole(x, width)?, whole(y, height)?)
+    }
+
+    /// Of an entity that is a cell.
+    #[inline(always)]
+    pub fn number_of_cell(&self, entity: EntityId) -> Option<usize> {
+        let number = entity.to_bits().wrapping_sub(self.first_slot.into());
+        (number < (self.width * self.height) as u64).then_some(number as usize)
     }
 
     /// Of a cell, or of the one that another entity stands in.
-    #[inline]
+    #[inline(always)]
     pub fn number_of(&self, state: &State, entity: EntityId) -> Result<Option<usize>> {
-        match state.store.locate(entity).filter(|it| it.table == self.table) {
-            Some(location) => Ok(Some(location.row())),
+        match self.number_of_cell(entity) {
+            Some(number) => Ok(Some(number)),
             None => Ok(self.number_at(state.position(entity)?)),
         }
     }
 
     /// Of the cell with this number.
-    #[inline]
-    pub fn id(&self, state: &State, number: usize) -> EntityId {
-        self.cells(state).id(number)
+    #[inline(always)]
+    pub fn id(&self, number: usize) -> EntityId {
+        EntityId::new(self.first_slot + number as u32, 0)
+    }
+
+    /// As [`State::record`] gives, which has to look a cell up.
+    #[inline(always)]
+    pub fn record<'a>(
+        &self,
+        state: &'a State,
+        entity: EntityId,
+        component: ComponentId,
+    ) -> Result<Record<'a>> {
+        match self.number_of_cell(entity) {
+            Some(row) if self.cells(state).has(component) => {
+                Ok(Record::new(self.cells(state), row, component))
+            }
+            _ => state.record(entity, component),
+        }
     }
 
     /// Those that every cell has.
@@ -170,13 +204,9 @@ impl Grid {
     }
 
     /// One word of each cell's record of a component that they have.
+    #[inline]
     pub fn column<'a>(&self, state: &'a State, word: (ComponentId, usize)) -> WordColumn<'a> {
         WordColumn::of(state, self.cells(state), word)
-    }
-
-    /// The cells' slots, and their generations.
-    pub fn ids<'a>(&self, state: &'a State) -> [WordColumn<'a>; 2] {
-        [0, 1].map(|half| WordColumn::new(self.cells(state).ids(), half))
     }
 
     #[inline]

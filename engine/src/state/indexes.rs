@@ -1,9 +1,10 @@
 //! The indexes of a world's positions and colliders, which are caches.
 
 use super::lazy_index::{Index, LazyIndex};
+use super::shared_indexes::SharedIndexes;
 use crate::components::{Bounds, Builtin, COLLIDING, Colliders, Transform, stored_pose};
 use crate::error::Result;
-use crate::space::{Buffers, CellIndex, IndexedSolid, PointIndex, SolidIndex};
+use crate::space::{Buckets, Buffers, CellIndex, IndexedSolid, PointIndex, SolidIndex};
 use crate::store::{BLOCK_ROWS, ColumnKey, Stamp, Store, Table, TableId};
 use glam::Vec3;
 use parking_lot::Mutex;
@@ -15,15 +16,14 @@ use std::sync::Arc;
 pub struct Indexes {
     points: LazyIndex<PointIndex>,
     solids: LazyIndex<SolidIndex>,
-    /// The newest is last.
-    cells: Mutex<Vec<(CellPlan, Arc<CellIndex>)>>,
+    /// By their ranges and the bounds.
+    pub(super) by_distance: SharedIndexes<(Option<f32>, Option<Bounds>), CellIndex>,
+    /// By whether the grid wraps.
+    pub(super) by_cell: SharedIndexes<bool, Buckets>,
     /// Of the cells, when they were last found to make a grid.
     pub(super) checked_grid: Mutex<Stamp>,
     pub(super) buffers: Buffers,
 }
-
-/// All that a [`CellIndex`] depends on: its entities' positions, its range and the bounds.
-type CellPlan = (Stamp, Option<f32>, Option<Bounds>);
 
 impl Index for PointIndex {
     const ITEM_BYTES: usize = Self::ITEM_BYTES;
@@ -39,28 +39,8 @@ impl Indexes {
     pub fn count_tick(&mut self) {
         self.points.count_tick();
         self.solids.count_tick();
-        self.cells.get_mut().clear();
+        (self.by_distance, self.by_cell) = Default::default();
         self.buffers.count_tick();
-    }
-
-    /// The systems of one tick share it.
-    pub(super) fn cells(
-        &self,
-        plan: CellPlan,
-        build: impl FnOnce() -> Result<CellIndex>,
-    ) -> Result<Arc<CellIndex>> {
-        const KEPT_MAX: usize = 4;
-        let mut kept = self.cells.lock();
-        if let Some((_, index)) = kept.iter().find(|it| it.0 == plan) {
-            return Ok(index.clone());
-        }
-        kept.retain(|((stamp, ..), _)| *stamp == plan.0 || !stamp.has_tables_of(&plan.0));
-        let excess = (kept.len() + 1).saturating_sub(KEPT_MAX);
-        kept.drain(..excess);
-        drop(kept);
-        let index = Arc::new(build()?);
-        self.cells.lock().push((plan, index.clone()));
-        Ok(index)
     }
 
     /// The position of every entity that has one, unless so few `questions` are better answered by

@@ -10,7 +10,6 @@ use crate::memory;
 use crate::space::{Torus, padded};
 use crate::store::{ComponentId, ComponentSet};
 use glam::Vec3;
-use std::ops::Range;
 
 const NONE: u32 = u32::MAX;
 
@@ -45,6 +44,7 @@ struct Link {
     previous: u32,
     next: u32,
     position: Vec3,
+    id: EntityId,
 }
 
 /// An entity that a search of space has found.
@@ -90,11 +90,19 @@ impl LiveIndex {
         self.filing == Filing::Space && self.changes_left == 0
     }
 
+    /// Whether a new value of this component can change where an entity is filed.
+    pub fn files_by(&self, component: ComponentId) -> bool {
+        match self.filing {
+            Filing::Space | Filing::Cell => component == State::TRANSFORM,
+            Filing::Id(own, _) => component == own,
+        }
+    }
+
     /// After an entity has been spawned, changed or despawned.
     pub fn update(&mut self, state: &State, entity: EntityId) -> Result<()> {
         let (slot, unlinked) = (
             entity.slot() as usize,
-            Link { bucket: NONE, previous: NONE, next: NONE, position: Vec3::ZERO },
+            Link { bucket: NONE, previous: NONE, next: NONE, position: Vec3::ZERO, id: entity },
         );
         let filed = match state.store.locate(entity) {
             Some(at) if state.store.table(at.table).components().has_all(self.components) => {
@@ -118,22 +126,23 @@ impl LiveIndex {
         grow(&mut self.firsts, bucket, NONE)?;
         let next = std::mem::replace(&mut self.firsts[bucket], slot as u32);
         self.links.get_mut(next as usize).into_iter().for_each(|it| it.previous = slot as u32);
-        self.links[slot] = Link { bucket: bucket as u32, previous: NONE, next, position };
+        self.links[slot] =
+            Link { bucket: bucket as u32, previous: NONE, next, position, id: entity };
         self.changes_left =
             self.changes_left.saturating_sub(usize::from(old.bucket != bucket as u32));
         Ok(())
     }
 
     /// Those filed under the number of a cell, or under a slot, in no order.
-    pub fn bucket(&self, state: &State, key: usize) -> impl Iterator<Item = EntityId> {
-        self.slots(key..key + 1).map(|slot| state.store.slots().occupant(slot).0)
+    #[inline]
+    pub fn bucket(&self, key: usize) -> impl Iterator<Item = EntityId> {
+        self.linked(self.firsts.get(key).copied().unwrap_or(NONE)).map(|it| it.id)
     }
 
     /// Finds those closer than `range`, in no order. If `wanted` are closer than some shorter
     /// distance, it may leave out all beyond that. Returns how many it tested.
     pub fn near(
         &self,
-        state: &State,
         center: Vec3,
         (wanted, range): (usize, f32),
         found: &mut Vec<Nearby>,
@@ -144,13 +153,13 @@ impl LiveIndex {
             found.clear();
             self.torus.cover(center, padded(radius, center, Some(&self.space)), |cells| {
                 tests += cells.len();
-                for slot in self.slots(cells) {
-                    let offset = self.space.offset(center, self.links[slot as usize].position);
+                let firsts = self.firsts.iter().take(cells.end).skip(cells.start);
+                for &Link { position, id, .. } in firsts.flat_map(|it| self.linked(*it)) {
+                    let offset = self.space.offset(center, position);
                     tests += 4;
                     if offset.length() < radius && room.is_ok() {
-                        room = memory::reserve(found, 1).map(|()| {
-                            found.push(Nearby { id: state.store.slots().occupant(slot).0, offset })
-                        });
+                        room =
+                            memory::reserve(found, 1).map(|()| found.push(Nearby { id, offset }));
                     }
                 }
             });
@@ -162,12 +171,9 @@ impl LiveIndex {
         Ok(tests)
     }
 
-    fn slots(&self, buckets: Range<usize>) -> impl Iterator<Item = u32> {
-        let firsts = self.firsts.iter().take(buckets.end).skip(buckets.start);
-        let real = |slot: u32| Some(slot).filter(|it| *it != NONE);
-        firsts.flat_map(move |first| {
-            std::iter::successors(real(*first), move |it| real(self.links[*it as usize].next))
-        })
+    #[inline]
+    fn linked(&self, first: u32) -> impl Iterator<Item = &Link> {
+        std::iter::successors(self.links.get(first as usize), |it| self.links.get(it.next as usize))
     }
 
     fn file(&self, state: &State, entity: EntityId) -> Result<Option<(usize, Vec3)>> {

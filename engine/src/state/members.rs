@@ -1,12 +1,14 @@
 //! The entities that have some components, for a program to sort and search.
 
 use super::State;
+use super::grid::Grid;
+use super::word_column::WordColumn;
 use crate::components::{Bounds, Builtin, Transform};
 use crate::entity::EntityId;
 use crate::error::Result;
-use crate::lanes::{self, LANES, WordPack};
+use crate::lanes::{self, LANES};
 use crate::space::{Buckets, Buffers, CellIndex, Entry, PIECE_ENTRIES, Sampler};
-use crate::store::{BLOCK_ROWS, Column, ComponentId, ComponentSet, Stamp, Table, TableId};
+use crate::store::{BLOCK_ROWS, ComponentId, ComponentSet, Stamp, Table, TableId};
 use glam::Vec3;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -20,14 +22,6 @@ pub struct Members<'a> {
     tables: Vec<(TableId, &'a Table)>,
     /// Which of those tables, and the first row.
     blocks: Vec<(u32, u32)>,
-}
-
-/// One word of a column.
-#[derive(Clone, Copy)]
-pub struct WordColumn<'a> {
-    packs: &'a [WordPack],
-    width: usize,
-    word: usize,
 }
 
 /// One word of each member.
@@ -79,10 +73,8 @@ impl Members<'_> {
 
     /// They must [have positions](Self::have_positions). It is shared until one of those changes.
     pub fn cell_index(&self, range: Option<f32>) -> Result<Arc<CellIndex>> {
-        let State { store, indexes, .. } = self.state;
-        let stamp = Stamp::new(store, self.tables.iter().map(|it| it.0), &[Transform::POSITION]);
-        let bounds = self.state.get_resource::<Bounds>();
-        indexes.cells((stamp, range, bounds), || {
+        let (indexes, bounds) = (&self.state.indexes, self.state.get_resource::<Bounds>());
+        indexes.by_distance.get(self.stamp(), (range, bounds), || {
             let source = (&self.lens()[..], &self.sample()[..]);
             CellIndex::new(&indexes.buffers, source, range, bounds.into(), &|block, entries| {
                 let (table, first) = self.block(block);
@@ -94,12 +86,21 @@ impl Members<'_> {
         })
     }
 
+    /// Likewise, by the numbers of the cells that they stand in. Those in none come last.
+    pub fn by_cell(&self, grid: &Grid) -> Result<Arc<Buckets>> {
+        self.state.indexes.by_cell.get(self.stamp(), grid.wraps, || {
+            let (cells, position) =
+                (grid.width * grid.height, [0, 1, 2].map(|axis| (Transform::ID, axis)));
+            self.buckets(&position, cells + 1, |it| grid.number_at(it.position()).unwrap_or(cells))
+        })
+    }
+
     /// Sorts them by what `key` makes of up to four of their words, which each entry keeps.
     pub fn buckets(
         &self,
         words: &[(ComponentId, usize)],
         keys: usize,
-        key: &(dyn Fn(&Entry) -> usize + Sync),
+        key: impl Fn(&Entry) -> usize + Sync,
     ) -> Result<Buckets> {
         let words = Vec::from_iter(words.iter().map(|it| self.word(*it)));
         Buckets::new(self.state.buffers(), &self.lens(), keys, &|block, entries| {
@@ -140,6 +141,10 @@ impl Members<'_> {
         picked.collect()
     }
 
+    fn stamp(&self) -> Stamp {
+        Stamp::new(&self.state.store, self.tables.iter().map(|it| it.0), &[Transform::POSITION])
+    }
+
     fn lens(&self) -> Vec<usize> {
         let blocks = (0..self.blocks.len()).map(|it| self.block(it));
         blocks.map(|(table, first)| table.rows_in(first / BLOCK_ROWS)).collect()
@@ -163,7 +168,7 @@ impl MemberWord<'_> {
     #[inline(always)]
     pub fn prefetch(&self, address: u32) {
         let (column, row) = self.locate(address);
-        lanes::prefetch(column.packs, row / LANES * column.width + column.word);
+        column.prefetch(row);
     }
 
     #[inline(always)]
@@ -176,43 +181,5 @@ impl MemberWord<'_> {
                 (&columns[table as usize], first as usize + address % PIECE_ENTRIES)
             }
         }
-    }
-}
-
-impl<'a> WordColumn<'a> {
-    pub(super) fn new(column: &'a Column, word: usize) -> Self {
-        Self { packs: column.packs(), width: column.width(), word }
-    }
-
-    pub(super) fn of(
-        state: &State,
-        table: &'a Table,
-        (component, word): (ComponentId, usize),
-    ) -> Self {
-        let address = state.store.layout().locate(component, word);
-        Self::new(&table[address.column], address.word)
-    }
-
-    /// In one row.
-    #[inline(always)]
-    pub fn get(&self, row: usize) -> u32 {
-        self.packs[row / LANES * self.width + self.word][row % LANES]
-    }
-
-    /// In the rows from `first` on, which must all be there.
-    #[inline]
-    pub fn copy<const N: usize>(&self, first: usize, out: &mut [u32; N]) {
-        if self.width == 1 {
-            return out.copy_from_slice(&self.packs.as_flattened()[first..][..N]);
-        }
-        const GROUPS_MAX: usize = 17;
-        const { assert!(N < GROUPS_MAX * LANES - LANES + 1) };
-        let (mut packs, mut at) =
-            ([[0; LANES]; GROUPS_MAX], first / LANES * self.width + self.word);
-        for to in &mut packs {
-            let Some(from) = self.packs.get(at) else { break };
-            (*to, at) = (*from, at + self.width);
-        }
-        out.copy_from_slice(&packs.as_flattened()[first % LANES..][..N]);
     }
 }

@@ -24,12 +24,14 @@ mod records;
 mod registry;
 mod resources;
 pub mod rules;
+mod shared_indexes;
 mod spawn;
 mod styles;
 mod transaction;
 mod transfer;
 mod typed;
 mod unsettled;
+mod word_column;
 
 pub use block_pool::BlockPool;
 pub use bundle::Bundle;
@@ -41,10 +43,10 @@ pub use grid::Grid;
 pub use indexes::{Indexes, placed_count, points_of};
 pub use lazy_index::Index;
 pub use live_index::{Filing, LiveIndex, Nearby};
-pub use members::{MemberWord, Members, WordColumn};
+pub use members::{MemberWord, Members};
 pub use precision::Provenance;
 pub use program::{Origin, Output, ProgramState, SavedProgram};
-pub use records::ResourceRecords;
+pub use records::{Record, ResourceRecords};
 pub use registry::{ActionKind, Registered, TypeKind, TypeRegistry};
 pub use styles::Palette;
 
@@ -125,17 +127,20 @@ impl State {
     }
 
     /// It is an error if the entity lacks the component.
-    #[inline]
+    #[inline(always)]
     fn locate_with(&self, entity: EntityId, component: ComponentId) -> Result<Location> {
         let location =
             self.store.locate(entity).filter(|it| self.store.table(it.table).has(component));
-        location.ok_or_else(|| match self.store.locate(entity) {
-            Some(_) => Error::invalid(format!(
-                "entity {entity} has no {}",
-                self.registry.description(component).name
-            )),
+        location.ok_or_else(|| self.lacking(entity, component))
+    }
+
+    #[cold]
+    fn lacking(&self, entity: EntityId, component: ComponentId) -> Error {
+        let name = &self.registry.description(component).name;
+        match self.store.locate(entity) {
+            Some(_) => Error::invalid(format!("entity {entity} has no {name}")),
             None => Error::no_entity(entity),
-        })
+        }
     }
 }
 

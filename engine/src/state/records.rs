@@ -4,6 +4,7 @@ use super::State;
 use crate::components::{Bounds, Builtin, Transform};
 use crate::entity::EntityId;
 use crate::error::Result;
+use crate::lanes::{self, LANES};
 use crate::memory;
 use crate::reflect::Texts;
 use crate::store::{Column, ComponentId, ComponentSet, Table};
@@ -19,7 +20,12 @@ pub struct Record<'a> {
     row: usize,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
+    #[inline(always)]
+    pub(super) fn new(table: &'a Table, row: usize, component: ComponentId) -> Self {
+        Self { columns: table.columns_of(component), row }
+    }
+
     /// Counted from the start of the record.
     #[inline]
     pub fn word(&self, mut word: usize) -> u32 {
@@ -91,8 +97,27 @@ impl State {
     #[inline(always)]
     pub fn record(&self, entity: EntityId, component: ComponentId) -> Result<Record<'_>> {
         let location = self.locate_with(entity, component)?;
-        let columns = self.store.table(location.table).columns_of(component);
-        Ok(Record { columns, row: location.row() })
+        Ok(Record::new(self.store.table(location.table), location.row(), component))
+    }
+
+    /// Starts to load where an entity is.
+    #[inline]
+    pub fn prefetch_location(&self, entity: EntityId) {
+        self.store.slots().prefetch(entity);
+    }
+
+    /// Starts to load one of its components, or else all that it has.
+    #[inline]
+    pub fn prefetch_records(&self, entity: EntityId, component: Option<ComponentId>) {
+        let Some(location) = self.store.locate(entity) else { return };
+        let table = self.store.table(location.table);
+        for column in component.map_or(table.all_columns(), |it| table.columns_of(it)) {
+            let first = location.row() / LANES * column.width();
+            (first..first + column.width())
+                .step_by(2)
+                .take(4)
+                .for_each(|it| lanes::prefetch(column.packs(), it));
+        }
     }
 
     /// How many entities have all of these.

@@ -154,6 +154,17 @@ impl Store {
         count: usize,
         fill: impl Fn(usize, &mut [u32]) -> Result<(), E> + Sync,
     ) -> Result<Location, E> {
+        self.insert_many_as(Slots::next_id, components, count, fill)
+    }
+
+    /// The same, with the [unused](Slots::is_unused) ids that `next_id` gives.
+    pub fn insert_many_as<E: Send>(
+        &mut self,
+        mut next_id: impl FnMut(&mut Slots) -> EntityId,
+        components: ComponentSet,
+        count: usize,
+        fill: impl Fn(usize, &mut [u32]) -> Result<(), E> + Sync,
+    ) -> Result<Location, E> {
         let table_id = self.archetypes.reserve(&self.layout, components, count);
         let table = self.table_mut(table_id);
         let rows = table.len()..table.len() + count;
@@ -163,7 +174,7 @@ impl Store {
             return Err(error);
         }
         for row in rows.clone() {
-            let entity = self.slots.next_id();
+            let entity = next_id(&mut self.slots);
             let ids = &mut self.table_mut(table_id).all_columns_mut()[0];
             ids.write(row, [entity.slot(), entity.generation()]);
             self.slots.place(entity, Location::new(table_id, row));

@@ -5,6 +5,7 @@
 
 use super::table::TableId;
 use crate::entity::EntityId;
+use crate::lanes;
 
 /// Where an entity's components are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,6 +107,18 @@ impl Slots {
         };
         let slot = self.first_free_word * 64 + word.trailing_zeros() as usize;
         EntityId::new(slot as u32, self.slots[slot].generation)
+    }
+
+    /// No entity has had this slot, or any after it.
+    pub fn first_untouched(&self) -> u32 {
+        let untouched = Slot { generation: 0, location: Location::NOWHERE };
+        self.slots.iter().rposition(|it| *it != untouched).map_or(0, |last| last as u32 + 1)
+    }
+
+    /// Starts to load what [`Self::locate`] will read.
+    #[inline]
+    pub fn prefetch(&self, entity: EntityId) {
+        lanes::prefetch(&self.slots, entity.slot() as usize);
     }
 
     /// Records that an entity, new or not, is now at `location`.

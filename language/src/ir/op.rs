@@ -240,7 +240,7 @@ ops! {
         needs low < high, "there is no Int from {low} to below {high}";
 }
 
-/// The ops that sums are made of, which a strip can apply to a variable where it lies.
+/// The ops that sums and the like are made of, which a strip can apply to a variable where it lies.
 macro_rules! updates {
     ($($name:ident),*) => {
         impl Op {
@@ -263,7 +263,7 @@ macro_rules! updates {
     };
 }
 
-updates!(Add, Subtract, AddProduct, SubtractProduct, AddInt, SubtractInt, Plus);
+updates!(Add, Subtract, Multiply, Min, Max, AddProduct, SubtractProduct, AddInt, SubtractInt, Plus);
 
 const TWO_TO_32: f64 = (1u64 << 32) as f64;
 

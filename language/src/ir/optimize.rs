@@ -114,7 +114,7 @@ pub fn update_directly(routine: &mut Unfinished) {
     // By register: the op that has made it from a variable, since the last jump or label.
     let mut made = FxHashMap::<Reg, usize>::default();
     let mut is_kept = vec![true; routine.body.len()];
-    for index in 0..routine.body.len() {
+    for (index, is_kept) in is_kept.iter_mut().enumerate() {
         match routine.body[index] {
             Instr::Apply { op, to: [result, _], .. } if op.is_update() => {
                 _ = made.insert(result, index)
@@ -135,7 +135,7 @@ pub fn update_directly(routine: &mut Unfinished) {
                     && routine.is_alone(to)
                     && lifetimes[from.index()].reads == 1
                 {
-                    (routine.body[earlier], is_kept[index]) =
+                    (routine.body[earlier], *is_kept) =
                         (Instr::Update { op, to, from: [a, b], site }, false);
                 }
             }

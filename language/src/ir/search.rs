@@ -10,7 +10,7 @@ pub struct Search {
     pub kind: SearchKind,
     /// What an entity must have to be found.
     pub components: ComponentSet,
-    /// Whether it is given the id of the entity that the system is running for.
+    /// Whether its entity is the one that the system is running for. If so, it is given no words.
     pub is_about_asker: bool,
     /// Only those that the loop reads, which are known when its routine is finished.
     pub words: OnceLock<Vec<FoundWord>>,

@@ -1,5 +1,6 @@
 //! The operands of ops, to and from words.
 
+use bytemuck::{Pod, Zeroable};
 use std::any::Any;
 
 /// Entities that run each instruction together. Enough to hide the cost of choosing it, and few
@@ -7,8 +8,8 @@ use std::any::Any;
 pub const STRIP_LANES: usize = 128;
 
 /// One register of each entity of a strip.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
 pub struct Strip(pub [u32; STRIP_LANES]);
 
 impl Strip {

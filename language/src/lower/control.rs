@@ -14,10 +14,19 @@ impl Lowering<'_> {
         ty: &Type,
     ) -> Vec<Reg> {
         let (result, end) = (self.builder.variables(ty.words()), self.builder.label());
-        for [condition, value] in arms {
+        for (nth, [condition, value]) in arms.iter().enumerate() {
             let (condition, next) = (self.value(condition)[0], self.builder.label());
             self.builder.jump_if(condition, false, next);
             let words = self.value(value);
+            if let Some(other) = otherwise.filter(|_| nth + 1 == arms.len() && !words.is_empty())
+                && self.is_parallel()
+                && self.builder.unbranch(next)
+            {
+                let words = self.unless(condition, true, &words, other);
+                self.builder.assign(&result, &words);
+                self.builder.place(end);
+                return self.builder.read(&result);
+            }
             self.builder.assign(&result, &words);
             if arms.len() > 1 || otherwise.is_some() {
                 self.builder.jump(end);
@@ -34,14 +43,28 @@ impl Lowering<'_> {
 
     pub(super) fn logic(&mut self, goes_on_if: bool, [first, second]: &[Expr; 2]) -> Vec<Reg> {
         let first = self.value(first);
-        let (result, end) = (self.builder.declare(&first), self.builder.label());
-        self.builder.jump_if(first[0], !goes_on_if, end);
-        let mut second = self.value(second);
+        self.unless(first[0], !goes_on_if, &first, second)
+    }
+
+    /// The value of `other`, unless `condition` is as `is` says, and then `known`. If `other` is
+    /// cheap and harmless, it is worked out either way.
+    fn unless(&mut self, condition: Reg, is: bool, known: &[Reg], other: &Expr) -> Vec<Reg> {
+        let (result, end) = (self.builder.declare(known), self.builder.label());
+        self.builder.jump_if(condition, is, end);
+        let mut words = self.value(other);
         if self.builder.unbranch(end) {
-            let op = if goes_on_if { Op::And } else { Op::Or };
-            second = self.builder.apply(op, &[first[0], second[0]]);
+            for (word, &known) in words.iter_mut().zip(known) {
+                *word = match (is, known == condition) {
+                    (false, true) => self.builder.op(Op::And, &[known, *word]),
+                    (true, true) if other.ty == Type::Bool => {
+                        self.builder.op(Op::Or, &[known, *word])
+                    }
+                    (false, _) => self.builder.op(Op::Select, &[condition, *word, known]),
+                    (true, _) => self.builder.op(Op::Select, &[condition, known, *word]),
+                };
+            }
         }
-        self.builder.assign(&result, &second);
+        self.builder.assign(&result, &words);
         self.builder.place(end);
         self.builder.read(&result)
     }

@@ -5,6 +5,7 @@ use super::lowering::{Lowering, Value};
 use crate::compiled::{Effect, EffectKind, PROVISIONAL_ID};
 use crate::ir::{Action, Edit, Op, Reg};
 use crate::types::LeafKind;
+use throng_engine::internal::State;
 
 impl Lowering<'_> {
     pub(super) fn edit(&mut self, edit: &Edit, values: Vec<Value>) -> Vec<Reg> {
@@ -12,9 +13,8 @@ impl Lowering<'_> {
             Edit::Spawn(_) => EffectKind::Spawn,
             Edit::Despawn => EffectKind::Despawn,
             Edit::Claim => EffectKind::Claim,
-            Edit::Add(_) | Edit::Remove(_) | Edit::Write(_) | Edit::Teleport => {
-                EffectKind::OnEntity
-            }
+            Edit::Add(id) | Edit::Remove(id) | Edit::Write(id) => EffectKind::OnEntity(*id),
+            Edit::Teleport => EffectKind::OnEntity(State::TRANSFORM),
             _ => EffectKind::OnWorld,
         };
         let is_spawn = kind == EffectKind::Spawn;

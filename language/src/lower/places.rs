@@ -252,7 +252,7 @@ impl Lowering<'_> {
         let whole = if let Root::Angles(rotation) = &place.root { rotation } else { place };
         let Root::World { stored, entity } = &whole.root else { return };
         let (kind, ty) = match stored {
-            Stored::Component(_) => (EffectKind::OnEntity, Type::Entity),
+            Stored::Component(id) => (EffectKind::OnEntity(*id), Type::Entity),
             Stored::Resource { .. } => (EffectKind::OnWorld, Type::Unit),
         };
         if let (&Stored::Resource { index, .. }, Some(own)) = (stored, &mut self.entity) {

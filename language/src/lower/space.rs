@@ -11,12 +11,14 @@ use std::sync::{Arc, OnceLock};
 impl Lowering<'_> {
     pub(super) fn for_found(&mut self, local: LocalId, found: &Found, body: &Expr, span: Span) {
         let Found { kind, required, components, arguments } = found;
-        let arguments = self.arguments(arguments).concat();
+        let mut arguments = self.arguments(arguments).concat();
+        let is_about_asker = self.entity.as_ref().is_some_and(|it| it.id[..] == arguments);
+        arguments.retain(|_| !is_about_asker);
         let search = Arc::new(Search {
             number: self.searches.len(),
             kind: *kind,
             components: *required,
-            is_about_asker: self.entity.as_ref().is_some_and(|it| it.id[..] == arguments),
+            is_about_asker,
             words: OnceLock::new(),
         });
         self.searches.push(search.clone());

@@ -3,7 +3,7 @@
 use super::operands::Operands;
 use crate::ir::SearchKind;
 use throng_engine::internal::{Grid, State};
-use throng_engine::{Error, Result, Vec3};
+use throng_engine::{EntityId, Error, Result, Vec3};
 
 /// The `wanted` nearest within a sphere.
 #[derive(Clone, Copy)]
@@ -44,20 +44,24 @@ pub fn needed(grid: &Result<Option<Grid>>) -> Result<&Grid> {
     grid.as_ref().map_err(Error::clone)?.as_ref().ok_or_else(missing)
 }
 
-/// The number of the cell that the first operand is, or stands in.
-#[inline]
-pub fn cell_of(grid: &Grid, state: &State, operands: &impl Operands) -> Result<Option<usize>> {
-    operands.maybe_entity().map_or(Ok(None), |entity| grid.number_of(state, entity))
+/// The number of the cell that an entity is, or stands in.
+#[inline(always)]
+pub fn cell_of(grid: &Grid, state: &State, entity: Option<EntityId>) -> Result<Option<usize>> {
+    match entity {
+        Some(entity) => grid.number_of(state, entity),
+        None => Ok(None),
+    }
 }
 
 /// The cells round one, each with its place among the `steps`.
-#[inline]
+#[inline(always)]
 pub fn cells_round(
     grid: &Grid,
     cell: usize,
     steps: &[[i32; 2]],
 ) -> impl Iterator<Item = (usize, usize)> {
-    let (x, y) = ((cell % grid.width) as i64, (cell / grid.width) as i64);
+    let (cell, width) = (cell as u32, grid.width as u32);
+    let (x, y) = (i64::from(cell % width), i64::from(cell / width));
     let each = steps.iter().enumerate();
     each.filter_map(move |(nth, [dx, dy])| {
         Some((grid.number(x + i64::from(*dx), y + i64::from(*dy))?, nth))

@@ -102,17 +102,20 @@ impl Replay<'_> {
         }
 
         let (mut spawned, mut words, mut claims) = (Vec::new(), Vec::new(), Vec::new());
+        let mut done = 0;
         for of_entity in order.chunk_by(|a, b| a.0 == b.0) {
             let effects = &batches[of_entity[0].1 as usize];
             let entity = effects.entries[of_entity[0].2 as usize].entity;
             let blame = |error| (Some(entity), error);
             spawned.clear();
             for entry in of_entity.iter().map(|it| &effects.entries[it.2 as usize]) {
+                self.prefetch(sequential.world.state, batches, &order[done..]);
+                done += 1;
                 let Effect { routine, kind, id_words, .. } = &self.effects[entry.effect as usize];
                 effects.words(entry).clone_into(&mut words);
                 id_words.iter().for_each(|at| _ = make_real(&mut words[*at..], &spawned));
                 match kind {
-                    EffectKind::OnEntity if doomed.contains(&u64::read(&words)) => continue,
+                    EffectKind::OnEntity(_) if doomed.contains(&u64::read(&words)) => continue,
                     // It may have been provisional until now.
                     EffectKind::Despawn if !spawned.is_empty() => {
                         _ = doomed.insert(u64::read(&words))
@@ -136,6 +139,27 @@ impl Replay<'_> {
             self.draw_winners(sequential.world.state, &claims);
         }
         self.add_sums(batches, sequential).map_err(|error| (None, error))
+    }
+
+    /// Targets lie anywhere, so the two loads that lead to each are begun some effects ahead.
+    #[inline(always)]
+    fn prefetch(&self, state: &State, batches: &[Effects], waiting: &[(u32, u32, u32)]) {
+        const AHEAD: usize = 4;
+        let target = |nth: usize| {
+            let &(_, batch, index) = waiting.get(nth)?;
+            let (effects, index) = (&batches[batch as usize], index as usize);
+            let component = match self.effects[effects.entries[index].effect as usize].kind {
+                EffectKind::OnEntity(component) => Some(component),
+                EffectKind::Despawn => None,
+                _ => return None,
+            };
+            Some((
+                EntityId::from_bits(u64::read(effects.words(&effects.entries[index])))?,
+                component,
+            ))
+        };
+        target(2 * AHEAD).inspect(|(entity, _)| state.prefetch_location(*entity));
+        target(AHEAD).inspect(|(entity, component)| state.prefetch_records(*entity, *component));
     }
 
     /// Of each target's claimants that are still alive, the one with the lowest random number wins.

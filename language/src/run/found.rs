@@ -3,13 +3,14 @@
 use super::arguments::step_offset;
 use super::lanes::{Mask, lanes_where, set_lanes};
 use super::sources::{Index, STEPS_A_CELL, Source};
-use crate::ir::{FoundWord, Reg, STRIP_LANES, SearchKind, Strip};
-use bytemuck::cast;
-use smallvec::SmallVec;
-use std::array::from_fn;
-use throng_engine::internal::{Grid, LANES, Places, State, WordColumn};
-use throng_engine::{EntityId, Lanes, Vec3};
+use crate::ir::{FoundWord, Reg, STRIP_LANES, SearchKind, Strip, Word};
+use bytemuck::{cast, cast_slice_mut};
+use std::cell::Cell;
+use throng_engine::internal::{Grid, LANES, Places, State, WordPack};
+use throng_engine::{Lanes, Vec3};
 use wide::u32x8;
+
+const GROUPS: usize = STRIP_LANES / LANES;
 
 pub struct Found {
     pub places: Places,
@@ -42,21 +43,27 @@ impl Default for Found {
 
 impl Found {
     /// Forgets the last search. Returns the lanes that need no list for this one.
-    /// It `is_own` if a whole strip asks about its own entities.
+    /// `first_cell` is the number of the first lane's entity, if the lanes are cells.
     pub fn begin(
         &mut self,
         source: &Source,
-        state: &State,
-        (arguments, is_own): (&[Reg], bool),
+        first_cell: Option<usize>,
+        arguments: &[Reg],
         registers: &[Strip],
     ) -> Mask {
         (self.places.len, self.round, self.may_wrap, self.inner_cells) = (0, 0, false, None);
-        let argument = |nth: usize| &registers[arguments[nth].index()];
-        match (&source.index, source.search.kind) {
-            (Index::Space(..), _) => self.centers = from_fn(|axis| *argument(axis)),
-            (Index::Grid(grid), SearchKind::Adjacent(steps)) => {
-                self.inner_cells = inner_cells(grid, state, [argument(0), argument(1)], is_own);
-                self.lens = Strip([steps.len() as u32; STRIP_LANES]);
+        match (&source.index, source.search.kind, first_cell) {
+            (Index::Space(..), ..) => {
+                self.centers
+                    .iter_mut()
+                    .zip(arguments)
+                    .for_each(|(to, from)| *to = registers[from.index()]);
+            }
+            (Index::Grid(grid), SearchKind::Adjacent(steps), Some(first))
+                if source.search.is_about_asker =>
+            {
+                self.inner_cells = inner_cells(grid, first).map(|inner| (first, inner));
+                self.lens.0.fill(steps.len() as u32);
             }
             _ => {}
         }
@@ -78,19 +85,23 @@ impl Found {
         to: &[Reg],
         registers: &mut [Strip],
     ) -> Mask {
-        let going = active & lanes_where(&self.lens, |it| it.simd_gt(u32x8::splat(self.round)));
+        let going = match (self.inner_cells, source.search.kind) {
+            (Some((_, Mask::MAX)), SearchKind::Adjacent(steps)) => {
+                if (self.round as usize) < steps.len() { active } else { 0 }
+            }
+            _ => active & lanes_where(&self.lens, |it| it.simd_gt(u32x8::splat(self.round))),
+        };
         match (&source.index, source.search.kind) {
             _ if going == 0 || to.is_empty() => {}
             (Index::Grid(grid), SearchKind::Adjacent(steps)) => {
                 for (word, reg) in source.search.words().iter().zip(to) {
-                    let column = match *word {
-                        FoundWord::Id(half) => Ok(grid.ids(state)[half]),
-                        FoundWord::Field(component, word) => {
-                            Ok(grid.column(state, (component, word)))
-                        }
-                        FoundWord::Offset(axis) | FoundWord::Contact(axis) => Err(axis),
-                    };
-                    self.read_cells(grid.width, steps, column, going, &mut registers[reg.index()]);
+                    self.read_cells(
+                        (state, grid),
+                        steps,
+                        *word,
+                        going,
+                        &mut registers[reg.index()],
+                    );
                 }
             }
             // A constant spares each lane a multiplication.
@@ -101,33 +112,40 @@ impl Found {
         going
     }
 
-    /// `column` is else an axis of the offset.
     #[inline(always)]
     fn read_cells(
         &self,
-        width: usize,
+        (state, grid): (&State, &Grid),
         steps: &[[i32; 2]],
-        column: Result<WordColumn, usize>,
-        mut going: Mask,
+        word: FoundWord,
+        going: Mask,
         to: &mut Strip,
     ) {
-        if let Some((first, inner)) = self.inner_cells {
+        let inner = self.inner_cells.map(|(first, _)| {
             let step @ [dx, dy] = steps[self.round as usize];
-            match column {
-                Ok(column) => column.copy(
-                    first.wrapping_add_signed(dy as isize * width as isize + dx as isize),
-                    &mut to.0,
-                ),
-                Err(axis) => to.0.fill(step_offset(step, axis)),
-            }
-            going &= !inner;
-        }
-        for lane in set_lanes(going) {
+            (first.wrapping_add_signed(dy as isize * grid.width as isize + dx as isize), step)
+        });
+        let listed = set_lanes(going & !self.inner_cells.map_or(0, |it| it.1)).map(|lane| {
             let place = self.places.all()[(self.firsts.0[lane] + self.round) as usize] as usize;
-            to.0[lane] = match column {
-                Ok(column) => column.get(place / STEPS_A_CELL),
-                Err(axis) => step_offset(steps[place % STEPS_A_CELL], axis),
-            };
+            (lane, place / STEPS_A_CELL, place % STEPS_A_CELL)
+        });
+        match word {
+            FoundWord::Field(component, word) => {
+                let column = grid.column(state, (component, word));
+                inner.inspect(|(first, _)| column.copy(*first, &mut to.0));
+                listed.for_each(|(lane, cell, _)| to.0[lane] = column.get(cell));
+            }
+            FoundWord::Id(half) => {
+                let id = |cell| grid.id(cell).to_bits().words()[half];
+                inner.inspect(|(first, _)| {
+                    to.0.iter_mut().zip(*first..).for_each(|(to, cell)| *to = id(cell))
+                });
+                listed.for_each(|(lane, cell, _)| to.0[lane] = id(cell));
+            }
+            FoundWord::Offset(axis) | FoundWord::Contact(axis) => {
+                inner.inspect(|(_, step)| to.0.fill(step_offset(*step, axis)));
+                listed.for_each(|(lane, _, step)| to.0[lane] = step_offset(steps[step], axis));
+            }
         }
     }
 
@@ -142,74 +160,55 @@ impl Found {
     ) {
         let (places, records) = (&self.places.all()[..self.places.len], &source.records[..]);
         let Some(last_place) = places.len().checked_sub(1) else { return };
-        let round = self.round as usize;
-        let groups = going.to_le_bytes();
+        let registers =
+            Cell::from_mut(cast_slice_mut::<_, WordPack>(registers)).as_slice_of_cells();
+        let registers: &[[Cell<WordPack>; GROUPS]] = registers.as_chunks().0;
+        let (round, last_place) = (u32x8::splat(self.round), u32x8::splat(last_place as u32));
         for pack in 0..packs {
-            let mut strips: [Option<&mut Strip>; LANES] = Default::default();
-            let mut wanted = SmallVec::<[_; LANES]>::from_iter(
-                source.spots.iter().zip(to).filter(|(spot, _)| *spot / LANES == pack),
-            );
-            wanted.sort_unstable_by_key(|(_, reg)| std::cmp::Reverse(**reg));
-            let mut rest = &mut *registers;
-            for (spot, reg) in wanted {
-                let (before, own) = rest.split_at_mut(reg.index());
-                (strips[spot % LANES], rest) = (own.first_mut(), before);
+            let mut strips = [None; LANES];
+            for (spot, reg) in source.spots.iter().zip(to).filter(|(spot, _)| *spot / LANES == pack)
+            {
+                strips[spot % LANES] = Some(&registers[reg.index()]);
             }
             let has_offsets = pack == 0 && source.has_position;
-            for group in (0..groups.len()).filter(|it| groups[*it] != 0) {
+            for (group, bits) in going.to_le_bytes().into_iter().enumerate() {
+                if bits == 0 {
+                    continue;
+                }
                 // A lane that has ended reads some other lane's place, which does no harm.
-                let firsts = &self.firsts.0.as_chunks::<LANES>().0[group];
-                let place =
-                    |lane: usize| places[(firsts[lane] as usize + round).min(last_place)] as usize;
-                let mut words =
-                    Lanes::transpose(from_fn(|lane| cast(records[place(lane) * packs + pack])));
+                let own = (u32x8::from(self.firsts.group(group)) + round).min(last_place);
+                let mut rows = [Lanes::ZERO; LANES];
+                for (row, at) in rows.iter_mut().zip(own.to_array()) {
+                    *row = cast(records[places[at as usize] as usize * packs + pack]);
+                }
+                let mut words = Lanes::transpose(rows);
                 if has_offsets {
-                    let (from, to): ([Lanes; 3], _) = (
-                        from_fn(|axis| cast(self.centers[axis].group(group))),
-                        [words[0], words[1], words[2]],
-                    );
+                    let center = |axis: usize| cast(self.centers[axis].group(group));
+                    let (from, [x, y, z, ..]): ([Lanes; 3], _) =
+                        ([center(0), center(1), center(2)], words);
                     [words[0], words[1], words[2]] = match &source.index {
-                        Index::Space(index, _) if self.may_wrap => index.offsets(from, to),
-                        _ => from_fn(|axis| to[axis] - from[axis]),
+                        Index::Space(index, _) if self.may_wrap => index.offsets(from, [x, y, z]),
+                        _ => [x - from[0], y - from[1], z - from[2]],
                     };
                 }
-                for (strip, word) in strips.iter_mut().zip(words) {
-                    strip.iter_mut().for_each(|it| {
-                        it.0.as_chunks_mut().0[group] = cast::<_, [u32; LANES]>(word)
-                    });
+                for (strip, word) in strips.iter().zip(words) {
+                    strip.inspect(|it| it[group].set(cast(word)));
                 }
             }
         }
     }
 }
 
-/// If these ids are those of cells that follow each other, and not in the first or the last row.
-fn inner_cells(
-    grid: &Grid,
-    state: &State,
-    ids: [&Strip; 2],
-    is_own: bool,
-) -> Option<(usize, Mask)> {
-    let id = EntityId::from_bits(u64::from(ids[0].0[0]) | u64::from(ids[1].0[0]) << 32)?;
-    let first = grid.number_of(state, id).ok()??;
-    let is_in_place = |(column, ids): (WordColumn, &Strip)| {
-        let mut stored = Strip::ZEROS;
-        column.copy(first, &mut stored.0);
-        stored.0.iter().zip(&ids.0).fold(0, |differing, (a, b)| differing | (a ^ b)) == 0
-    };
-    let is_clear =
-        first > grid.width && first + STRIP_LANES + grid.width < grid.width * grid.height;
-    // A strip's own entities are rows in a row, so if one is a cell then all are.
-    let follow = || {
-        is_own && grid.id(state, first) == id
-            || grid.ids(state).into_iter().zip(ids).all(is_in_place)
-    };
-    if !is_clear || !follow() {
+/// Of the cells from the number `first` on, those that are at no edge, unless some are in the first
+/// or the last row.
+fn inner_cells(grid: &Grid, first: usize) -> Option<Mask> {
+    if first <= grid.width || first + STRIP_LANES + grid.width >= grid.width * grid.height {
         return None;
     }
     // Each of these lanes is the last of a row, and the one after it the first of the next.
     let lasts = (grid.width - 1 - first % grid.width..STRIP_LANES).step_by(grid.width);
-    let edges = lasts
-        .fold(Mask::from(first.is_multiple_of(grid.width)), |edges, lane| edges | 0b11 << lane);
-    Some((first, !edges))
+    Some(
+        !lasts
+            .fold(Mask::from(first.is_multiple_of(grid.width)), |edges, lane| edges | 0b11 << lane),
+    )
 }

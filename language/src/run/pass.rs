@@ -8,7 +8,7 @@ use super::operands::Operands;
 use super::questions::View;
 use super::scalar::{Host, Machine, Registers};
 use super::sources::Source;
-use super::strips::{Lane, StripHost, Strips};
+use super::strips::{Lane, StripHost, Strips, lanes_below};
 use super::trouble::Trouble;
 use crate::compiled::Parallel;
 use crate::ir::{Action, Instr, STRIP_LANES, Strip};
@@ -66,21 +66,27 @@ impl<'a> Pass<'a> {
         let (mut strips, routine) =
             (self.strips().map_err(|error| (None, error))?, &self.system.routine);
         let (mut effects, mut failure, mut steps) = (Effects::default(), None, 0);
+        let first_cell = view.grid().and_then(|it| it.number_of_cell(batch.id(0)));
         for first in
             (0..batch.rows()).step_by(STRIP_LANES).take_while(|_| self.check_budgets().is_ok())
         {
             let all = Mask::MAX >> (STRIP_LANES - STRIP_LANES.min(batch.rows() - first));
-            batch.load(0, first, &mut strips.slots);
             for (input, reg) in routine.inputs.iter().enumerate() {
                 reg.iter()
                     .for_each(|it| batch.load(input, first, &mut strips.registers[it.index()]));
             }
+            let mut host = BatchHost {
+                view,
+                pass: self,
+                effects: &mut effects,
+                batch: &*batch,
+                first,
+                first_cell,
+            };
             let lanes = match self.failed_slot.load(Relaxed) {
                 u32::MAX => all,
-                slot => all & strips.lanes_below(slot),
+                slot => lanes_below(all, slot, &host),
             };
-            let mut host =
-                BatchHost { view, pass: self, effects: &mut effects, batch: &*batch, first };
             let outcome = match view.running.compiled.interpreter {
                 _ if lanes == 0 => Ok(()),
                 Interpreter::Strips => strips.run(routine, lanes, &mut host),
@@ -95,7 +101,7 @@ impl<'a> Pass<'a> {
                 }
                 Ok(()) => {}
                 Err((lane, trouble)) => {
-                    self.failed_slot.fetch_min(strips.slots.0[lane], Relaxed);
+                    self.failed_slot.fetch_min(batch.id(first + lane).slot(), Relaxed);
                     failure = Some((batch.id(first + lane), trouble));
                 }
             }
@@ -148,7 +154,7 @@ impl<'a> Pass<'a> {
         let mut host = LaneHost { host, lane: 0, found };
         strips.begin(lanes);
         let mut by_slot = Vec::from_iter(set_lanes(lanes));
-        by_slot.sort_by_key(|lane| strips.slots.0[*lane]);
+        by_slot.sort_by_key(|lane| host.host.id(*lane).slot());
         for lane in by_slot {
             let inputs = routine
                 .inputs
@@ -199,6 +205,8 @@ struct BatchHost<'a, B> {
     batch: &'a B,
     /// The row of the strip's first lane.
     first: usize,
+    /// The number of the batch's first entity, if that is a cell.
+    first_cell: Option<usize>,
 }
 
 impl<B: Batch> BatchHost<'_, B> {
@@ -216,9 +224,7 @@ impl<B: Batch> BatchHost<'_, B> {
                     Some(sum) => self
                         .effects
                         .add_term(*effect, sum.constant.unwrap_or_else(|| operands.get(0))),
-                    None => {
-                        self.effects.add(self.batch.id(self.first + lane), *effect, operands)?
-                    }
+                    None => self.effects.add(self.id(lane), *effect, operands)?,
                 }
                 if self.effects.weight_words() > UNSHARED_EFFECT_WORDS_MAX {
                     self.pass.share_weight(self.effects)?;
@@ -235,6 +241,16 @@ impl<B: Batch> StripHost for BatchHost<'_, B> {
     #[inline(always)]
     fn serve(&mut self, operands: &mut Lane) -> Result<u32> {
         self.answer(operands.action(), operands.lane, operands)
+    }
+
+    #[inline(always)]
+    fn id(&self, lane: usize) -> EntityId {
+        self.batch.id(self.first + lane)
+    }
+
+    #[inline(always)]
+    fn first_cell(&self) -> Option<usize> {
+        self.first_cell.map(|it| it + self.first)
     }
 
     #[inline(always)]
@@ -268,8 +284,7 @@ impl<B: Batch> Host for LaneHost<'_, B> {
             (places.len, *taken) = (0, 0);
             *center =
                 if search.kind.is_by_distance() { operands.floats(0).into() } else { Vec3::ZERO };
-            let asker = host.batch.id(host.first + self.lane).slot();
-            host.count_tests(source.list(state, operands, asker, places)?)?;
+            host.count_tests(source.list(state, operands, host.id(self.lane), places)?)?;
         } else {
             let place = places.all()[..places.len].get(*taken);
             operands.set(0, place.is_some().into());

@@ -8,7 +8,9 @@ use crate::running::Running;
 use crate::shown::{Shown, join};
 use crate::types::{LeafKind, NO_ENTITY, Type};
 use rustc_hash::FxHashMap;
-use throng_engine::internal::{Grid, Raycast, ResourceRecords, State, Texts, euler, excerpt};
+use throng_engine::internal::{
+    ComponentId, Grid, Raycast, Record, ResourceRecords, State, Texts, euler, excerpt,
+};
 use throng_engine::{BoundsMode, Color, EntityId, Error, Result, Vec3};
 
 /// Stands for the seed, the tick, the system and its round.
@@ -60,10 +62,10 @@ impl<'a> View<'a> {
         let offset = |index| operands.get(index) as usize;
         match question {
             Question::Read(component) => {
-                let (first, record) =
-                    (offset(2), self.state().record(operands.entity()?, *component)?);
-                (0..operands.request().to.len())
-                    .for_each(|it| operands.set(it, record.word(first + it)));
+                let (first, record) = (offset(2), self.record(operands.entity()?, *component)?);
+                for nth in 0..operands.request().to.len() {
+                    operands.set(nth, record.word(first + nth));
+                }
             }
             Question::Has(component) => {
                 let has =
@@ -193,13 +195,26 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
+    pub fn grid(&self) -> Option<&'a Grid> {
+        self.grid.as_ref().ok()?.as_ref()
+    }
+
+    #[inline(always)]
+    pub fn record(&self, entity: EntityId, component: ComponentId) -> Result<Record<'a>> {
+        match self.grid() {
+            Some(grid) => grid.record(self.state(), entity, component),
+            None => self.state().record(entity, component),
+        }
+    }
+
+    #[inline(always)]
     fn give_cell(
         &self,
         operands: &mut impl Operands,
         number: impl FnOnce(&Grid) -> Option<usize>,
     ) -> Result<()> {
         let grid = needed(self.grid)?;
-        operands.give(&id_words(number(grid).map(|it| grid.id(self.state(), it))));
+        operands.give(&id_words(number(grid).map(|it| grid.id(it))));
         Ok(())
     }
 

@@ -193,7 +193,7 @@ impl WorldHost<'_> {
                 let entity = state.spawn_records(*components, words, origin)?;
                 operands.give(&entity.to_bits().words());
                 self.has_edited = true;
-                return self.searches.follow(state, entity);
+                return self.searches.follow(state, entity, None);
             }
             Edit::Grid(components) => {
                 state.make_grid(
@@ -247,7 +247,9 @@ impl WorldHost<'_> {
         match edit {
             Edit::Despawn | Edit::Add(_) | Edit::Remove(_) | Edit::Write(_) | Edit::Teleport => {
                 self.has_edited = true;
-                operands.maybe_entity().map_or(Ok(0), |entity| self.searches.follow(state, entity))
+                let written =
+                    if let Edit::Write(component) = edit { Some(*component) } else { None };
+                operands.maybe_entity().map_or(Ok(0), |it| self.searches.follow(state, it, written))
             }
             Edit::SetResource(index) | Edit::WriteResource(index) if state.is_bounds(*index) => {
                 self.grid = state.grid();

@@ -4,6 +4,7 @@ use super::arguments::{Ball, cell_of, cells_round, needed, step_offset};
 use super::operands::Operands;
 use crate::compiled::OwnWord;
 use crate::ir::{FoundWord, Search, SearchKind, Word};
+use crate::types::NO_ENTITY;
 use rayon::prelude::*;
 use std::mem::offset_of;
 use std::sync::Arc;
@@ -31,7 +32,7 @@ pub enum Index {
     /// With the reach of a radius that is the same for all.
     Space(Arc<CellIndex>, Option<Reach>),
     /// By the number of a cell, or by a slot.
-    Keyed(Buckets, Option<Grid>),
+    Keyed(Arc<Buckets>, Option<Grid>),
     Grid(Grid),
     /// Whoever asks gets this error, or else nothing.
     Empty(Result<()>),
@@ -78,13 +79,16 @@ impl Source {
         &self,
         state: &State,
         operands: &impl Operands,
-        asker: u32,
+        asker: EntityId,
         places: &mut Places,
     ) -> Result<usize> {
         let (kind, before) = (self.search.kind, places.len);
+        let subject =
+            || if self.search.is_about_asker { Some(asker) } else { operands.maybe_entity() };
         match (&self.index, kind) {
             (Index::Space(index, shared), _) => {
                 let Ball { center, radius, wanted } = Ball::of(kind, operands)?;
+                let asker = asker.slot();
                 return match (kind, shared) {
                     (SearchKind::Nearest, _) => {
                         index.list_nearest(center, (wanted, radius), asker, places)
@@ -94,12 +98,13 @@ impl Source {
                 };
             }
             (Index::Keyed(buckets, Some(grid)), _) => {
-                let found = cell_of(grid, state, operands)?
+                let found = cell_of(grid, state, subject())?
                     .map_or(0..0, |cell| buckets.places(cell..cell + 1));
                 places.extend(found.map(|it| it as u32))?;
             }
             (Index::Keyed(buckets, None), _) => {
-                let (id, entries) = ([operands.get(0), operands.get(1)], buckets.entries());
+                let (id, entries) =
+                    (subject().map_or(NO_ENTITY, |it| it.to_bits().words()), buckets.entries());
                 let key = state.slot_count().min(id[0] as usize);
                 let is_its = |place: &usize| {
                     kind == SearchKind::Contacts || entries[*place].words[..2] == id
@@ -109,7 +114,7 @@ impl Source {
                 return Ok(found.len());
             }
             (Index::Grid(grid), SearchKind::Adjacent(steps)) => {
-                if let Some(cell) = cell_of(grid, state, operands)? {
+                if let Some(cell) = cell_of(grid, state, subject())? {
                     places.extend(
                         cells_round(grid, cell, steps)
                             .map(|(cell, step)| (cell * STEPS_A_CELL + step) as u32),
@@ -127,7 +132,7 @@ impl Source {
         let record = || self.records[place * self.packs..][..self.packs].as_flattened();
         let (cell, step) = (place / STEPS_A_CELL, place % STEPS_A_CELL);
         match (&self.index, self.search.words()[nth], self.search.kind) {
-            (Index::Grid(grid), FoundWord::Id(half), _) => grid.ids(state)[half].get(cell),
+            (Index::Grid(grid), FoundWord::Id(half), _) => grid.id(cell).to_bits().words()[half],
             (Index::Grid(grid), FoundWord::Field(component, word), _) => {
                 grid.column(state, (component, word)).get(cell)
             }
@@ -153,27 +158,17 @@ impl Index {
                 Self::Space(index, shared)
             }
             SearchKind::Referring(component, word) => {
-                let key = |entry: &Entry| slots.min(entry.words[0] as usize);
-                Self::Keyed(
-                    members.buckets(
-                        &[(component, word), (component, word + 1)],
-                        slots + 1,
-                        &key,
-                    )?,
-                    None,
-                )
+                let (id, key) = ([word, word + 1].map(|it| (component, it)), |it: &Entry| {
+                    slots.min(it.words[0] as usize)
+                });
+                Self::Keyed(members.buckets(&id, slots + 1, key)?.into(), None)
             }
-            SearchKind::Contacts => Self::Keyed(contacts(state, world.contacts()?)?, None),
+            SearchKind::Contacts => Self::Keyed(contacts(state, world.contacts()?)?.into(), None),
             SearchKind::Adjacent(_) | SearchKind::Inside => {
                 match (needed(&state.grid()), search.kind) {
                     (Err(error), _) => Self::Empty(Err(error)),
                     (Ok(grid), SearchKind::Inside) => {
-                        let (cells, position) = (
-                            grid.width * grid.height,
-                            [0, 1, 2].map(|axis| (State::TRANSFORM, axis)),
-                        );
-                        let key = |entry: &Entry| grid.number_at(entry.position()).unwrap_or(cells);
-                        Self::Keyed(members.buckets(&position, cells + 1, &key)?, Some(*grid))
+                        Self::Keyed(members.by_cell(grid)?, Some(*grid))
                     }
                     (Ok(grid), _) if grid.components(state).has_all(search.components) => {
                         Self::Grid(*grid)

@@ -14,7 +14,7 @@ use super::trouble::Trouble;
 use crate::ir::{Action, Instr, Op, Outcome, Reg, Request, Routine, STRIP_LANES, Site, Strip};
 use crate::limits::ENTITY_STEPS_MAX;
 use throng_engine::internal::State;
-use throng_engine::{Error, Result};
+use throng_engine::{EntityId, Error, Result};
 use wide::u32x8;
 
 pub struct Lane<'a> {
@@ -51,6 +51,12 @@ pub trait StripHost {
     /// Returns the steps that it took beyond the usual.
     fn serve(&mut self, operands: &mut Lane) -> Result<u32>;
 
+    /// Of the entity in a lane.
+    fn id(&self, lane: usize) -> EntityId;
+
+    /// The number of the first lane's entity, if the lanes are cells of the grid.
+    fn first_cell(&self) -> Option<usize>;
+
     /// For the search with this number.
     fn source(&self, number: usize) -> (&Source, &State);
 
@@ -60,8 +66,6 @@ pub trait StripHost {
 
 pub struct Strips {
     pub registers: Vec<Strip>,
-    /// Each lane's slot.
-    pub slots: Strip,
     /// In the last run, those that all its lanes took, and if `has_own_steps` each lane's besides.
     shared_steps: u32,
     has_own_steps: bool,
@@ -77,8 +81,8 @@ pub struct Strips {
     steps_max: u32,
     /// By the number of the search.
     found: Vec<Found>,
-    /// The lane with the lowest slot that has failed.
-    failure: Option<(usize, Trouble)>,
+    /// By lane, until it is known which has the lowest slot.
+    failures: Vec<(usize, Trouble)>,
 }
 
 impl Strips {
@@ -88,7 +92,6 @@ impl Strips {
         let waiting = vec![0; routine.labels.len()];
         Self {
             registers,
-            slots: Strip::ZEROS,
             shared_steps: 0,
             has_own_steps: false,
             steps: Strip::ZEROS,
@@ -99,7 +102,7 @@ impl Strips {
             written: (0, Strip::ZEROS),
             steps_max: 0,
             found: std::iter::repeat_with(Found::default).take(searches).collect(),
-            failure: None,
+            failures: Vec::new(),
         }
     }
 
@@ -110,7 +113,7 @@ impl Strips {
         host: &mut impl StripHost,
     ) -> Result<(), (usize, Trouble)> {
         self.begin(lanes);
-        let (mut next, mut next_label) = (0, 0);
+        let (mut next, mut next_label, mut failure) = (0, 0, None);
         while let Some(instr) = routine.body.get(next) {
             next += 1;
             match instr {
@@ -154,13 +157,7 @@ impl Strips {
                     }
                 }
                 Instr::Request(request) => match &request.action {
-                    Action::Search(search) => {
-                        self.search(
-                            request,
-                            (search.number, lanes == Mask::MAX && search.is_about_asker),
-                            host,
-                        );
-                    }
+                    Action::Search(search) => self.search(request, search.number, host),
                     Action::Next(search, _) => {
                         let ((source, state), found) =
                             (host.source(search.number), &mut self.found[search.number]);
@@ -181,6 +178,9 @@ impl Strips {
                     _ => self.request(request, host),
                 },
             }
+            if !self.failures.is_empty() {
+                failure = self.blame(host);
+            }
             if self.active == 0 {
                 let Some(skipped) = self.waiting[next_label..].iter().position(|it| *it != 0)
                 else {
@@ -189,7 +189,7 @@ impl Strips {
                 next = routine.labels[next_label + skipped] as usize;
             }
         }
-        self.failure.take().map_or(Ok(()), Err)
+        failure.map_or(Ok(()), Err)
     }
 
     pub fn begin(&mut self, lanes: Mask) {
@@ -247,9 +247,7 @@ impl Strips {
         for lane in set_lanes(lanes) {
             let words = from.map(|it| self.registers[it.index()].0[lane]);
             let write = |index: usize, word| self.registers[to[index].index()].0[lane] = word;
-            if op.apply(|index| words[index], write) == Outcome::Failed
-                && self.active >> lane & 1 == 1
-            {
+            if op.apply(|index| words[index], write) == Outcome::Failed {
                 self.fail(
                     lane,
                     Trouble { site, error: Error::invalid(op.complaint(|index| words[index])) },
@@ -321,35 +319,28 @@ impl Strips {
         let over = lanes_where(&self.steps, |it| {
             (it + u32x8::splat(self.shared_steps)).simd_gt(u32x8::splat(ENTITY_STEPS_MAX))
         });
-        for lane in set_lanes(over) {
-            if self.active >> lane & 1 == 1 {
-                self.fail(lane, Trouble { site, error: Budget::of_one_entity().exceeded() });
-            }
+        for lane in set_lanes(over & self.active) {
+            self.fail(lane, Trouble { site, error: Budget::of_one_entity().exceeded() });
         }
     }
 
     #[inline(never)]
     fn request(&mut self, request: &Request, host: &mut impl StripHost) {
         self.charge(request.action.steps());
-        self.each_lane(self.active, request, |_, _, operands| host.serve(operands));
+        self.each_lane(self.active, request, |_, operands| host.serve(operands));
     }
 
     #[inline(never)]
-    fn search(
-        &mut self,
-        request: &Request,
-        (number, is_own): (usize, bool),
-        host: &impl StripHost,
-    ) {
+    fn search(&mut self, request: &Request, number: usize, host: &impl StripHost) {
         const UNSHARED_TESTS_MAX: usize = 1 << 16;
         let ((source, state), mut tests) = (host.source(number), 0);
         let listless =
-            self.found[number].begin(source, state, (&request.from, is_own), &self.registers);
+            self.found[number].begin(source, host.first_cell(), &request.from, &self.registers);
         self.charge(request.action.steps());
-        self.each_lane(self.active & !listless, request, |all, asker, operands| {
+        self.each_lane(self.active & !listless, request, |all, operands| {
             let (found, lane) = (&mut all[number], operands.lane);
             let first = found.places.len;
-            tests += source.list(state, operands, asker, &mut found.places)?;
+            tests += source.list(state, operands, host.id(lane), &mut found.places)?;
             let too_many = |_| Error::limit("a search has found too many entities");
             u32::try_from(found.places.len).map_err(too_many)?;
             (found.firsts.0[lane], found.lens.0[lane]) =
@@ -367,21 +358,18 @@ impl Strips {
         _ = (tests > 0).then(|| host.count_tests(tests));
     }
 
-    /// `serve` is given the lane's slot too, and returns its steps beyond the usual.
+    /// `serve` returns its steps beyond the usual.
     #[inline(always)]
     fn each_lane(
         &mut self,
         lanes: Mask,
         request: &Request,
-        mut serve: impl FnMut(&mut [Found], u32, &mut Lane) -> Result<u32>,
+        mut serve: impl FnMut(&mut [Found], &mut Lane) -> Result<u32>,
     ) {
         let mut most = 0;
         for lane in set_lanes(lanes) {
-            if self.failure.is_some() && self.active >> lane & 1 == 0 {
-                continue;
-            }
             let operands = &mut Lane { request, registers: &mut self.registers, lane };
-            match serve(&mut self.found, self.slots.0[lane], operands) {
+            match serve(&mut self.found, operands) {
                 Ok(0) => {}
                 Ok(steps) => {
                     self.add_steps(lane, steps);
@@ -396,16 +384,26 @@ impl Strips {
         self.steps_max = self.steps_max.saturating_add(most);
     }
 
-    /// Only a lower slot could still take the blame, so the higher ones stop too.
     #[cold]
     fn fail(&mut self, lane: usize, trouble: Trouble) {
-        let lower = self.lanes_below(self.slots.0[lane]);
-        self.active &= lower;
-        self.waiting.iter_mut().for_each(|it| *it &= lower);
-        self.failure = Some((lane, trouble));
+        self.failures.push((lane, trouble));
     }
 
-    pub fn lanes_below(&self, slot: u32) -> Mask {
-        lanes_where(&self.slots, |it| it.simd_lt(u32x8::splat(slot)))
+    /// Of the lanes that have just failed, the one with the lowest slot. Only a lower one could
+    /// still take the blame, so the higher ones stop too.
+    #[cold]
+    fn blame(&mut self, host: &impl StripHost) -> Option<(usize, Trouble)> {
+        let failure = self.failures.drain(..).min_by_key(|(lane, _)| host.id(*lane).slot())?;
+        let lower = lanes_below(self.lanes, host.id(failure.0).slot(), host);
+        self.active &= lower;
+        self.waiting.iter_mut().for_each(|it| *it &= lower);
+        Some(failure)
     }
+}
+
+/// Those of some lanes whose entities have a lower slot.
+pub fn lanes_below(lanes: Mask, slot: u32, host: &impl StripHost) -> Mask {
+    set_lanes(lanes)
+        .filter(|lane| host.id(*lane).slot() < slot)
+        .fold(0, |mask, lane| mask | 1 << lane)
 }
