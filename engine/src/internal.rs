@@ -1,7 +1,7 @@
 //! What the `throng` crate, the model language and `#[derive(Reflect)]` need besides the public API. They are released
 //! together with this crate, and none of this is promised to others.
 
-pub use crate::lanes::{SIMD, set_bits};
+pub use crate::lanes::SIMD;
 pub use crate::names::{Name, excerpt, nearest_name, unknown_name};
 pub use crate::picture::{
     Coloring, DrawList, Extent, GridImage, GridView, Legend, Picture, Sample, View,

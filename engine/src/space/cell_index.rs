@@ -125,7 +125,7 @@ impl CellIndex {
                 let bits = lanes::to_bits(tested.is_near);
                 let found = u32x8::from(SET_LANES[usize::from(bits)])
                     + u32x8::splat((tested.group * LANES) as u32);
-                room[count..][..LANES].copy_from_slice(found.as_array());
+                room[count..count + LANES].copy_from_slice(found.as_array());
                 count += bits.count_ones() as usize;
             },
         );
@@ -264,8 +264,8 @@ impl CellIndex {
             let (first, len) = (run.start as usize / LANES, u32x8::splat(run.end - run.start));
             // Before the run's start, these wrap round to great numbers.
             let mut ranks = u32x8::from(SET_LANES[0xff]) - u32x8::splat(run.start % LANES as u32);
-            for (packs, group) in all[first..(run.end as usize).div_ceil(LANES)].iter().zip(first..)
-            {
+            let end = (run.end as usize).div_ceil(LANES).min(all.len());
+            for (group, packs) in (first..end).map(|it| (it, &all[it])) {
                 let offset = offset_to(Vec3Lanes::load(packs));
                 let distance_squared = offset.length_squared();
                 let is_other = bytemuck::cast::<_, Lanes>(ranks.simd_lt(len))

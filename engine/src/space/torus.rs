@@ -82,8 +82,14 @@ impl Torus {
 
     #[inline]
     pub fn cell_of(&self, point: Vec3) -> usize {
-        let axes = self.axes.iter().filter(|axis| axis.cells > 1);
-        axes.rfold(0, |cell, axis| cell * axis.cells + axis.fold(axis.cell(axis.offset(point))))
+        let mut cell = 0;
+        for rank in [2, 1, 0] {
+            let axis = &self.axes[rank];
+            if axis.cells > 1 {
+                cell = cell * axis.cells + axis.fold(axis.cell(axis.offset(point)));
+            }
+        }
+        cell
     }
 
     /// `None` if the cells are much smaller than the radius.
@@ -114,13 +120,14 @@ impl Torus {
         mut visit: impl FnMut(Range<usize>),
     ) -> bool {
         let (mut cell, mut fits) = (0, true);
-        for (axis, margin) in
-            self.axes.iter().zip(stencil.margins).rev().filter(|(it, _)| it.cells > 1)
-        {
-            let at = axis.offset(center) * axis.cells_a_metre;
-            let own = axis.fold(axis.cell(axis.offset(center)));
-            fits &= (own >= margin) & (own + margin < axis.cells) & (at.abs() < 1e9);
-            cell = cell * axis.cells + own;
+        for rank in [2, 1, 0] {
+            let (axis, margin) = (&self.axes[rank], stencil.margins[rank]);
+            if axis.cells > 1 {
+                let counted = axis.cell(axis.offset(center));
+                let own = axis.fold(counted);
+                fits &= (own >= margin) & (own + margin < axis.cells) & (counted.abs() < 1 << 30);
+                cell = cell * axis.cells + own;
+            }
         }
         if fits {
             stencil.runs.iter().for_each(|run| {

@@ -117,12 +117,13 @@ impl State {
     #[inline]
     pub fn position(&self, entity: EntityId) -> Result<Vec3> {
         let at = self.locate(entity)?;
-        match self.store.table(at.table).column(Cell::ID.column(0)).map(|it| it.words(at.row())) {
-            Some([x, y]) => Ok(Vec3::new(x as f32, 0.0, y as f32)),
-            None => {
-                let at = self.locate_with(entity, Transform::ID)?;
-                Ok(self.store.table(at.table)[Transform::POSITION].vector(at.row(), 0))
+        let table = self.store.table(at.table);
+        match (table.column(Transform::POSITION), table.column(Cell::ID.column(0))) {
+            (Some(positions), _) => Ok(positions.vector(at.row(), 0)),
+            (_, Some(cells)) => {
+                Ok(Vec3::new(cells.word(at.row(), 0) as f32, 0.0, cells.word(at.row(), 1) as f32))
             }
+            _ => Err(self.lacking(entity, Transform::ID)),
         }
     }
 }
@@ -160,6 +161,14 @@ impl Grid {
         self.number(whole(x, width)?, whole(y, height)?)
     }
 
+    /// Whether the cell with this number is at no edge.
+    #[inline(always)]
+    pub fn is_inner(&self, number: usize) -> bool {
+        let (number, width) = (number as u32, self.width as u32);
+        (1..width - 1).contains(&(number % width))
+            && (1..self.height as u32 - 1).contains(&(number / width))
+    }
+
     /// Of an entity that is a cell.
     #[inline(always)]
     pub fn number_of_cell(&self, entity: EntityId) -> Option<usize> {
@@ -179,7 +188,7 @@ impl Grid {
     /// Of the cell with this number.
     #[inline(always)]
     pub fn id(&self, number: usize) -> EntityId {
-        EntityId::new(self.first_slot + number as u32, 0)
+        EntityId::new(self.first_slot.wrapping_add(number as u32), 0)
     }
 
     /// As [`State::record`] gives, which has to look a cell up.

@@ -108,7 +108,9 @@ impl Members<'_> {
             for (row, entry) in entries.iter_mut().enumerate() {
                 *entry = Entry::at(table.id(first + row), Vec3::ZERO);
                 let address = (block * PIECE_ENTRIES + row) as u32;
-                entry.words.iter_mut().zip(&words).for_each(|(to, word)| *to = word.get(address));
+                for (to, word) in entry.words.iter_mut().zip(&words) {
+                    *to = word.get(address);
+                }
                 entry.key = key(entry) as u32;
             }
         })

@@ -13,7 +13,7 @@ pub struct WordColumn<'a> {
 }
 
 impl<'a> WordColumn<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(
         state: &State,
         table: &'a Table,

@@ -10,6 +10,7 @@ use crate::physics::Placed;
 use crate::random::{Random, hash_text};
 use crate::reflect::Reflect;
 use crate::space::{Neighbourhood, Point};
+use crate::store::BLOCK_ROWS;
 use crate::systems::{Access, AccessSet, Block, Commands, Deferred, LaneAccess, Pass, for_each_in};
 use glam::Vec3;
 use std::array::from_fn;
@@ -81,11 +82,12 @@ impl<'a> Tick<'a> {
         each: impl Fn(A::Item<'_>) -> (Vec3, [f32; N]) + Sync,
     ) -> Result<Neighbourhood<N>> {
         let count = AccessSet::of::<A>(&self.world.state.registry)?.count(&self.world.state);
-        // A block's list of points may have twice the room that it needs.
+        // A table's last block may not fill its room.
         memory::claim(2 * count * size_of::<Point<N>>())?;
         let blocks =
             self.run_access::<A, Vec<Point<N>>>(|points, entity, item| match each(item) {
                 (position, data) if position.is_finite() => {
+                    points.reserve_exact(if points.is_empty() { count.min(BLOCK_ROWS) } else { 0 });
                     points.push(Point { id: entity.id(), position, data })
                 }
                 (position, _) => {

@@ -14,7 +14,9 @@ pub struct Label(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Site(pub u32);
 
+/// Its tag is a byte of its own, which is the quickest to read.
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum Instr {
     /// Only as many registers count as the op has words. The others are register 0.
     Apply {

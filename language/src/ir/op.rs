@@ -55,7 +55,7 @@ macro_rules! ops {
             pub fn apply_to_strip(self, from: [&Strip; 4], to: [&mut Strip; 2]) -> bool {
                 let [low, high] = to;
                 match self {
-                    $(Self::$name => each_lane(from, low, high, #[inline(always)] |words| {
+                    $(Self::$name => each_lane(from[0], from[1], from[2], from[3], low, high, #[inline(always)] |words| {
                         let next = &mut in_turn(|word| words[word]);
                         $(let $operand = <$type>::take(next);)*
                         let result: $result = $value;
@@ -248,12 +248,12 @@ macro_rules! updates {
                 matches!(self, $(Self::$name)|*)
             }
 
-            /// For the lanes in which `active` is not 0. Says whether all succeeded. If not,
-            /// `failed` is not 0 in those that did not, which keep their values.
+            /// For the lanes in which `active` is all ones, or else for all. Says whether every one
+            /// succeeded. If not, `old` has what the variable had.
             #[inline]
-            pub fn update_strip(self, variable: &mut Strip, from: [&Strip; 2], active: &Strip, failed: &mut Strip) -> bool {
+            pub fn update_strip(self, variable: &mut Strip, from: [&Strip; 2], active: Option<&Strip>, old: &mut Strip) -> bool {
                 match self {
-                    $(Self::$name => update_lanes(variable, from, active, failed, Self::$name.may_fail(), #[inline(always)] |words| {
+                    $(Self::$name => update_lanes(variable, from[0], from[1], active, old, Self::$name.may_fail(), #[inline(always)] |words| {
                         Self::$name.attempt(words)
                     }),)*
                     _ => unreachable!("no other op is an update"),
@@ -308,7 +308,10 @@ fn in_turn(word: impl Fn(usize) -> u32) -> impl FnMut() -> u32 {
 /// A function of its own for each op, in which the compiler knows that no strips overlap.
 #[inline(never)]
 fn each_lane<T: Word>(
-    [a, b, c, d]: [&Strip; 4],
+    a: &Strip,
+    b: &Strip,
+    c: &Strip,
+    d: &Strip,
     low: &mut Strip,
     high: &mut Strip,
     op: impl Fn([u32; 4]) -> (T, bool),
@@ -331,22 +334,28 @@ fn each_lane<T: Word>(
 #[inline(never)]
 fn update_lanes(
     variable: &mut Strip,
-    [a, b]: [&Strip; 2],
-    active: &Strip,
-    failed: &mut Strip,
+    a: &Strip,
+    b: &Strip,
+    active: Option<&Strip>,
+    old: &mut Strip,
     may_fail: bool,
     op: impl Fn([u32; 4]) -> (u32, bool),
 ) -> bool {
-    let mut any_failed = 0;
-    for lane in 0..STRIP_LANES {
-        let old = variable.0[lane];
-        let (new, is_right) = op([old, a.0[lane], b.0[lane], 0]);
-        let taken = active.0[lane] & u32::from(is_right).wrapping_neg();
-        variable.0[lane] = new & taken | old & !taken;
+    let mut failed = 0;
+    let mut update = |lane: usize, is_active: bool| {
+        let before = variable.0[lane];
+        let (new, is_right) = op([before, a.0[lane], b.0[lane], 0]);
+        variable.0[lane] = std::hint::select_unpredictable(is_active, new, before);
         if may_fail {
-            failed.0[lane] = active.0[lane] ^ taken;
-            any_failed |= failed.0[lane];
+            old.0[lane] = before;
+            failed |= u32::from(is_active & !is_right).wrapping_neg();
         }
+    };
+    match active {
+        Some(active) => {
+            (0..STRIP_LANES).for_each(|lane| update(lane, active.0[lane].cast_signed() < 0))
+        }
+        None => (0..STRIP_LANES).for_each(|lane| update(lane, true)),
     }
-    any_failed == 0
+    failed == 0
 }

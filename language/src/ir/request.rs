@@ -27,6 +27,8 @@ pub enum Action {
     Call(RoutineId),
     /// → 32 random bits.
     Draw,
+    /// A list of entities, and an index. Starts to load those that come next.
+    Prefetch,
 }
 
 /// These change nothing, so a parallel system may ask them too.
@@ -135,7 +137,7 @@ impl Action {
     }
 
     /// Roughly its time, in instructions.
-    #[inline]
+    #[inline(always)]
     pub fn steps(&self) -> u32 {
         match self {
             Self::Edit(Edit::Spawn(_) | Edit::Print(_)) => 128,

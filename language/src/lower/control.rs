@@ -1,9 +1,9 @@
 //! Branches and loops.
 
 use super::lowering::{Loop, Lowering, Place};
-use crate::ir::{Label, Op, Question, Reg, Site};
+use crate::ir::{Action, Label, ListEdit, Op, Question, Reg, Site};
 use crate::source::Span;
-use crate::typed::{Expr, LocalId};
+use crate::typed::{Expr, ExprKind, LocalId};
 use crate::types::Type;
 
 impl Lowering<'_> {
@@ -91,6 +91,8 @@ impl Lowering<'_> {
 
     pub(super) fn for_each(&mut self, local: LocalId, items: &Expr, body: &Expr, span: Span) {
         let words = self.stable(items);
+        let jumps_about = matches!(&items.kind, ExprKind::Rearranged(ListEdit::Shuffle, _))
+            && self.model.locals[local.0].ty == Type::Entity;
         let (items, len) = match &items.ty {
             Type::Array(_, len) if self.builder.values_of(&words).is_none() => {
                 (self.variable(&words, &items.ty), self.builder.constant(*len as u32))
@@ -102,6 +104,9 @@ impl Lowering<'_> {
         };
         let zero = self.builder.constant(0u32);
         self.counting([zero, len], false, body, span, |it, index| {
+            if jumps_about && !it.is_parallel() {
+                it.builder.request(Action::Prefetch, &[words[0], index], 0);
+            }
             let item = it.item(items, index);
             let item = it.read(&item);
             it.bind(local, &item);

@@ -1,7 +1,8 @@
 //! Sets of a strip's lanes.
 
-use crate::ir::Strip;
+use crate::ir::{STRIP_LANES, Strip};
 use bytemuck::cast;
+use std::num::NonZeroU64;
 use wide::u32x8;
 
 /// A bit for each lane.
@@ -26,8 +27,22 @@ fn widened(bits: u8) -> u32x8 {
     (u32x8::splat(bits.into()) & each).simd_eq(each)
 }
 
+/// Those of some lanes that pass a test.
+#[inline(always)]
+pub fn lanes_that(lanes: Mask, mut test: impl FnMut(usize) -> bool) -> Mask {
+    set_lanes(lanes).filter(|lane| !test(*lane)).fold(lanes, |passed, lane| passed ^ 1 << lane)
+}
+
+/// In ascending order.
 #[inline(always)]
 pub fn set_lanes(mask: Mask) -> impl Iterator<Item = usize> {
-    use throng_engine::internal::set_bits;
-    set_bits(mask as u64).chain(set_bits((mask >> 64) as u64).map(|lane| 64 + lane))
+    let (mut bits, mut later, mut first) = (mask as u64, (mask >> 64) as u64, 0);
+    std::iter::from_fn(move || {
+        if bits == 0 {
+            (bits, later, first) = (later, 0, 64);
+        }
+        let lane = NonZeroU64::new(bits)?.trailing_zeros() as usize;
+        bits &= bits - 1;
+        Some((first + lane) % STRIP_LANES)
+    })
 }

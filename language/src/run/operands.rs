@@ -28,7 +28,7 @@ pub trait Operands {
         EntityId::from_bits(u64::read(&[self.get(0), self.get(1)]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn entity(&self) -> Result<EntityId> {
         refuse_provisional([self.get(0), self.get(1)])?;
         self.maybe_entity().ok_or_else(|| Error::invalid("the entity is `none`"))

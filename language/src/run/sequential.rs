@@ -14,7 +14,7 @@ use crate::running::{Compiled, Running};
 use std::cell::Cell;
 use std::sync::Arc;
 use throng_engine::internal::{Grid, Origin, State};
-use throng_engine::{Result, memory};
+use throng_engine::{EntityId, Result, memory};
 
 /// One line of `print`.
 const LINE_BYTES_MAX: usize = 1 << 20;
@@ -122,7 +122,7 @@ impl Host for WorldHost<'_> {
             }
             Action::Next(..) => {
                 let cursor = operands.get(0);
-                let has_another = self.view().list_view().get(cursor).len > 0;
+                let has_another = self.lists.get(cursor).is_some_and(|it| it.len > 0);
                 operands.set(0, has_another.into());
                 if has_another {
                     self.lists.pop(cursor, |place, word| operands.set(1 + place, word))?;
@@ -140,6 +140,15 @@ impl Host for WorldHost<'_> {
                 let Self { state, running, lists, draws, key, .. } = self;
                 ListEditor { lists, globals: &running.lists, state }
                     .edit(edit, operands, || draw(*key, draws))
+            }
+            Action::Prefetch => {
+                let ids = self.view().list_view().get(operands.get(0)).words.as_chunks::<2>().0;
+                let later = |by: usize| {
+                    EntityId::from_bits(u64::read(ids.get(operands.get(1) as usize + by)?))
+                };
+                later(4).inspect(|it| self.state.prefetch_location(*it));
+                later(2).inspect(|it| self.state.prefetch_records(*it, None));
+                Ok(0)
             }
             Action::Draw => {
                 operands.set(0, draw(self.key, &mut self.draws));

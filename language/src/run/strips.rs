@@ -5,17 +5,22 @@
 //! label at which some are waiting.
 
 use super::budget::Budget;
-use super::found::Found;
-use super::lanes::{Mask, lanes_where, set_lanes, widen};
+use super::found::{Arguments, Found};
+use super::lanes::{Mask, lanes_that, lanes_where, set_lanes, widen};
 use super::operands::Operands;
 use super::scalar::blamed;
 use super::sources::{Index, Source};
 use super::trouble::Trouble;
 use crate::ir::{Action, Instr, Op, Outcome, Reg, Request, Routine, STRIP_LANES, Site, Strip};
 use crate::limits::ENTITY_STEPS_MAX;
+use bytemuck::cast_slice_mut;
+use std::cell::Cell;
 use throng_engine::internal::State;
 use throng_engine::{EntityId, Error, Result};
 use wide::u32x8;
+
+/// An op costs as much for this many lanes, one by one, as for a strip.
+const FEW_LANES_MAX: u32 = 3;
 
 pub struct Lane<'a> {
     request: &'a Request,
@@ -83,6 +88,8 @@ pub struct Strips {
     found: Vec<Found>,
     /// By lane, until it is known which has the lowest slot.
     failures: Vec<(usize, Trouble)>,
+    /// Meanwhile, those that were active.
+    halted: Mask,
 }
 
 impl Strips {
@@ -103,6 +110,7 @@ impl Strips {
             steps_max: 0,
             found: std::iter::repeat_with(Found::default).take(searches).collect(),
             failures: Vec::new(),
+            halted: 0,
         }
     }
 
@@ -152,9 +160,7 @@ impl Strips {
                 }
                 Instr::Repeat { target, steps, site } => {
                     self.spend(*steps, *site);
-                    if self.active != 0 {
-                        next = routine.labels[target.index()] as usize;
-                    }
+                    next = routine.labels[target.index()] as usize;
                 }
                 Instr::Request(request) => match &request.action {
                     Action::Search(search) => self.search(request, search.number, host),
@@ -177,6 +183,9 @@ impl Strips {
                     }
                     _ => self.request(request, host),
                 },
+            }
+            if self.active != 0 {
+                continue;
             }
             if !self.failures.is_empty() {
                 failure = self.blame(host);
@@ -222,6 +231,9 @@ impl Strips {
 
     #[inline(always)]
     fn apply(&mut self, op: Op, to: &[Reg; 2], from: &[Reg; 4], site: Site) {
+        if self.active.count_ones() <= FEW_LANES_MAX {
+            return self.apply_by_lane(op, to, from, site);
+        }
         let ([unused, high], outputs) = (&mut self.spare, op.outputs());
         let at = if outputs == 0 { self.registers.len() } else { to[0].index() };
         let (before, rest) = self.registers.split_at_mut(at);
@@ -236,22 +248,21 @@ impl Strips {
             self.registers[to[1].index()] = *high;
         }
         if !is_right {
-            self.apply_by_lane(self.active, op, to, from, site);
+            self.apply_by_lane(op, to, from, site);
         }
     }
 
-    /// Often it is only a lane that is not active that has an unusual value.
-    #[cold]
+    /// For the active lanes, if they are few or a value is unusual.
     #[inline(never)]
-    fn apply_by_lane(&mut self, lanes: Mask, op: Op, to: &[Reg; 2], from: &[Reg; 4], site: Site) {
-        for lane in set_lanes(lanes) {
-            let words = from.map(|it| self.registers[it.index()].0[lane]);
-            let write = |index: usize, word| self.registers[to[index].index()].0[lane] = word;
-            if op.apply(|index| words[index], write) == Outcome::Failed {
-                self.fail(
-                    lane,
-                    Trouble { site, error: Error::invalid(op.complaint(|index| words[index])) },
-                );
+    fn apply_by_lane(&mut self, op: Op, to: &[Reg; 2], from: &[Reg; 4], site: Site) {
+        for lane in set_lanes(self.active) {
+            let words =
+                Cell::from_mut(cast_slice_mut::<_, u32>(&mut self.registers)).as_slice_of_cells();
+            let word = |reg: Reg| &words[reg.index() * STRIP_LANES + lane];
+            let read = |index: usize| word(from[index]).get();
+            if op.apply(read, |index, result| word(to[index]).set(result)) == Outcome::Failed {
+                let error = Error::invalid(op.complaint(read));
+                self.fail(lane, Trouble { site, error });
             }
         }
     }
@@ -269,28 +280,41 @@ impl Strips {
         if self.active == self.lanes {
             return self.registers.copy_within(from.index()..=from.index(), to.index());
         }
+        if self.active.count_ones() <= FEW_LANES_MAX {
+            return set_lanes(self.active).for_each(|it| {
+                self.registers[to.index()].0[it] = self.registers[from.index()].0[it]
+            });
+        }
         self.widen_active();
         let Ok([to, from]) = self.registers.get_disjoint_mut([to.index(), from.index()]) else {
             return;
         };
         for ((to, from), active) in to.0.iter_mut().zip(&from.0).zip(&self.written.1.0) {
-            *to = from & active | *to & !active;
+            *to = std::hint::select_unpredictable(active.cast_signed() < 0, *from, *to);
         }
     }
 
     #[inline(always)]
     fn update(&mut self, op: Op, to: Reg, from: &[Reg; 2], site: Site) {
-        self.widen_active();
+        let by_lane =
+            |it: &mut Self| it.apply_by_lane(op, &[to; 2], &[to, from[0], from[1], from[1]], site);
+        let is_whole = self.active == self.lanes;
+        if self.active.count_ones() <= FEW_LANES_MAX {
+            return by_lane(self);
+        } else if !is_whole {
+            self.widen_active();
+        }
         let (before, rest) = self.registers.split_at_mut(to.index());
         let (variable, after) = rest.split_first_mut().expect("the routine has the register");
-        let operands = from.map(|it| {
-            it.index()
+        let operand = |reg: Reg| {
+            reg.index()
                 .checked_sub(to.index() + 1)
-                .map_or_else(|| &before[it.index()], |index| &after[index])
-        });
-        if !op.update_strip(variable, operands, &self.written.1, &mut self.spare[0]) {
-            let failed = !lanes_where(&self.spare[0], |it| it.simd_eq(u32x8::splat(0)));
-            self.apply_by_lane(failed, op, &[to; 2], &[to, from[0], from[1], from[1]], site);
+                .map_or_else(|| &before[reg.index()], |it| &after[it])
+        };
+        let (active, old) = ((!is_whole).then_some(&self.written.1), &mut self.spare[0]);
+        if !op.update_strip(variable, [operand(from[0]), operand(from[1])], active, old) {
+            *variable = *old;
+            by_lane(self);
         }
     }
 
@@ -334,8 +358,14 @@ impl Strips {
     fn search(&mut self, request: &Request, number: usize, host: &impl StripHost) {
         const UNSHARED_TESTS_MAX: usize = 1 << 16;
         let ((source, state), mut tests) = (host.source(number), 0);
+        let (arguments, found) = (
+            Arguments { regs: &request.from, registers: &self.registers },
+            &mut self.found[number],
+        );
         let listless =
-            self.found[number].begin(source, host.first_cell(), &request.from, &self.registers);
+            found.begin((source, state), self.active, arguments, host.first_cell(), |lane| {
+                host.id(lane)
+            });
         self.charge(request.action.steps());
         self.each_lane(self.active & !listless, request, |all, operands| {
             let (found, lane) = (&mut all[number], operands.lane);
@@ -386,6 +416,7 @@ impl Strips {
 
     #[cold]
     fn fail(&mut self, lane: usize, trouble: Trouble) {
+        self.halted |= std::mem::take(&mut self.active);
         self.failures.push((lane, trouble));
     }
 
@@ -395,7 +426,7 @@ impl Strips {
     fn blame(&mut self, host: &impl StripHost) -> Option<(usize, Trouble)> {
         let failure = self.failures.drain(..).min_by_key(|(lane, _)| host.id(*lane).slot())?;
         let lower = lanes_below(self.lanes, host.id(failure.0).slot(), host);
-        self.active &= lower;
+        self.active = std::mem::take(&mut self.halted) & lower;
         self.waiting.iter_mut().for_each(|it| *it &= lower);
         Some(failure)
     }
@@ -403,7 +434,5 @@ impl Strips {
 
 /// Those of some lanes whose entities have a lower slot.
 pub fn lanes_below(lanes: Mask, slot: u32, host: &impl StripHost) -> Mask {
-    set_lanes(lanes)
-        .filter(|lane| host.id(*lane).slot() < slot)
-        .fold(0, |mask, lane| mask | 1 << lane)
+    lanes_that(lanes, |lane| host.id(lane).slot() < slot)
 }
