@@ -18,6 +18,11 @@ fn the_readme_runs_as_shown() {
 }
 
 #[test]
+fn the_gallery_runs_as_shown() {
+    run_page("gallery.md");
+}
+
+#[test]
 fn the_shell_guide_runs_as_shown() {
     run_page("shell-guide.md");
 }

@@ -65,7 +65,7 @@ def record() -> None:
         "mesa": version("mesa"),
         "seeds": len(SEEDS),
         "schelling, side 50": over_seeds(lambda seed: schelling(50, seed, False), [0, 1, 2, 5, 10]),
-        "wolf_sheep, side 50": over_seeds(lambda seed: wolf_sheep(50, seed, False), [1, 5, 10, 20, 40]),
+        "wolf_sheep, side 40": over_seeds(lambda seed: wolf_sheep(40, seed, False), [1, 5, 10, 20, 40]),
         "wolf_sheep, Mesa's defaults": over_seeds(lambda seed: wolf_sheep(20, seed, False, 0.125), [1, 3, 20]),
     }
     print(json.dumps(figures, indent=1))

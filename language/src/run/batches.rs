@@ -2,12 +2,17 @@
 
 use crate::ir::{STRIP_LANES, Strip};
 use throng_engine::EntityId;
-use throng_engine::internal::{Block, Entry, MemberWord, WordAccess};
+use throng_engine::internal::{Block, Entry, Grid, MemberWord, WordAccess};
 
 pub trait Batch {
     fn rows(&self) -> usize;
 
     fn id(&self, row: usize) -> EntityId;
+
+    /// The number of its first entity, if they are cells of the grid.
+    fn first_cell(&self) -> Option<usize> {
+        None
+    }
 
     /// One input of the routine, from the row `first` on: a half of the id, or a word that is read.
     fn load(&self, input: usize, first: usize, strip: &mut Strip);
@@ -17,8 +22,17 @@ pub trait Batch {
 
 /// Rows as they are stored.
 pub struct Stored<'a, 'b> {
-    pub block: &'a mut Block<'b>,
-    pub access: &'a WordAccess,
+    block: &'a mut Block<'b>,
+    access: &'a WordAccess,
+    /// The grid and the first one's number, if they are its cells. Their ids then need not be read.
+    cells: Option<(&'a Grid, usize)>,
+}
+
+impl<'a, 'b> Stored<'a, 'b> {
+    pub fn new(block: &'a mut Block<'b>, access: &'a WordAccess, grid: Option<&'a Grid>) -> Self {
+        let cells = grid.and_then(|it| Some((it, it.number_of_cell(block.id(0))?)));
+        Self { block, access, cells }
+    }
 }
 
 impl Batch for Stored<'_, '_> {
@@ -28,14 +42,22 @@ impl Batch for Stored<'_, '_> {
 
     #[inline]
     fn id(&self, row: usize) -> EntityId {
-        self.block.id(row)
+        self.cells.map_or_else(|| self.block.id(row), |(grid, first)| grid.id(first + row))
+    }
+
+    fn first_cell(&self) -> Option<usize> {
+        self.cells.map(|it| it.1)
     }
 
     #[inline]
     fn load(&self, input: usize, first: usize, strip: &mut Strip) {
-        match input.checked_sub(2) {
-            Some(nth) => self.access.load(self.block, nth, first, &mut strip.0),
-            None => self.block.load_ids(input, first, &mut strip.0),
+        match (input.checked_sub(2), self.cells) {
+            (Some(nth), _) => self.access.load(self.block, nth, first, &mut strip.0),
+            (None, Some((grid, cell))) => {
+                let ids = (cell + first..).map(|it| grid.id(it).to_bits());
+                strip.0.iter_mut().zip(ids).for_each(|(to, id)| *to = (id >> (32 * input)) as u32);
+            }
+            (None, None) => self.block.load_ids(input, first, &mut strip.0),
         }
     }
 

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use throng_engine::internal::{Entry, LANES, Origin, Raycast, State, WordAccess, prefetch};
+use throng_engine::internal::{Entry, Grid, LANES, Origin, Raycast, State, WordAccess, prefetch};
 use throng_engine::{Result, Tick, memory};
 
 /// Fewer entities have all their neighbours in the cache, in any order.
@@ -35,7 +35,7 @@ pub fn run_parallel(
     let members = state.members(system.with, system.without);
     let mut batches = Vec::new();
     if members.count() > 0 {
-        let grid = if system.reads_others { state.grid() } else { Ok(None) };
+        let grid = state.grid();
         let uniforms = Machine::uniforms(
             &system.routine,
             &mut Prologue(View::of(state, &grid, &running, key)),
@@ -52,7 +52,7 @@ pub fn run_parallel(
         let range = by_distance.filter(|_| is_sorted).map(|it| radius(it));
         let pass = Pass::new(system, uniforms, sources, members.count());
         let blamed = Origin { site: system.moved_at.map_or(origin.site, |it| it.0), ..origin };
-        let run = Run { pass: &pass, system, running: &running, origin: blamed, key };
+        let run = Run { pass: &pass, system, running: &running, grid: &grid, origin: blamed, key };
         let outcome = match range {
             Some(range) => run.in_spatial_order(tick, range),
             None => run.in_stored_order(tick),
@@ -82,6 +82,7 @@ struct Run<'a> {
     pass: &'a Pass<'a>,
     system: &'a Parallel,
     running: &'a Running,
+    grid: &'a Result<Option<Grid>>,
     origin: Origin,
     key: RandomKey,
 }
@@ -92,12 +93,11 @@ impl Run<'_> {
             (tick.world().state(), self.system);
         let access = WordAccess::new(state, [*with, *without], [read, written], *reads_others);
         let (resources, now) = (state.resource_records().to_vec(), state.tick());
-        let grid = if *reads_others { state.grid() } else { Ok(None) };
         tick.for_each_block(&access, self.origin, |block| {
             let (state, texts, running) = (block.state(), block.texts(), self.running);
             let view = View {
                 state,
-                grid: &grid,
+                grid: self.grid,
                 resources: &resources,
                 texts,
                 running,
@@ -106,15 +106,14 @@ impl Run<'_> {
                 tick: now,
                 key: self.key,
             };
-            self.pass.run(&mut Stored { block, access: &access }, view)
+            self.pass.run(&mut Stored::new(block, &access, view.grid()), view)
         })
     }
 
     /// Works out all the new values beside the world, and then stores them block by block.
     fn in_spatial_order(&self, tick: &mut Tick, range: Option<f32>) -> Result<Vec<Effects>> {
         let (state, system) = (tick.world().state(), self.system);
-        let (members, width, grid) =
-            (state.members(system.with, system.without), system.written.len(), state.grid());
+        let (members, width) = (state.members(system.with, system.without), system.written.len());
         let index = members.cell_index(range)?;
         let of_entry = |byte: usize| {
             Input::Sorted(&cast_slice(index.entries())[byte / size_of::<u32>()..], LANES)
@@ -162,7 +161,7 @@ impl Run<'_> {
                     outputs,
                     width,
                 },
-                View::of(state, &grid, self.running, self.key),
+                View::of(state, self.grid, self.running, self.key),
             )
         });
         let outcomes: Vec<Result<Effects, Failure>> = outcomes.collect();

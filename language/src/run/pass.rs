@@ -66,7 +66,7 @@ impl<'a> Pass<'a> {
         let (mut strips, routine) =
             (self.strips().map_err(|error| (None, error))?, &self.system.routine);
         let (mut effects, mut failure, mut steps) = (Effects::default(), None, 0);
-        let first_cell = view.grid().and_then(|it| it.number_of_cell(batch.id(0)));
+        let first_cell = batch.first_cell();
         for first in
             (0..batch.rows()).step_by(STRIP_LANES).take_while(|_| self.check_budgets().is_ok())
         {

@@ -228,7 +228,7 @@ fn both_towns_of_schelling_agree_with_mesa() {
 fn both_meadows_of_wolves_and_sheep_agree_with_mesa() {
     for program in ["wolf_sheep", "wolf_sheep_in_turn"].map(example) {
         for (case, side, wolves) in
-            [("wolf_sheep, side 50", 50, 0.025), ("wolf_sheep, Mesa's defaults", 20, 0.125)]
+            [("wolf_sheep, side 40", 40, 0.025), ("wolf_sheep, Mesa's defaults", 20, 0.125)]
         {
             let start =
                 |seed| begin(&program, side * side, seed, &json!({"Meadow.wolves": wolves}));
@@ -345,7 +345,7 @@ fn evacuate(door: f64, speed: f64) -> f64 {
 
 #[test]
 fn a_door_passes_as_many_as_real_ones_do_and_nobody_passes_a_wall() {
-    for door in [1.2, 1.5, 2.0] {
+    for door in [1.0, 1.5, 2.0] {
         let flow = evacuate(door, 1.34) / door;
         println!("a door of {door} m passes {flow:.2} people a second for each metre");
         assert_near(flow, 1.7, 0.5);
