@@ -25,7 +25,7 @@ pub use crate::reflect::{Definition, FieldDefinition, FieldType, Rule};
 
 pub use crate::random::hash_text;
 pub use crate::reflect::euler;
-pub use crate::store::{ComponentId, ComponentSet};
+pub use crate::store::{ComponentId, ComponentSet, Stamp};
 pub use crate::systems::{Block, WordAccess};
 
 pub use crate::lanes::{LANES, WordPack, prefetch};

@@ -136,7 +136,7 @@ fn cells_with_no_material_show_their_first_field() {
 
 #[test]
 fn no_request_takes_a_cell_from_the_grid_and_saves_and_scenes_keep_it() {
-    let (_server, mut client) = serving_program(FLAG, "");
+    let (server, mut client) = serving_program(FLAG, "");
     for (method, params) in [
         ("entity.despawn", json!({"entity": 5})),
         ("entities.despawn", json!({"with": "Land"})),
@@ -157,6 +157,11 @@ fn no_request_takes_a_cell_from_the_grid_and_saves_and_scenes_keep_it() {
         client.call(&format!("{kind}.load"), json!({"path": path}));
         assert_eq!((client.hash(), client.get("grid.image")), before, "{kind}");
     }
+    server.sandbox.write(
+        "odd.json",
+        r#"{"entities": [{"entity": 0, "components": {"Cell": {"x": 3, "y": 3}}}]}"#,
+    );
+    client.refused_whole("scene.load", json!({"path": "odd.json"}), "invalid", "make no grid");
 }
 
 #[test]

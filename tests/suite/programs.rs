@@ -150,7 +150,7 @@ fn a_call_commits_its_spawns_events_and_lines_or_none_of_them() {
     let exports = json!([{"name": "breed", "signature": "breed(age: Int) -> Entity"}]);
     assert_eq!(
         reader.get("program.get"),
-        json!({"name": "herd.kj", "source": HERD, "exports": exports})
+        json!({"name": "herd.kj", "source": HERD, "exports": exports, "resources": ["Hill"]})
     );
 }
 

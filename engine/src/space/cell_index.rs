@@ -184,11 +184,15 @@ impl CellIndex {
         (center.cmplt(reach.interior[0]) | center.cmpgt(reach.interior[1])).any()
     }
 
-    /// From each of eight centres to a point, the short way round.
+    /// From each of eight centres to a point, the short way round. Unless one of them
+    /// [`may_wrap`](Self::may_wrap), a quicker way gives the same bits.
     #[inline(always)]
-    pub fn offsets(&self, from: [Lanes; 3], to: [Lanes; 3]) -> [Lanes; 3] {
-        let [from, to] = [from, to].map(|it| Vec3Lanes::from_fn(|axis| it[axis]));
-        self.space.offsets_between(from, to).axes()
+    pub fn offsets(&self, from: [Lanes; 3], to: [Lanes; 3], may_wrap: bool) -> [Lanes; 3] {
+        let (from, to) =
+            (Vec3Lanes::from_fn(|axis| from[axis]), Vec3Lanes::from_fn(|axis| to[axis]));
+        let offsets = if may_wrap { self.space.offsets_between(from, to) } else { to - from };
+        // The two differ in the sign of a zero, which this takes away.
+        (offsets + Vec3Lanes::splat(Vec3::ZERO)).axes()
     }
 
     /// The places of the points that a search has to test. They are gathered first, so that the

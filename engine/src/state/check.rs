@@ -42,6 +42,7 @@ impl State {
     }
 
     pub(crate) fn check_every_row(&self) -> Result<()> {
+        self.grid()?;
         self.store.tables().try_for_each(|(_, table)| {
             let components = table.components();
             let first_bad = |block| self.bad_rows(table, block, components).first().copied();

@@ -2,8 +2,10 @@
 //! Their ids follow each other too, so no table is needed to go from a cell to its id, or back.
 
 use super::State;
+use super::program::Origin;
 use super::records::Record;
 use super::rules;
+use super::unsettled::Edited;
 use super::word_column::WordColumn;
 use crate::components::{Bounds, BoundsMode, Builtin, Cell, Transform};
 use crate::entity::EntityId;
@@ -39,6 +41,7 @@ impl State {
         wraps: bool,
         given: ComponentSet,
         records: &[u32],
+        origin: Origin,
     ) -> Result<()> {
         if self.grid()?.is_some() {
             return Err(Error::invalid("the world has a grid already"));
@@ -72,7 +75,10 @@ impl State {
                 .copy_from_slice(&[place % columns, place / columns].map(|it| it as u32));
             Ok::<_, Error>(())
         })?;
-        let [min, max] = self.grid()?.expect("it has just been made").corners();
+        let grid = self.grid()?.expect("it has just been made");
+        // The cells are alike, so the first stands for all.
+        self.unsettled.add(Edited { entity: grid.id(0), origin, is_new: true })?;
+        let [min, max] = grid.corners();
         let bounds =
             Bounds { min, max, mode: if wraps { BoundsMode::Wrap } else { BoundsMode::Clamp } };
         let record = crate::reflect::record_of(&bounds, &self.texts);

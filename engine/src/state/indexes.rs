@@ -57,18 +57,31 @@ impl Indexes {
 
     /// Likewise, every collider.
     pub fn solids(&self, store: &Store, questions: usize) -> Result<Option<Arc<SolidIndex>>> {
-        let tables = placed_tables(store).filter(|it| it.1.components().has_any(COLLIDING));
-        let columns: SmallVec<[ColumnKey; 8]> =
-            Colliders::columns().chain([Transform::POSITION, Transform::ROTATION]).collect();
-        let stamp = Stamp::new(store, tables.clone().map(|it| it.0), &columns);
-        let count = || tables.clone().map(|(_, table)| table.len()).sum();
-        self.solids.get(stamp, questions, count, |index| {
-            index.rebuild(|solids| {
-                solids.reserve_exact(count());
-                tables.clone().for_each(|(_, table)| add_solids(table, solids));
-            });
-        })
+        let (stamp, count) = colliders(store);
+        self.solids.get(
+            stamp,
+            questions,
+            || count,
+            |index| {
+                index.rebuild(|solids| {
+                    solids.reserve_exact(count);
+                    collider_tables(store).for_each(|(_, table)| add_solids(table, solids));
+                });
+            },
+        )
     }
+}
+
+/// The stamp of all that a ray could hit, and how many that is.
+pub fn colliders(store: &Store) -> (Stamp, usize) {
+    let columns: SmallVec<[ColumnKey; 8]> =
+        Colliders::columns().chain([Transform::POSITION, Transform::ROTATION]).collect();
+    let stamp = Stamp::new(store, collider_tables(store).map(|it| it.0), &columns);
+    (stamp, collider_tables(store).map(|(_, table)| table.len()).sum())
+}
+
+fn collider_tables(store: &Store) -> impl Iterator<Item = (TableId, &Table)> {
+    placed_tables(store).filter(|it| it.1.components().has_any(COLLIDING))
 }
 
 /// How many entities have a position.

@@ -113,9 +113,9 @@ impl LiveIndex {
         if filed.is_some() {
             grow(&mut self.links, slot, unlinked)?;
         }
-        let Some(old) = self.links.get_mut(slot).map(|it| std::mem::replace(it, unlinked)) else {
-            return Ok(());
-        };
+        // The slot of an entity that went long ago may be another's by now.
+        let own = self.links.get_mut(slot).filter(|it| it.id == entity || it.bucket == NONE);
+        let Some(old) = own.map(|it| std::mem::replace(it, unlinked)) else { return Ok(()) };
         match old {
             Link { bucket: NONE, .. } => {}
             Link { previous: NONE, bucket, next, .. } => self.firsts[bucket as usize] = next,
@@ -155,7 +155,7 @@ impl LiveIndex {
                 tests += cells.len();
                 let firsts = self.firsts.iter().take(cells.end).skip(cells.start);
                 for &Link { position, id, .. } in firsts.flat_map(|it| self.linked(*it)) {
-                    let offset = self.space.offset(center, position);
+                    let offset = self.space.offset(center, position) + 0.0;
                     tests += 4;
                     if offset.length() < radius && room.is_ok() {
                         room =

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::lanes::{self, LANES};
 use crate::memory;
 use crate::reflect::Texts;
-use crate::store::{Column, ComponentId, ComponentSet, Table};
+use crate::store::{Column, ComponentId, ComponentSet, Stamp, Table};
 use rayon::prelude::*;
 use std::any::TypeId;
 
@@ -79,6 +79,11 @@ impl State {
     /// How many entities there are.
     pub fn entity_count(&self) -> usize {
         self.store.len()
+    }
+
+    /// A stamp that changes with the colliders, and how many they are.
+    pub fn colliders(&self) -> (Stamp, usize) {
+        super::indexes::colliders(&self.store)
     }
 
     /// Whether the entity exists.

@@ -30,6 +30,7 @@ impl Stamp {
         Self { epoch: store.epoch, revisions: revisions.collect() }
     }
 
+    /// Whether both are of the same tables.
     pub fn has_tables_of(&self, other: &Self) -> bool {
         self.revisions.iter().map(|it| it.0).eq(other.revisions.iter().map(|it| it.0))
     }

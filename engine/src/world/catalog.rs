@@ -224,7 +224,9 @@ impl Catalog {
             let pairs = GEOMETRY.iter().skip(place + 1).map(|other| [shape, other]);
             self.registry_mut().exclusions.extend(pairs);
         }
-        self.exclusive::<Motion, RigidBody>().exclusive::<Cell, Transform>();
+        self.exclusive::<Motion, RigidBody>()
+            .exclusive::<Cell, Transform>()
+            .exclusive::<Cell, Joint>();
         self.exclusive::<Joint, RigidBody>().exclusive::<Joint, Motion>();
         self.fixed_scenario("empty", 0, |_| Ok(()));
     }

@@ -231,7 +231,7 @@ impl Found {
             {
                 strips[spot % LANES] = Some(&registers[reg.index()]);
             }
-            let has_offsets = pack == 0 && source.has_position;
+            let space = source.space().filter(|_| pack == 0 && source.has_position);
             for (group, bits) in going.to_le_bytes().into_iter().enumerate() {
                 if bits == 0 {
                     continue;
@@ -243,14 +243,11 @@ impl Found {
                     *row = cast(records[place(at as usize) * packs + pack]);
                 }
                 let mut words = Lanes::transpose(rows);
-                if has_offsets {
+                if let Some(index) = space {
                     let center = |axis: usize| cast(self.centers[axis].group(group));
                     let (from, [x, y, z, ..]): ([Lanes; 3], _) =
                         ([center(0), center(1), center(2)], words);
-                    [words[0], words[1], words[2]] = match &source.index {
-                        Index::Space(index, _) if self.may_wrap => index.offsets(from, [x, y, z]),
-                        _ => [x - from[0], y - from[1], z - from[2]],
-                    };
+                    [words[0], words[1], words[2]] = index.offsets(from, [x, y, z], self.may_wrap);
                 }
                 for (strip, word) in strips.iter().zip(words) {
                     strip.inspect(|it| it[group].set(cast(word)));

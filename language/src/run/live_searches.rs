@@ -101,7 +101,7 @@ impl LiveSearches {
             Some(place) => &self.indexes[place],
             None => {
                 self.indexes.retain(|it| !is_its(it));
-                tests += 32 * state.count_having(search.components);
+                tests += 32 * state.count_having(search.components) + 2 * state.slot_count();
                 self.indexes.push_mut(LiveIndex::new(state, search.components, filing)?)
             }
         };

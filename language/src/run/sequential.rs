@@ -13,7 +13,7 @@ use crate::lists::{Lists, Owner};
 use crate::running::{Compiled, Running};
 use std::cell::Cell;
 use std::sync::Arc;
-use throng_engine::internal::{Grid, Origin, State};
+use throng_engine::internal::{Grid, Origin, Stamp, State};
 use throng_engine::{EntityId, Result, memory};
 
 /// One line of `print`.
@@ -36,8 +36,8 @@ pub struct WorldHost<'a> {
     pub draws: u32,
     grid: Result<Option<Grid>>,
     searches: LiveSearches,
-    /// Whether a ray would have to go through all the colliders.
-    has_edited: bool,
+    /// Of the colliders, at the last ray. Once they change, a ray has to go through them all.
+    colliders: Stamp,
     /// The most entities that there have been, and the steps that the newest have brought.
     most_entities: usize,
     spare_steps: u64,
@@ -63,7 +63,7 @@ impl<'a> Sequential<'a> {
             world: WorldHost {
                 grid: state.grid(),
                 searches: LiveSearches::default(),
-                has_edited: false,
+                colliders: Stamp::default(),
                 most_entities: entities,
                 spare_steps: 0,
                 state,
@@ -109,11 +109,9 @@ impl Host for WorldHost<'_> {
     fn serve(&mut self, operands: &mut Registers) -> Result<u32> {
         match operands.action() {
             Action::Ask(question @ Question::Raycast) => {
-                let scanned = if std::mem::take(&mut self.has_edited) {
-                    self.state.entity_count()
-                } else {
-                    0
-                };
+                let (stamp, count) = self.state.colliders();
+                let scanned = if stamp == self.colliders { 0 } else { count };
+                self.colliders = stamp;
                 self.view().answer(question, operands).map(|_| scanned as u32)
             }
             Action::Search(search) => {
@@ -201,7 +199,6 @@ impl WorldHost<'_> {
             Edit::Spawn(components) => {
                 let entity = state.spawn_records(*components, words, origin)?;
                 operands.give(&entity.to_bits().words());
-                self.has_edited = true;
                 return self.searches.follow(state, entity, None);
             }
             Edit::Grid(components) => {
@@ -210,6 +207,7 @@ impl WorldHost<'_> {
                     words[2] != 0,
                     *components,
                     &words[3..],
+                    origin,
                 )?;
                 self.grid = state.grid();
                 self.searches.forget();
@@ -255,7 +253,6 @@ impl WorldHost<'_> {
         }
         match edit {
             Edit::Despawn | Edit::Add(_) | Edit::Remove(_) | Edit::Write(_) | Edit::Teleport => {
-                self.has_edited = true;
                 let written =
                     if let Edit::Write(component) = edit { Some(*component) } else { None };
                 operands.maybe_entity().map_or(Ok(0), |it| self.searches.follow(state, it, written))

@@ -65,6 +65,12 @@ impl Source {
         Ok(Self { search: search.clone(), index, records, packs, has_position, spots })
     }
 
+    /// If it is a search by distance.
+    #[inline(always)]
+    pub fn space(&self) -> Option<&CellIndex> {
+        if let Index::Space(index, _) = &self.index { Some(index) } else { None }
+    }
+
     /// Where in its records a field is, if it has that for the very entities of `index`.
     pub fn spot_of(&self, index: &Arc<CellIndex>, (component, word): OwnWord) -> Option<usize> {
         let nth =
@@ -82,7 +88,7 @@ impl Source {
         asker: EntityId,
         places: &mut Places,
     ) -> Result<usize> {
-        let (kind, before) = (self.search.kind, places.len);
+        let kind = self.search.kind;
         let subject =
             || if self.search.is_about_asker { Some(asker) } else { operands.maybe_entity() };
         match (&self.index, kind) {
@@ -124,7 +130,7 @@ impl Source {
             (Index::Empty(outcome), _) => outcome.clone()?,
             (Index::Grid(_), _) => unreachable!("only `adjacent` looks in the grid"),
         }
-        Ok(places.len - before)
+        Ok(0)
     }
 
     /// The `nth` word of the search, of what was found from `center`.
@@ -141,7 +147,8 @@ impl Source {
             }
             (Index::Space(index, _), FoundWord::Offset(axis), _) => {
                 let to = [0, 1, 2].map(|axis| f32::from_bits(record()[axis]).into());
-                index.offsets(center.to_array().map(Into::into), to)[axis].as_array()[0].to_bits()
+                index.offsets(center.to_array().map(Into::into), to, true)[axis].as_array()[0]
+                    .to_bits()
             }
             _ => record()[self.spots[nth]],
         }

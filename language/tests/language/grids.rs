@@ -93,3 +93,24 @@ fn cells_never_move_go_or_change_their_components() {
     assert!(state.remove(cell, "Soil").is_err() && state.spawn(&json!({"Cell": {}})).is_err());
     assert_eq!(world.hash(), before);
 }
+
+#[test]
+fn cells_are_held_to_the_rules_between_components() {
+    assert_set_up_fails("grid(3, 3, false, Force {});", "dynamic");
+    assert_set_up_fails("grid(3, 3, false, Sphere {});", "Transform");
+    assert_set_up_fails(
+        "let a = spawn(); grid(3, 3, false, Joint { kind: \"ball\", a });",
+        "Joint",
+    );
+}
+
+#[test]
+fn a_grid_that_is_made_after_others_have_gone_leaves_their_slots_free() {
+    let source = "
+        let gone = spawn();
+        spawn();
+        despawn(gone);
+        grid(2, 2, false);
+        print(cell(0, 0), cell(1, 1), alive(gone), get[Cell](cell(1, 0)));";
+    assert_eq!(output(source, 0), "2 5 false Cell { x: 1, y: 0 }");
+}

@@ -232,3 +232,44 @@ fn points_are_held_by_the_bounds_and_sequential_code_has_no_asker() {
     }
     assert_refused("let all = near[Tag](1);", "stands only in a `for`");
 }
+
+#[test]
+fn a_second_despawn_does_not_hide_the_slots_next_entity() {
+    let source = "
+        type A {}
+        func seen() -> Int { let mut all = 0; for n in near[A](Vec3 {}, 5) { all += 1; } ret all; }
+        let first = spawn(A {}, Transform {});
+        print(seen());
+        despawn(first);
+        spawn(A {}, Transform {});
+        despawn(first);
+        print(seen());";
+    assert_eq!(output(source, 0), "1|1");
+}
+
+#[test]
+fn an_offset_of_zero_has_one_sign_whoever_else_is_asking() {
+    for other in [20, 49] {
+        let source = format!("
+            type A {{}} type B {{}}
+            set(Bounds {{ min: vec3(-50, -50, -50), max: vec3(50, 50, 50) }});
+            for x in [0, {other}] {{ spawn(A {{}}, Transform {{ position: vec3(x, 0, 0) }}); }}
+            spawn(B {{}}, Transform {{ position: vec3(1, 0, 0) * -1.0 }});
+            spawn(B {{}}, Transform {{ position: vec3(-49, 9, 0) }});
+            for n in near[B](Vec3 {{}}, 3) {{ print(atan2(n.offset.z, n.offset.x) > 0); }}
+            system S of (a: A) {{ func start() {{ for n in near[B](3) {{ print(atan2(n.offset.z, n.offset.x) > 0); }} }} }}");
+        assert_eq!(output(&source, 0), "true|true");
+    }
+}
+
+#[test]
+fn rays_between_edits_pay_only_for_colliders_that_have_changed() {
+    let source = "
+        type A { clear: Number; }
+        grid(500, 500, false);
+        spawn(Transform { position: Vec3 { x: 5 } }, Sphere {}, Collider {});
+        for i in 0..20_000 { spawn(A {}); }
+        for a in query[A]() { bind[A](a).clear = raycast(Vec3 {}, Vec3 { x: 1 }, 9).distance; }
+        print(get[A](query[A]()[19_999]).clear);";
+    assert_eq!(output(source, 0), "4.5");
+}

@@ -143,7 +143,15 @@ fn run_ticks(
         match service.turn() {
             Turn::Ticked(took) => times.record(took),
             Turn::Failed(fault) => bail!("the run stopped, since tick {} failed", fault.tick),
-            Turn::Stopped(stop) => return Ok(Some(stop)),
+            Turn::Stopped(stop) => {
+                // A model that stops has come to its result, on whichever tick that is.
+                let has_result =
+                    |it: &Sampler| matches!(stop, Stop::Quit) && (ran - 1) % it.every != 0;
+                if let Some(mut sampler) = sampler.filter(has_result) {
+                    progress.suspend(|| sampler.print(&service.instance.world))?;
+                }
+                return Ok(Some(stop));
+            }
         }
         progress.inc(1);
         if let Some(sampler) = sampler.as_mut().filter(|it| ran % it.every == 0) {

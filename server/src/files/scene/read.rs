@@ -67,6 +67,7 @@ impl<'a> Reader<'a> {
         for index in unnamed {
             self.parse(format_args!("entities.{index}"), entries[index], |it| spawn(it, world))?;
         }
+        world.state().grid()?;
         // A field that names no entity must not come to name a later one.
         let dangling = world.state().dangling_ids();
         Ok(world.state_mut().retire_ids(dangling)?)
