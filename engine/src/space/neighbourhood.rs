@@ -119,7 +119,7 @@ impl<const N: usize> Neighbourhood<N> {
             let data = self.data_of(place / LANES).map(|it| it.as_array()[place % LANES]);
             (entry.id(), each(entry.id(), entry.position(), data))
         });
-        Survey::new(values.collect(), self.index.entries())
+        Survey::new(values, self.index.entries())
     }
 
     /// Visits each entity but `except` that is less than the range from `center`.

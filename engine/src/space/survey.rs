@@ -2,7 +2,7 @@
 
 use super::buckets::Entry;
 use crate::entity::EntityId;
-use crate::lanes;
+use crate::{huge_pages, lanes};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -14,7 +14,17 @@ pub struct Survey<T> {
 }
 
 impl<T> Survey<T> {
-    pub(super) fn new(values: Vec<(EntityId, T)>, entries: &[Entry]) -> Self {
+    pub(super) fn new(
+        found: impl IndexedParallelIterator<Item = (EntityId, T)>,
+        entries: &[Entry],
+    ) -> Self
+    where
+        T: Send,
+    {
+        // It is fresh memory on every tick, which comes much cheaper in huge pages.
+        let mut values = Vec::with_capacity(entries.len());
+        huge_pages::ask_for(values.as_ptr(), values.capacity());
+        found.collect_into_vec(&mut values);
         let slots = entries.par_iter().with_min_len(1 << 14).map(|it| it.slot as usize);
         let places = Vec::from_iter(
             (0..slots.clone().max().map_or(0, |last| last + 1)).map(|_| AtomicU32::new(0)),
