@@ -1,6 +1,6 @@
 // The selected entity, and the list to choose one from.
 
-import { rootOf } from "../values/paths.js";
+import { cellType, rootOf } from "../values/paths.js";
 import { Refusal } from "../wire/call.js";
 import { act, askWorld, refresh } from "./requests.js";
 import { blankSelection, state, update, updatePart } from "./store.js";
@@ -17,9 +17,10 @@ export function select(entity) {
 
 /** @param {number[]} cell Its column and row. Beside the grid, it selects nothing. */
 export function selectCell([x, y]) {
+  const type = cellType(state.schemas);
   return act(async (ask) => {
     const { entities } = await ask("entities.list", {
-      where: [`Cell.x == ${x}`, `Cell.y == ${y}`],
+      where: [`${type}.x == ${x}`, `${type}.y == ${y}`],
     });
     select(entities[0]?.entity ?? null);
   });

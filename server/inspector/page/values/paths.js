@@ -30,3 +30,11 @@ export function withVectors(leaves) {
 export function rootOf(path) {
   return path.split(".")[0];
 }
+
+/**
+ * The name of the grid's component, which gives way to a model's own `Cell`.
+ * @param {object | null} schemas
+ */
+export function cellType(schemas) {
+  return "throng::Cell" in (schemas ?? {}) ? "throng::Cell" : "Cell";
+}

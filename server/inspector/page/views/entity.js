@@ -4,6 +4,7 @@ import { addComponent, hasDefaults, removeComponent } from "../state/edits.js";
 import { follow } from "../state/sample.js";
 import { LIST_WORLD_MAX, despawn, select, selectTypedId, typeId } from "../state/selection.js";
 import { figure } from "../values/numbers.js";
+import { cellType } from "../values/paths.js";
 import { html } from "../vendor/preact.js";
 import { fieldsView } from "./fields.js";
 import { cached, onKeys, withInput } from "./helpers.js";
@@ -15,6 +16,9 @@ import { cached, onKeys, withInput } from "./helpers.js";
 export function entityView({ selection, schemas, isFollowing, list, info }) {
   const { entity, components, absence, error } = selection;
   const types = Object.entries(schemas ?? {});
+  // A cell of the grid neither goes, nor gains or loses a component.
+  const canChange = components !== null && !(cellType(schemas) in components);
+  const addable = types.filter(([name]) => name !== cellType(schemas));
   const onFollow = withInput(({ checked }) => follow(checked));
   const note = absence || (entity === null ? "Click an entity, or type its id." : null);
   const addError = error && !(error.component in (components ?? {})) ? error.message : null;
@@ -28,14 +32,14 @@ export function entityView({ selection, schemas, isFollowing, list, info }) {
         </label>
       </h2>
       <div class="row">
-        ${idView(selection)} ${components && addView(types, components)}
-        ${components && html`<button id="despawn" onClick=${despawn}>Despawn</button>`}
+        ${idView(selection)} ${canChange && addView(addable, components)}
+        ${canChange && html`<button id="despawn" onClick=${despawn}>Despawn</button>`}
       </div>
       <p id="entity-note" class="hint">${note}</p>
       <p id="add-error" class="error" role="alert">${addError}</p>
     </section>
     <div id="components" key=${entity}>
-      ${types.map(([name, schema]) => componentView(name, schema, selection))}
+      ${types.map(([name, schema]) => componentView(name, schema, selection, canChange))}
     </div>
     ${!components && (isTooLarge ? tooLargeView : list && cachedList(list))}
   `;
@@ -70,9 +74,7 @@ function idView({ entity, idText }) {
  * @param {Components} components
  */
 function addView(types, components) {
-  const offered = types.filter(
-    ([name, schema]) => !(name in components) && name !== "Cell" && hasDefaults(schema),
-  );
+  const offered = types.filter(([name, schema]) => !(name in components) && hasDefaults(schema));
   const onChange = withInput(({ value }) => addComponent(value));
   return html`
     <select id="add" aria-label="Add a component" value="" onChange=${onChange}>
@@ -88,8 +90,9 @@ function addView(types, components) {
  * @param {string} name
  * @param {Schema} schema
  * @param {Selection} selection
+ * @param {boolean} canChange
  */
-function componentView(name, schema, { components, drafts, error }) {
+function componentView(name, schema, { components, drafts, error }, canChange) {
   if (!components || !(name in components)) return null;
   return html`
     <section key=${name}>
@@ -97,6 +100,7 @@ function componentView(name, schema, { components, drafts, error }) {
         ${name}
         <button
           class="remove"
+          hidden=${!canChange}
           aria-label=${`Remove ${name}`}
           title="Remove"
           onClick=${() => removeComponent(name)}

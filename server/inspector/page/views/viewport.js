@@ -4,7 +4,7 @@ import { Scene } from "../scene/scene.js";
 import { chooseColors, limitSample, lookAt } from "../state/sample.js";
 import { select, selectCell } from "../state/selection.js";
 import { figure } from "../values/numbers.js";
-import { withVectors } from "../values/paths.js";
+import { cellType, withVectors } from "../values/paths.js";
 import { html } from "../vendor/preact.js";
 import { cached, onceDrawn, withInput } from "./helpers.js";
 import { overlayView } from "./timings.js";
@@ -18,8 +18,8 @@ export const scene = new Scene({ onPick: select, onPickCell: selectCell, onLook:
 /** @param {State} state */
 export function viewportView(state) {
   const { world, sample, gridImages, resources, selection, isFollowing } = state;
-  const { Transform, Cell } = selection.components ?? {};
-  const position = Transform?.position ?? (Cell && state.grid && [Cell.x, 0, Cell.y]);
+  const { Transform, [cellType(state.schemas)]: cell } = selection.components ?? {};
+  const position = Transform?.position ?? (cell && [cell.x, 0, cell.y]);
   const bounds = resources.values.Bounds ?? null;
   const showScene = onceDrawn((frame) => {
     if (!frame.firstChild) frame.append(scene.canvas, scene.marker);
@@ -102,7 +102,8 @@ function describeSample({ sample, grid }) {
   const [count, total] = [sample.count, sample.total].map(figure);
   const entities = sample.count < sample.total ? `a sample: ${count} of ${total}` : `all ${total}`;
   const cells = grid && `${grid.map(figure).join(" × ")} cells`;
-  return `Showing ${cells && sample.total > 0 ? `${cells}, and ${entities}` : (cells ?? entities)}`;
+  if (!cells) return `Showing ${entities}`;
+  return `Showing ${cells}${sample.total > 0 ? `, and ${entities} on them` : ""}`;
 }
 
 /** @param {State} state */
