@@ -49,14 +49,26 @@ def wolf_sheep(side: int, seed: int, is_timed: bool, wolves: float = 0.025) -> R
         simulator.run_for(1)
 
 
-def over_seeds(start: Callable[[int], Run], steps: list[int]) -> list[dict[str, object]]:
-    runs = [[figures for figures, _ in zip(start(seed), range(max(steps) + 1))] for seed in SEEDS]
+def over_seeds(
+    start: Callable[[int], Run], steps: list[int]
+) -> list[dict[str, object]]:
+    runs = [
+        [figures for figures, _ in zip(start(seed), range(max(steps) + 1))]
+        for seed in SEEDS
+    ]
     rows: list[dict[str, object]] = []
     for step in steps:
         for name in runs[0][step]:
             values = [run[step][name] for run in runs]
             mean, deviation = statistics.fmean(values), statistics.stdev(values)
-            rows.append({"steps": step, "of": name, "mean": round(mean, 5), "deviation": round(deviation, 5)})
+            rows.append(
+                {
+                    "steps": step,
+                    "of": name,
+                    "mean": round(mean, 5),
+                    "deviation": round(deviation, 5),
+                }
+            )
     return rows
 
 
@@ -64,9 +76,15 @@ def record() -> None:
     figures = {
         "mesa": version("mesa"),
         "seeds": len(SEEDS),
-        "schelling, side 50": over_seeds(lambda seed: schelling(50, seed, False), [0, 1, 2, 5, 10]),
-        "wolf_sheep, side 40": over_seeds(lambda seed: wolf_sheep(40, seed, False), [1, 5, 10, 20, 40]),
-        "wolf_sheep, Mesa's defaults": over_seeds(lambda seed: wolf_sheep(20, seed, False, 0.125), [1, 3, 20]),
+        "schelling, side 50": over_seeds(
+            lambda seed: schelling(50, seed, False), [0, 1, 2, 5, 10]
+        ),
+        "wolf_sheep, side 40": over_seeds(
+            lambda seed: wolf_sheep(40, seed, False), [1, 5, 10, 20, 40]
+        ),
+        "wolf_sheep, Mesa's defaults": over_seeds(
+            lambda seed: wolf_sheep(20, seed, False, 0.125), [1, 3, 20]
+        ),
     }
     print(json.dumps(figures, indent=1))
 

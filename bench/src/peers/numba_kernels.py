@@ -35,8 +35,8 @@ def sort_into_cells(boids: Floats, out: Floats, cells: int, edge: np.float32) ->
     firsts = np.zeros(cells * cells + 2, np.int32)
     for cell in cell_of:
         firsts[cell + 2] += 1
-    for cell in range(2, len(firsts)):
-        firsts[cell] += firsts[cell - 1]
+    for nth in range(2, len(firsts)):
+        firsts[nth] += firsts[nth - 1]
     for boid, cell in enumerate(cell_of):
         place = firsts[cell + 1]
         firsts[cell + 1] += 1
@@ -65,12 +65,18 @@ def fly(old: Floats, new: Floats, firsts: Ints, cells: int, side: np.float32) ->
                         touches = f32(square < ROOM * ROOM)
                         count += sees
                         to_x, to_z = to_x + sees * gap_x, to_z + sees * gap_z
-                        flow_x, flow_z = flow_x + sees * vx[other], flow_z + sees * vz[other]
-                        close_x, close_z = close_x + touches * gap_x, close_z + touches * gap_z
+                        flow_x += sees * vx[other]
+                        flow_z += sees * vz[other]
+                        close_x += touches * gap_x
+                        close_z += touches * gap_z
             pull_x, pull_z = -SEPARATION * close_x, -SEPARATION * close_z
             if count > 0:
-                pull_x += ALIGNMENT * (flow_x / count - vx[me]) + COHESION * to_x / count
-                pull_z += ALIGNMENT * (flow_z / count - vz[me]) + COHESION * to_z / count
+                pull_x += (
+                    ALIGNMENT * (flow_x / count - vx[me]) + COHESION * to_x / count
+                )
+                pull_z += (
+                    ALIGNMENT * (flow_z / count - vz[me]) + COHESION * to_z / count
+                )
             wish_x, wish_z = vx[me] + DT * pull_x, vz[me] + DT * pull_z
             speed = max(np.sqrt(wish_x * wish_x + wish_z * wish_z), f32(1e-9))
             scale = min(FASTEST, max(SLOWEST, speed)) / speed
@@ -86,8 +92,9 @@ def live(old: Bytes, new: Bytes) -> None:
         above, own, below, out = old[y - 1], old[y], old[(y + 1) % side], new[y]
         for x in range(side):
             east = 0 if x + 1 == side else x + 1
-            sides = above[x - 1] + own[x - 1] + below[x - 1] + above[east] + own[east] + below[east]
-            count = sides + above[x] + below[x]
+            west_side = above[x - 1] + own[x - 1] + below[x - 1]
+            east_side = above[east] + own[east] + below[east]
+            count = west_side + east_side + above[x] + below[x]
             out[x] = (count == 3) | (count == 2) & (own[x] == 1)
 
 
@@ -95,11 +102,13 @@ def flocking(count: int) -> Callable[[], None]:
     random, side = np.random.default_rng(0), f32(np.sqrt(20 * count))
     cells, angles = int(side / SIGHT), random.uniform(0, 2 * np.pi, count)
     velocities = SLOWEST * np.stack([np.cos(angles), np.sin(angles)])
-    boids = np.concatenate([random.uniform(0, side, (2, count)), velocities]).astype(f32)
+    positions = random.uniform(0, side, (2, count))
+    boids = np.concatenate([positions, velocities]).astype(f32)
     spare = np.empty_like(boids)
 
     def tick() -> None:
-        fly(spare, boids, sort_into_cells(boids, spare, cells, side / f32(cells)), cells, side)
+        firsts = sort_into_cells(boids, spare, cells, side / f32(cells))
+        fly(spare, boids, firsts, cells, side)
 
     return tick
 
