@@ -83,12 +83,15 @@ fn an_image_has_a_pixel_for_each_cell_or_their_mean() {
 fn any_field_colours_cells_and_entities_as_its_legend_says() {
     let (_server, mut client) = serving_program(FLAG, "");
     let hex = |[r, g, b]: [u8; 3]| json!(format!("#{r:02x}{g:02x}{b:02x}"));
-    for (color_by, values, ends) in [
-        (json!("Land.side"), json!(["West", "East"]), [0, 1]),
-        (json!("Land.height"), json!([0.0, 7.25, 14.5, 21.75, 29.0]), [0, 4]),
-        (json!({"field": "Cell.y", "min": -29, "max": 29}), json!([-29, -15, 0, 15, 29]), [2, 4]),
+    for (params, values, ends) in [
+        (json!({"color_by": "Land.side"}), json!(["West", "East"]), [0, 1]),
+        (json!({"color_by": "Land.height"}), json!([0.0, 7.25, 14.5, 21.75, 29.0]), [0, 4]),
+        (
+            json!({"color_by": "Cell.y", "color_range": [-29, 29]}),
+            json!([-29, -15, 0, 15, 29]),
+            [2, 4],
+        ),
     ] {
-        let params = json!({"color_by": color_by});
         let (keys, pixels) = (
             client.call("grid.image", params.clone())["legend"]["keys"].take(),
             pixels(&mut client, params),
@@ -112,14 +115,14 @@ fn any_field_colours_cells_and_entities_as_its_legend_says() {
             field
         );
     }
-    for (color_by, cause) in [
-        (json!("Land.sid"), "side"),
-        (json!("Land"), "several parts"),
-        (json!({"field": "Land.side", "min": 0, "max": 1}), "takes no range"),
-        (json!({"field": "Land.height", "min": 1, "max": 1}), "low end"),
-        (json!({"field": "Land.height"}), "{field, min, max}"),
+    for (params, cause) in [
+        (json!({"color_by": "Land.sid"}), "side"),
+        (json!({"color_by": "Land"}), "several parts"),
+        (json!({"color_by": "Land.side", "color_range": [0, 1]}), "takes no range"),
+        (json!({"color_by": "Land.height", "color_range": [1, 1]}), "low end"),
+        (json!({"color_range": [0, 1]}), "needs `color_by`"),
     ] {
-        client.refused("screenshot", json!({"color_by": color_by}), "invalid", cause);
+        client.refused("screenshot", params, "invalid", cause);
     }
 }
 
@@ -158,7 +161,7 @@ fn no_request_takes_a_cell_from_the_grid_and_saves_and_scenes_keep_it() {
         assert_eq!((client.hash(), client.get("grid.image")), before, "{kind}");
     }
     server.sandbox.write(
-        "odd.json",
+        "assets/odd.json",
         r#"{"entities": [{"entity": 0, "components": {"Cell": {"x": 3, "y": 3}}}]}"#,
     );
     client.refused_whole("scene.load", json!({"path": "odd.json"}), "invalid", "make no grid");

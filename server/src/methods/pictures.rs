@@ -105,22 +105,20 @@ pub struct Shot {
     #[serde(default)]
     overwrite: bool,
     /// Colours the entities and cells that have this field by its value.
-    color_by: Option<ColorBy>,
+    color_by: Option<String>,
+    /// The numbers at the ends of its scale. By default, the least and the greatest in the world.
+    color_range: Option<[f64; 2]>,
 }
 
-/// A path, or `{field, min, max}` to fix the ends of the scale for a number.
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected a path, or {field, min, max}")]
-pub enum ColorBy {
-    Field(String),
-    Range { field: String, min: f64, max: f64 },
-}
-
-fn coloring<'a>(state: &'a State, color_by: Option<&ColorBy>) -> Result<Option<Coloring<'a>>> {
-    let coloring = color_by.map(|it| match it {
-        ColorBy::Field(field) => Coloring::new(state, field, None),
-        ColorBy::Range { field, min, max } => Coloring::new(state, field, Some([*min, *max])),
-    });
+fn coloring<'a>(
+    state: &'a State,
+    color_by: Option<&str>,
+    range: Option<[f64; 2]>,
+) -> Result<Option<Coloring<'a>>> {
+    if color_by.is_none() && range.is_some() {
+        return Err(Refusal::invalid("color_range: it needs `color_by`"));
+    }
+    let coloring = color_by.map(|path| Coloring::new(state, path, range));
     coloring.transpose().map_err(|error| Refusal::from(error).at("color_by"))
 }
 
@@ -140,15 +138,19 @@ pub struct Taken {
     legend: Option<Legend>,
 }
 
-pub fn screenshot(Shot { path, max_size, overwrite, color_by }: Shot) -> Result<Job<Taken>> {
+pub fn screenshot(
+    Shot { path, max_size, overwrite, color_by, color_range }: Shot,
+) -> Result<Job<Taken>> {
     let width = at_most("max_size", max_size.get(), SIZE_MAX)?;
     Ok(Job::background(move |instance| {
         let (path, scratch) = (path.as_deref(), ("screenshot", "png"));
         let destination =
             instance.destination_or_scratch(path, scratch, picture::KIND, overwrite)?;
         let (world, hud) = (&instance.world, instance.has_hud.then(|| Hud::of(instance)));
-        let (coloring, view) =
-            (coloring(world.state(), color_by.as_ref())?, instance.camera.view(world));
+        let (coloring, view) = (
+            coloring(world.state(), color_by.as_deref(), color_range)?,
+            instance.camera.view(world),
+        );
         let draw_list = DrawList::of_view(world.state(), &view, width, coloring.as_ref())?;
         let legend = coloring.map(|it| it.legend).or_else(|| draw_list.legend_of_cells().cloned());
         let tick = world.tick();
@@ -168,7 +170,9 @@ with_selector! {
         #[serde(default = "super::params::page")]
         limit: usize,
         /// Colours the entities that have this field by its value.
-        color_by: Option<ColorBy>,
+        color_by: Option<String>,
+        /// The numbers at the ends of its scale. By default, the least and the greatest in the world.
+        color_range: Option<[f64; 2]>,
     }
 }
 
@@ -197,8 +201,10 @@ pub fn sample(mut params: SampleParams) -> Result<Job<Sampled>> {
     let selector = params.take_selector();
     Ok(Job::on_world(move |world| {
         let state = world.state();
-        let (selected, coloring) =
-            (Selection::new(state, &selector)?.rows(), coloring(state, params.color_by.as_ref())?);
+        let (selected, coloring) = (
+            Selection::new(state, &selector)?.rows(),
+            coloring(state, params.color_by.as_deref(), params.color_range)?,
+        );
         let packed = Sample::of(state, selected, params.limit, coloring.as_ref())?;
         let (legend, grid) =
             (coloring.map(|it| it.legend), state.grid()?.map(|it| [it.width, it.height]));
@@ -224,7 +230,9 @@ with_selector! {
         #[serde(default = "usual_size")]
         max_size: NonZeroU32,
         /// Colours the cells by this field, if they have it.
-        color_by: Option<ColorBy>,
+        color_by: Option<String>,
+        /// The numbers at the ends of its scale. By default, the least and the greatest in the world.
+        color_range: Option<[f64; 2]>,
     }
 }
 
@@ -256,8 +264,10 @@ pub fn grid_image(mut params: GridParams) -> Result<Job<Option<GridPixels>>> {
     }
     Ok(Job::on_world(move |world| {
         let state = world.state();
-        let (selected, coloring) =
-            (Selection::new(state, &selector)?.rows(), coloring(state, params.color_by.as_ref())?);
+        let (selected, coloring) = (
+            Selection::new(state, &selector)?.rows(),
+            coloring(state, params.color_by.as_deref(), params.color_range)?,
+        );
         let Some(grid) = state.grid()? else { return Ok(None) };
         let window = [0, 1].map(|axis| from[axis] as usize..to[axis] as usize);
         let view =
