@@ -5,6 +5,7 @@
 extern crate throng_engine as throng;
 
 mod comparison;
+mod own_world;
 #[cfg(feature = "peers")]
 mod peers;
 mod python;
@@ -16,8 +17,10 @@ mod table;
 mod worlds;
 
 pub use comparison::{Comparison, Goal, Side, Stopwatch, Turns};
-pub use row::{Finding, Mode, Row};
+pub use own_world::own_world;
+pub use python::Python;
+pub use row::{ENDPOINT_ROWS, Finding, Mode, Row, refuse, threads};
 pub use rows::ROWS;
-pub use runner::main;
+pub use runner::{is_row, main};
 pub use table::{Chart, Table};
 pub use worlds::{free_movers, scenario, stats_query};

@@ -1,13 +1,16 @@
 //! A peer that is a Python script. It prints its version, and then answers until its input ends.
 
 use crate::comparison::Stopwatch;
+use crate::row::threads;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
+/// A running peer.
 pub struct Python {
     process: Child,
     output: BufReader<ChildStdout>,
+    /// The first line that it printed.
     pub version: String,
 }
 
@@ -16,7 +19,11 @@ impl Python {
     pub fn start(script: &str, arguments: &[usize], packages: &str) -> Result<Self, String> {
         let mut command = Command::new("python3");
         command.args(["-c", script]).args(arguments.iter().map(usize::to_string));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .env("POLARS_MAX_THREADS", threads().to_string())
+            .stderr(Stdio::null());
         let mut process =
             command.spawn().map_err(|error| format!("python3: {error}; install it"))?;
         let output = BufReader::new(process.stdout.take().expect("it is piped"));
@@ -35,6 +42,7 @@ impl Python {
         rest.into()
     }
 
+    /// Sends bytes, and reads as many as fill `answer`.
     pub fn exchange(&mut self, request: &[u8], answer: &mut [u8]) {
         self.process
             .stdin

@@ -4,8 +4,13 @@ use crate::comparison::Comparison;
 use crate::table::Table;
 use serde::{Deserialize, Serialize};
 
-/// Threads for our side, and for every peer.
-pub const THREADS: usize = 2;
+/// The rows of the `endpoint` target. Cargo gives every target the same arguments, so each must know all.
+pub const ENDPOINT_ROWS: [&str; 5] = ["requests", "drivers", "served", "questions", "memory"];
+
+/// For our side, and for every peer: one for each core, or `RAYON_NUM_THREADS`.
+pub fn threads() -> usize {
+    rayon::current_num_threads()
+}
 
 /// One benchmark.
 pub struct Row {
@@ -56,4 +61,10 @@ impl Mode {
     pub fn million(self) -> usize {
         self.pick(1000, 1_000_000, 1_000_000)
     }
+}
+
+/// Ends the process, as for a wrong command line.
+pub fn refuse(cause: &str) -> ! {
+    eprintln!("error: {cause}");
+    std::process::exit(2)
 }

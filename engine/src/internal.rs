@@ -7,8 +7,9 @@ pub use crate::picture::{
     Coloring, DrawList, Extent, GridImage, GridView, Legend, Picture, Sample, View,
 };
 pub use crate::query::{
-    Archetype, Askers, Control, ControlKind, Extra, Group, Histogram, Hits, Listed, Listing,
-    Neighbour, Neighbours, Page, Raycast, Readout, Region, Selection, Selector, Stat, Stats,
+    Archetype, Askers, Condition, Control, ControlKind, Demand, Extra, Formula, FormulaBlock,
+    FormulaCompiler, Group, Histogram, Hits, Listed, Listing, Literals, Neighbour, Neighbours,
+    Operator, Order, Page, Percentile, Raycast, Readout, Region, Selection, Selector, Stat, Stats,
     StatsQuery, Summary, Values,
 };
 pub use crate::reflect::{Datum, PackedJson, PrintedJson, find_name, normalize_keys};

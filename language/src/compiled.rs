@@ -9,6 +9,7 @@ use throng_engine::internal::{ComponentId, ComponentSet};
 /// set, above the number of entities that the same one has spawned before. No real slot is so high.
 pub const PROVISIONAL_ID: [u32; 2] = [1 << 31, (1 << 21) - 1];
 
+#[derive(Default)]
 pub struct Code {
     pub routines: Vec<Routine>,
     pub effects: Vec<Effect>,

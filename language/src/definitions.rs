@@ -103,7 +103,7 @@ fn field_definition(field: &Field) -> FieldDefinition {
     FieldDefinition { name: field.name.clone(), field_type, ..FieldDefinition::default() }
 }
 
-fn field_type(ty: &Type) -> FieldType {
+pub fn field_type(ty: &Type) -> FieldType {
     match ty {
         Type::Bool => FieldType::Bool,
         Type::Int => FieldType::I32,

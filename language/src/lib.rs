@@ -19,6 +19,7 @@ mod definitions;
 mod diagnostic;
 mod entries;
 mod examples;
+mod formula;
 mod ir;
 mod json;
 mod limits;
@@ -38,6 +39,8 @@ mod types;
 
 pub use diagnostic::{CompileError, Diagnostic};
 pub use examples::{EXAMPLES, Example};
+#[doc(hidden)]
+pub use formula::FORMULAS;
 pub use program::{Program, Reloaded};
 pub use reference::{builtin_functions, description};
 #[doc(hidden)]

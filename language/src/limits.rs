@@ -5,6 +5,10 @@ pub const SOURCE_BYTES_MAX: usize = 1 << 20;
 pub const PROBLEMS_MAX: usize = 100;
 /// Of brackets, blocks and operators. The compiler recurses that deep.
 pub const NESTING_MAX: usize = 256;
+/// Of an expression in a query, which is compiled on its caller's stack and run for every entity.
+pub const FORMULA_BYTES_MAX: usize = 2048;
+pub const FORMULA_NESTING_MAX: usize = 48;
+pub const FORMULA_INSTRUCTIONS_MAX: usize = 512;
 /// Of types in types, and of constants that are made from constants.
 pub const TYPE_DEPTH_MAX: usize = 16;
 /// Of one value that is not a list. The engine holds a component to the same.

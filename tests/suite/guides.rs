@@ -4,12 +4,13 @@ use std::fs;
 
 use crate::harness::*;
 
-fn run_page(name: &str) {
+fn run_page(name: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     for folder in ["models", "scenes"] {
         std::os::unix::fs::symlink(repository().join(folder), sandbox.path(folder)).unwrap();
     }
     run_console_blocks(&sandbox, &format!("docs/{name}"), "throng");
+    sandbox
 }
 
 #[test]
@@ -25,6 +26,11 @@ fn the_gallery_runs_as_shown() {
 #[test]
 fn the_shell_guide_runs_as_shown() {
     run_page("shell-guide.md");
+}
+
+#[test]
+fn the_guide_to_load_tests_runs_as_shown() {
+    assert_opens_in_perfetto(&run_page("load-testing.md").path("stall.json"));
 }
 
 #[test]

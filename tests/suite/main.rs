@@ -2,8 +2,10 @@
 
 mod harness;
 
+mod alerts;
 mod autosaves;
 mod batches;
+mod bench;
 mod browser;
 mod bulk;
 mod clock;
@@ -11,12 +13,14 @@ mod components;
 mod controls;
 mod discovery;
 mod events;
+mod expressions;
 mod faults;
 mod frozen;
 mod grids;
 mod guides;
 mod inspector;
 mod limits;
+mod loads;
 mod mcp;
 #[cfg(target_os = "linux")]
 mod memory;

@@ -181,7 +181,11 @@ fn with(mut params: Value, more: Value) -> Value {
 fn stat(path: &str, entities: &[&Value]) -> Value {
     let values = entities.iter().map(|entity| at(entity, path).unwrap());
     if entities.is_empty() {
-        return json!({"count": 0});
+        return if LABELS.contains(&path) {
+            json!({"count": 0})
+        } else {
+            json!({"count": 0, "sum": 0})
+        };
     }
     if LABELS.contains(&path) {
         let mut counts = BTreeMap::new();

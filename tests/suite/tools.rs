@@ -1,10 +1,12 @@
-//! `throng ctl`, `throng load`, help and completions.
+//! `throng ctl`, help and completions.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const COMMANDS: [&str; 7] = ["run", "serve", "ctl", "instances", "load", "ncat", "completions"];
+const COMMANDS: [&str; 8] =
+    ["run", "bench", "serve", "ctl", "instances", "load", "ncat", "completions"];
 
 #[test]
 fn ctl_prints_the_result_or_fails_with_the_message() {
@@ -44,33 +46,6 @@ fn ctl_sends_each_line_of_its_input_and_reports_those_that_fail() {
 }
 
 #[test]
-fn load_reports_its_rate_and_leaves_only_what_was_there() {
-    on_each_driver("swarm --count 300 --paused", |server| {
-        let mut client = server.client();
-        let everything = json!({"fields": ["Transform", "Motion", "Unit"]});
-        let before = client.call("entities.read", everything.clone());
-        let load =
-            "load --connections 3 --pipeline 8 --seconds 0.2 --mix set,get,stats,spawn --json";
-        let report = server.sandbox.run(load).last_line();
-        assert_holds(&report, json!({"errors": 0, "ticks_per_s": 0}));
-        assert!(
-            number(&report["requests_per_s"]) > 0.0 && whole(&report["requests"]) >= 24,
-            "{report}"
-        );
-        assert!(["p50", "p99", "max"].map(|key| number(&report["latency_ms"][key])).is_sorted());
-        assert_eq!(client.call("entities.read", everything), before);
-    });
-}
-
-#[test]
-fn load_counts_refusals_as_errors() {
-    let server = Server::start("--max-entities 1000");
-    let report = server.sandbox.run("load --seconds 0.1 --mix spawn --json").last_line();
-    assert_eq!(report["errors"], report["requests"]);
-    assert!(server.sandbox.run("load --seconds 0.1").text().contains("errors    0"));
-}
-
-#[test]
 fn every_command_has_help_with_examples() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.run("--version").text(), format!("throng {}\n", env!("CARGO_PKG_VERSION")));
@@ -95,14 +70,37 @@ fn completions_complete_in_bash() {
 }
 
 #[test]
-fn load_ends_at_a_reset_and_touches_nothing_of_the_new_world() {
-    let (server, mut client) = paused();
-    let sandbox = server.sandbox.clone();
-    let load = "load --connections 4 --seconds 20 --mix set,spawn";
-    let load = std::thread::spawn(move || sandbox.run(load));
-    wait_until("the load", || number(&client.get("perf.get")["requests_per_s"]) > 1_000.0);
-    client.call("world.reset", json!({"world": "swarm", "count": 3_000}));
-    let finished = load.join().unwrap();
-    assert_eq!(client.hash(), server.sandbox.summary_of("swarm --count 3000")["hash"]);
-    finished.failed(1, "replaced the world");
+fn ctl_sends_its_input_without_waiting_for_replies() {
+    // A request that waited for the last one's reply would find a later tick.
+    let server = Server::start("swarm --count 200k --speed max");
+    let lines = server.sandbox.run_with_input("ctl", &"entities.stats\n".repeat(300)).lines();
+    let ticks = whole(&lines[299]["tick"]) - whole(&lines[0]["tick"]);
+    assert!(lines.len() == 300 && ticks < 100, "{ticks}");
+}
+
+#[test]
+fn ctl_runs_several_streams_at_once_and_says_whose_each_result_is() {
+    let server = Server::start("swarm --count 10 --paused");
+    let script = r#"entities.stats {"every": 2, "count": 3}
+        resource.get {"resource": "Physics.substeps", "every": 3}
+        info {
+        sim.step {"ticks": 4}
+        stream.stop {"stream": 2}"#;
+    let finished = server.sandbox.run_with_input("ctl", script);
+    finished.failed(1, "line 3: the params are not JSON");
+    let lines = Vec::from_iter(finished.stdout.lines().map(|it| it.parse::<Value>().unwrap()));
+    let ticks = |line: u64| {
+        Value::from_iter(lines.iter().filter(|it| it["line"] == line).map(|it| it["tick"].clone()))
+    };
+    assert_eq!((ticks(1), ticks(2), &lines[6]), (json!([0, 2, 4]), json!([0, 3]), &json!(true)));
+}
+
+#[test]
+fn ctl_gives_up_on_a_stopped_instance_and_at_its_timeout() {
+    let server = Server::start("--paused");
+    let waiting = server.sandbox.run(r#"ctl --timeout 0.3 entities.stats '{"every": 1}'"#);
+    waiting.failed(1, "did not answer within 0.3 s");
+    assert_eq!(waiting.stdout.lines().count(), 1);
+    server.signal(Signal::STOP);
+    server.sandbox.run("ctl info").failed(1, "seems to be stopped");
 }

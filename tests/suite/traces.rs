@@ -80,6 +80,8 @@ fn a_run_traces_its_ticks_stages_workers_and_counters_in_microseconds() {
         trace.slices("worker-", "sweep").len() >= 12 && !trace.slices("loop", "apply").is_empty()
     );
     assert_eq!(trace.counter("entities"), [20_000; 12]);
+    let numbers = trace.slices("loop", "tick").into_iter().map(|it| whole(&it["args"]["tick"]));
+    assert!(numbers.eq(1..=12) && trace.counter("resident bytes")[0] > 20_000 * 100);
     assert!(trace.counter("contacts").iter().all(|contacts| *contacts > 0));
     // Two readings of the same ticks, which a wrong unit would put a thousand times apart.
     let traced_ms = total(&trace.slices("loop", "tick"), |it| number(&it["dur"])) / 12e3;
@@ -112,8 +114,8 @@ fn under_request_load_slices_nest_and_every_request_is_in_one() {
 
         let trace = Trace::read(&path);
         let requests = |slice: &Value| slice["args"]["count"].as_f64().unwrap_or(1.0);
-        assert_eq!(total(&trace.slices("loop", "apply/entity.get"), requests), 1_600.0);
-        assert_eq!(total(&trace.slices("loop", "apply/entity.despawn"), requests), 800.0);
+        let names = ["apply/entity.get", "apply/entity.despawn", "apply/short requests"];
+        assert_eq!(total(&names.map(|it| trace.slices("loop", it)).concat(), requests), 2_400.0);
         assert!(trace.counter("batch size").iter().sum::<u64>() >= 2_400);
         assert_eq!(trace.slices("loop", "tick").len(), 21);
         assert!(!trace.slices("io", "exchange/decode").is_empty());
@@ -123,22 +125,83 @@ fn under_request_load_slices_nest_and_every_request_is_in_one() {
 }
 
 #[test]
-fn a_flood_fills_only_its_own_share_of_a_trace() {
-    let (server, mut client) = paused();
-    client.spawn(json!({"Tag": ""}));
-    client.call("perf.trace", json!({"path": "trace.json", "frames": 2}));
+fn a_stall_in_a_flood_is_in_a_trace_of_the_coming_ticks_and_in_one_of_the_past() {
+    let (server, mut client) = serving("swarm --count 300k --paused");
+    client.call("perf.trace", json!({"path": "coming.json", "frames": 2}));
     let pair =
         client.line("entity.get", json!({"entity": 0})) + &client.line("events.list", json!({}));
     for _ in 0..260 {
         client.write(pair.repeat(500));
         (0..1_000).for_each(|_| drop(client.receive_text()));
     }
+    let set = json!({"method": "entities.set", "params": {"component": "Unit", "value": {"hp": {"$uniform": [1, 9]}}, "all": true}});
+    let id = client.send("batch", json!({"requests": vec![set; 6]}));
+    client.receive();
     client.step(2);
-    wait_until("the trace", || server.sandbox.path("trace.json").exists());
-    let text = String::from_utf8(server.sandbox.read("trace.json")).unwrap();
-    assert!(text.lines().count() < 250_100 && !text.contains("\"dropped_events\":0"));
-    assert_eq!(text.matches("\"name\":\"tick\"").count(), 2);
-    wait_until("a word in the log", || server.output().contains("the trace is full"));
+    let slow = client.get("perf.slow");
+    let stall = items(&slow).iter().find(|it| it["method"] == "batch").unwrap();
+    assert!(
+        stall["tick"] == 0 && number(&stall["ms"]) > 10.0 && number(&stall["time"]) > 1.7e9,
+        "{stall}"
+    );
+    client.call("perf.trace", json!({"path": "past.json", "last": 60}));
+    wait_until("the trace", || server.sandbox.path("coming.json").exists());
+
+    for (name, events_max) in [("past.json", 150_000), ("coming.json", 300_000)] {
+        let trace = Trace::read(&server.sandbox.path(name));
+        let [batch] = trace.slices("loop", "apply/batch")[..] else {
+            panic!("{name} lacks the stall")
+        };
+        assert_holds(
+            &batch["args"],
+            json!({"id": id, "connection": stall["connection"], "entities": 1_800_000}),
+        );
+        assert!(
+            number(&batch["args"]["wait_ms"]) >= 0.0
+                && number(&batch["dur"]) <= number(&stall["ms"]) * 1e3
+        );
+        assert_eq!(trace.slices("loop", "apply/batch/entities.set").len(), 6);
+        assert_eq!(trace.slices("loop", "tick").len(), 2);
+        assert!(!trace.slices("loop (merged)", "short slices").is_empty());
+        assert!(items(&trace.json["traceEvents"]).len() < events_max);
+        assert!(trace.json["otherData"]["started"].as_str().unwrap().ends_with('Z'));
+        assert_opens_in_perfetto(&server.sandbox.path(name));
+    }
+}
+
+#[test]
+fn a_stall_between_ticks_is_in_the_interval_and_a_pause_is_not() {
+    let (_server, mut client) = serving("swarm --count 100k");
+    wait_until("a tick", || client.tick() > 1);
+    let set = json!({"method": "entities.set", "params": {"component": "Unit", "value": {"hp": {"$uniform": [1, 9]}}, "all": true}});
+    client.send("batch", json!({"requests": vec![set; 40]}));
+    client.send("perf.get", json!({}));
+    let [_, performance] = [(); 2].map(|()| client.receive()["result"].take());
+    let slow = client.get("perf.slow");
+    let stall_ms = number(&items(&slow).iter().find(|it| it["method"] == "batch").unwrap()["ms"]);
+    assert!(number(&performance["interval_ms"]["max"]) >= stall_ms * 0.99, "{performance}");
+
+    let (_server, mut client) = paused();
+    client.step(1);
+    client.step(1);
+    assert_eq!(client.get("perf.get")["interval_ms"]["max"], 0.0);
+}
+
+#[test]
+fn a_cancelled_trace_writes_nothing_and_makes_way() {
+    let (mut server, mut client) = paused();
+    let path = client.call("perf.trace", json!({"path": "trace.json"}))["path"].take();
+    assert_eq!(client.call("perf.trace", json!({"cancel": true})), json!({"path": path}));
+    assert_eq!(client.call("perf.trace", json!({"cancel": true})), json!({"path": null}));
+    client.refused("perf.trace", json!({"last": 1, "frames": 1}), "invalid", "only one");
+    client.refused("perf.trace", json!({"last": -1}), "invalid", "last");
+    client.call("perf.trace", json!({"path": "other.json"}));
+    client.get("game.quit");
+    assert_eq!(server.exit_code(), Some(0));
+    assert_eq!(
+        ["trace.json", "other.json"].map(|it| server.sandbox.path(it).exists()),
+        [false, true]
+    );
 }
 
 #[test]

@@ -1,16 +1,17 @@
 //! The control endpoint, from outside: real processes and real sockets on loopback.
 
 mod process;
+mod questions;
 mod redis;
 mod swarm;
 
 use std::process::ExitCode;
 use std::time::Duration;
-use std::{env, thread};
+use std::{array, env, thread};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use throng_bench::{Finding, Goal, Mode, Row, Stopwatch, Table, Turns};
+use throng_bench::{ENDPOINT_ROWS, Finding, Goal, Mode, Row, Stopwatch, Table, Turns};
 
 use redis::Redis;
 use swarm::{AS_THRONG, Streams, Swarm, turn_time};
@@ -25,12 +26,10 @@ fn main() -> ExitCode {
     if env::var_os(AS_THRONG).is_some() {
         return throng::main(throng::Catalog::builtin());
     }
-    throng_bench::main(&[
-        Row { name: "requests", run: beside_redis },
-        Row { name: "drivers", run: drivers },
-        Row { name: "served", run: ticks_while_serving },
-        Row { name: "memory", run: memory },
-    ]);
+    let runs = [beside_redis, drivers, ticks_while_serving, questions::beside_polars, memory];
+    let rows: [Row; ENDPOINT_ROWS.len()] =
+        array::from_fn(|nth| Row { name: ENDPOINT_ROWS[nth], run: runs[nth] });
+    throng_bench::main(&rows);
     ExitCode::SUCCESS
 }
 
@@ -45,7 +44,7 @@ fn beside_redis(mode: Mode) -> Findings {
         let title = format!("A million requests, {connections} connections {depth} deep");
         let method = "`throng load` sets positions in a paused swarm: some 170 bytes of JSON in, \
             checked by the component's rules, and the whole `Transform` out. `redis-benchmark` \
-            sends SET of 3 bytes to 1,000 keys and reads `+OK`. Each client shares the two cores \
+            sends SET of 3 bytes to 1,000 keys and reads `+OK`. Each client shares the cores \
             with its server.";
         turns.compare(&title, ["component.set", "Redis SET"], goal).method(method).into()
     };
@@ -117,12 +116,7 @@ fn ticks_while_serving(mode: Mode) -> Findings {
     };
     let streams = "Each stream has its own condition, which picks about a twentieth of the swarm, and summarises three fields.";
     Ok(vec![
-        compare(
-            "A tick under `throng load`",
-            "The client shares its two cores.",
-            Goal::Cost,
-            &loaded,
-        ),
+        compare("A tick under `throng load`", "The client shares its cores.", Goal::Cost, &loaded),
         compare("A tick under 100 streams, each of every 10th tick", streams, Goal::Cost, &|| {
             streaming(10)
         }),
@@ -168,7 +162,7 @@ fn memory(mode: Mode) -> Findings {
 
 /// The count, the megabytes, and the bytes for each.
 fn peak_memory(world: &str, ticks: u32, count: u32) -> (String, Vec<f64>) {
-    let flags = format!("--json --threads 2 --count {count} --ticks {ticks}");
+    let flags = format!("--json --count {count} --ticks {ticks}");
     let arguments = Vec::from_iter(["run", world].into_iter().chain(flags.split(' ')));
     let output = swarm::throng(&TempDir::new().unwrap(), &arguments).output();
     let summary: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();

@@ -36,7 +36,7 @@ pub fn turn_time(mode: Mode) -> Duration {
 impl Swarm {
     pub fn serve(mode: Mode, flags: &[&str]) -> Result<Self, String> {
         let (directory, count) = (TempDir::new().unwrap(), mode.million().to_string());
-        let arguments = [&["serve", "swarm", "--threads", "2", "--count", &count], flags].concat();
+        let arguments = [&["serve", "swarm", "--count", &count], flags].concat();
         let mut process = Process::start(throng(&directory, &arguments), directory).unwrap();
         let entry = process.await_ready(|process| {
             let mut files = fs::read_dir(&process.directory).ok()?.flatten().map(|it| it.path());
@@ -57,15 +57,24 @@ impl Swarm {
     /// Asks again and again for `duration`, as the inspector does: no more than once in `period`,
     /// and resting twice as long as each answer took.
     pub fn poll(&self, method: &str, params: Value, period: Duration, duration: Duration) {
-        let (mut stream, until) = (self.connect(), Instant::now() + duration);
-        let (request, mut replies) =
-            (self.request(method, params), BufReader::new(stream.try_clone().unwrap()).lines());
+        let (mut ask, until) = (self.asker(method, params), Instant::now() + duration);
         while Instant::now() < until {
             let start = Instant::now();
-            stream.write_all(request.as_bytes()).unwrap();
-            assert!(replies.next().unwrap().unwrap().starts_with(r#"{"id":null,"result""#));
+            ask();
             let rest = period.saturating_sub(start.elapsed()).max(2 * start.elapsed());
             thread::sleep(rest.min(until.saturating_duration_since(Instant::now())));
+        }
+    }
+
+    /// A function that sends one request on a connection of its own, and gives the reply.
+    pub fn asker(&self, method: &str, params: Value) -> impl FnMut() -> String + use<> {
+        let (mut stream, request) = (self.connect(), self.request(method, params));
+        let mut replies = BufReader::new(stream.try_clone().unwrap()).lines();
+        move || {
+            stream.write_all(request.as_bytes()).unwrap();
+            let reply = replies.next().unwrap().unwrap();
+            assert!(reply.starts_with(r#"{"id":null,"result""#), "{reply}");
+            reply
         }
     }
 

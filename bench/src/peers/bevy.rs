@@ -2,7 +2,7 @@
 
 use super::rapier::vector;
 use crate::comparison::{Goal, Turns};
-use crate::row::{Finding, Mode, THREADS};
+use crate::row::{Finding, Mode, threads};
 use crate::worlds::{component, free_movers, ticks};
 use bevy_ecs::prelude::*;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
@@ -27,7 +27,7 @@ struct Drive {
 }
 
 pub fn law(mode: Mode) -> Vec<Finding> {
-    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(THREADS).build());
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads()).build());
     let (mut ours, mut theirs) = (free_movers(mode.million()), World::new());
     let twist = |axes: [f32; 6]| [0, 3].map(|axis| Vec3A::from_slice(&axes[axis..]));
     let movers = ours.entities().map(|entity| {

@@ -4,7 +4,7 @@ mod charts;
 mod figures;
 mod page;
 
-use crate::row::{Finding, Mode, THREADS};
+use crate::row::{Finding, Mode, threads};
 use crate::rows::ROWS;
 use figures::{Report, Run};
 use std::error::Error;
@@ -37,7 +37,7 @@ pub fn file(machine: &str, row: &str, mode: Mode, findings: Vec<Finding>) -> Out
     let system =
         System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()))?;
     let cpu = system.cpus().first().map(|cpu| cpu.brand().trim().into()).unwrap_or_default();
-    let (threads, simd) = (THREADS, throng_engine::internal::SIMD.into());
+    let (threads, simd) = (threads(), throng_engine::internal::SIMD.into());
     let report = Report { cpu, threads, simd, versions: versions()?, runs };
     fs::create_dir_all(&folder)?;
     fs::write(figures, serde_json::to_string_pretty(&report)? + "\n")?;

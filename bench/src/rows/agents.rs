@@ -2,7 +2,7 @@
 
 use crate::comparison::{Goal, Stopwatch, Turns};
 use crate::python::Python;
-use crate::row::{Finding, Mode, THREADS};
+use crate::row::{Finding, Mode, threads};
 use crate::worlds::{example, ticks};
 use throng_engine::Setup;
 
@@ -11,7 +11,7 @@ const WARM_UP: usize = 10;
 pub fn beside_numba(mode: Mode) -> Result<Vec<Finding>, String> {
     let (boids, side) = (mode.million(), mode.pick(32, 2048, 2048));
     let script = include_str!("../peers/numba_kernels.py");
-    let mut numba = Python::start(script, &[THREADS, boids, side], "numba")?;
+    let mut numba = Python::start(script, &[threads(), boids, side], "numba")?;
     let cases = [
         (
             "Flocking",

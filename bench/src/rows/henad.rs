@@ -1,7 +1,7 @@
 //! Dense boids and an epidemic, beside Henad's, which is a program of its own.
 
 use crate::comparison::{Goal, Stopwatch, Turns};
-use crate::row::{Finding, Mode, THREADS};
+use crate::row::{Finding, Mode, threads};
 use crate::worlds::{example, scenario, ticks};
 use serde_json::Value as Json;
 use std::process::Command;
@@ -72,7 +72,8 @@ impl Case<'_> {
         let (Self { title, about, arguments, timed_ticks, floor }, mut hash) = (*self, 0);
         let version = henad("--version")?;
         let arguments = format!(
-            "{arguments} --json --reps 1 --threads {THREADS} --warmup {WARM_UP} --steps {timed_ticks}"
+            "{arguments} --json --reps 1 --threads {} --warmup {WARM_UP} --steps {timed_ticks}",
+            threads()
         );
         let ours = |watch: &mut Stopwatch| {
             let mut world = start();

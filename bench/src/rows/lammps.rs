@@ -1,7 +1,7 @@
 //! The swarm beside LAMMPS, a program for molecular dynamics.
 
 use crate::comparison::{Goal, Turns};
-use crate::row::{Finding, Mode, THREADS};
+use crate::row::{Finding, Mode, threads};
 use crate::worlds::{SETTLED, swarm, ticks};
 use std::process::Command;
 use std::time::Duration;
@@ -25,9 +25,10 @@ pub fn soft_spheres(mode: Mode) -> Result<Vec<Finding>, String> {
             let seconds = seconds.and_then(|it| it.parse().ok()).expect("LAMMPS reports its time");
             watch.add(Duration::from_secs_f64(seconds) / TIMED_STEPS);
         });
+    let threads = threads();
     let method = format!(
         "{} movers, ticks {SETTLED} to {}, with a run of {version} after every 100. It has as many soft spheres of the \
-         same size, density and mean speed, on {THREADS} MPI ranks, with a neighbour skin of 2 m. It takes \
+         same size, density and mean speed, on {threads} MPI ranks, with a neighbour skin of 2 m. It takes \
          {WARM_UP_STEPS} steps to warm up, and times {TIMED_STEPS} by its own clock. Its spheres have no motion law and do not turn.",
         ours.len(),
         ours.tick()
@@ -69,11 +70,11 @@ fn script(edge: usize) -> String {
 fn lammps(input: &str) -> Result<String, String> {
     let missing = |why: String| format!("lmp: {why}; run `apt-get install lammps`");
     let output = Command::new("mpirun")
-        .args(["-np", &THREADS.to_string(), "--allow-run-as-root", "--oversubscribe"])
+        .args(["-np", &threads().to_string(), "--allow-run-as-root", "--oversubscribe"])
         // The ranks share memory, and need no network.
         .args(["--mca", "pml", "ob1", "--mca", "btl", "self,vader"])
         .args(["lmp", "-log", "none", "-in", input])
-        .env("OMP_NUM_THREADS", "1")
+        .env("OMP_NUM_threads()", "1")
         .output()
         .map_err(|error| missing(error.to_string()))?;
     match output.status.success() {

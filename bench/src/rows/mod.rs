@@ -7,6 +7,7 @@ mod lammps;
 mod language;
 mod limits;
 mod models;
+mod recorder;
 mod scaling;
 mod space;
 
@@ -53,6 +54,7 @@ pub const ROWS: &[Row] = &[
     Row { name: "stats", run: |mode| Ok(data::stats(mode)) },
     Row { name: "despawn", run: |mode| Ok(data::despawn(mode)) },
     Row { name: "saves", run: |mode| Ok(data::saves(mode)) },
+    Row { name: "recorder", run: |mode| Ok(recorder::flight_recorder(mode)) },
     Row { name: "sizes", run: |mode| Ok(scaling::sizes(mode)) },
     Row { name: "stages", run: |mode| Ok(limits::stages(mode)) },
 ];

@@ -125,10 +125,10 @@ fn heap(count: usize) -> World {
 pub fn sizes(mode: Mode) -> Vec<Finding> {
     let warm_up = mode.pick(1, 20, 20);
     let method = format!(
-        "The swarm's median tick from tick {warm_up} on, with one thread and two taking turns."
+        "The swarm's median tick from tick {warm_up} on, with one thread and all taking turns."
     );
     let headings =
-        ["Entities", "2 threads, ms", "1 thread, ms", "Gain from the second", "ns an entity"];
+        ["Entities", "All threads, ms", "1 thread, ms", "Gain from the others", "ns an entity"];
     let mut table = Table {
         chart: Some(Chart::Scaling),
         ..Table::new("Time against entity count", method, &headings)
@@ -141,15 +141,15 @@ pub fn sizes(mode: Mode) -> Vec<Finding> {
     let lone =
         rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can be started");
     for &count in counts {
-        let mut two = swarm(count, warm_up);
+        let mut all = swarm(count, warm_up);
         let mut one = lone.install(|| swarm(count, warm_up));
         let each = (3_000_000 / count).clamp(1, 20);
-        let turns = Turns::take(mode.pick(1, 3, 10), ticks(&mut two, each), |watch| {
+        let turns = Turns::take(mode.pick(1, 3, 10), ticks(&mut all, each), |watch| {
             lone.install(|| ticks(&mut one, each)(watch))
         });
         let sides = turns.compare("", ["", ""], Goal::Cost);
-        let (two, one) = (sides.ours.p50_ms, sides.other.p50_ms);
-        table.rows.push((count.to_string(), vec![two, one, one / two, two * 1e6 / count as f64]));
+        let (all, one) = (sides.ours.p50_ms, sides.other.p50_ms);
+        table.rows.push((count.to_string(), vec![all, one, one / all, all * 1e6 / count as f64]));
     }
     vec![Finding::Table(table)]
 }

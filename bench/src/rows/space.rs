@@ -3,7 +3,7 @@
 
 use crate::comparison::{Goal, Stopwatch, Turns};
 use crate::python::Python;
-use crate::row::{Finding, Mode, THREADS};
+use crate::row::{Finding, Mode, threads};
 use crate::worlds::{SETTLED, component, point_in, step, swarm, unbounded_swarm};
 use std::cell::RefCell;
 use std::time::Duration;
@@ -14,8 +14,11 @@ const NEIGHBOURS: usize = 8;
 
 pub fn neighbours(mode: Mode) -> Result<Vec<Finding>, String> {
     let count = mode.pick(1000, 100_000, 100_000);
-    let mut scipy =
-        Python::start(include_str!("../peers/kd_tree.py"), &[count, NEIGHBOURS, THREADS], "scipy")?;
+    let mut scipy = Python::start(
+        include_str!("../peers/kd_tree.py"),
+        &[count, NEIGHBOURS, threads()],
+        "scipy",
+    )?;
     let world = RefCell::new(unbounded_swarm(count, mode.pick(1, 30, SETTLED)));
     let (askers, ours) =
         (Askers::Entities(world.borrow().entities().collect()), RefCell::new(None));
@@ -35,9 +38,10 @@ pub fn neighbours(mode: Mode) -> Result<Vec<Finding>, String> {
             assert!(agree && ours.len() == theirs.len(), "scipy finds other neighbours");
         },
     );
+    let threads = threads();
     let method = format!(
         "The {NEIGHBOURS} nearest to each of {count} movers, with no wrapping, after each tick. Both \
-         sides build their tree and search on {THREADS} threads, and find the same distances. scipy \
+         sides build their tree and search on {threads} threads, and find the same distances. scipy \
          {} is timed by its own clock, builds unbalanced, and asks in its tree's order.",
         scipy.version
     );

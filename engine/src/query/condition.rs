@@ -7,19 +7,28 @@ use serde_json::Value as Json;
 /// Once read, its values take up to a hundred times as much.
 const TEXT_BYTES_MAX: usize = 1 << 20;
 
+/// A path, and what its value must be.
 #[derive(Debug, PartialEq)]
 pub struct Condition<'a> {
+    /// As it was written.
     pub path: &'a str,
+    /// All that follows it.
     pub demand: Demand,
+    /// What it is compared with, if that is neither JSON nor in quotes.
+    pub(super) bare_word: Option<&'a str>,
 }
 
-#[derive(Debug, PartialEq)]
+/// What a value must be.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
 pub enum Demand {
     Compare(Operator, Json),
     In(Vec<Json>),
 }
 
+/// A comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum Operator {
     Equal,
     NotEqual,
@@ -39,7 +48,22 @@ const SYMBOLS: [(&str, Operator); 6] = [
     (">", Operator::Above),
 ];
 
+impl Operator {
+    /// Whether two numbers compare so.
+    pub fn holds(self, left: f64, right: f64) -> bool {
+        match self {
+            Self::Equal => left == right,
+            Self::NotEqual => left != right,
+            Self::AtMost => left <= right,
+            Self::AtLeast => left >= right,
+            Self::Below => left < right,
+            Self::Above => left > right,
+        }
+    }
+}
+
 impl<'a> Condition<'a> {
+    /// Reads all of `text`.
     pub fn parse(text: &'a str) -> Result<Self> {
         if text.len() > TEXT_BYTES_MAX {
             return Err(Error::limit(format!("a condition is at most {TEXT_BYTES_MAX} bytes")));
@@ -47,18 +71,20 @@ impl<'a> Condition<'a> {
         let text = text.trim_start();
         let ends_path = |it: char| it.is_whitespace() || "=!<>".contains(it);
         let (path, rest) = text.split_at(text.find(ends_path).unwrap_or(text.len()));
-        let mut rest = Cursor(rest);
+        let (mut rest, mut bare_word) = (Cursor(rest), None);
         let demand = if let Some((_, operator)) = SYMBOLS.iter().find(|(it, _)| rest.take(it)) {
-            Demand::Compare(*operator, rest.value()?)
+            let (written, value) = (rest.0.trim(), rest.value()?);
+            bare_word = (value == written).then_some(written);
+            Demand::Compare(*operator, value)
         } else if rest.take("in") {
             Demand::In(rest.list()?)
         } else {
             return Err(rest.expected("==, !=, <, <=, >, >= or in"));
         };
         match rest.0.trim() {
-            "" => Ok(Self { path, demand }),
+            "" => Ok(Self { path, demand, bare_word }),
             _ => Err(rest.expected(
-                "the end (quote a string that has spaces, and list conditions one by one)",
+                "the end (quote a string that has spaces, and join conditions with && or ||)",
             )),
         }
     }
@@ -138,7 +164,8 @@ mod tests {
                 Demand::In(vec![json!("x"), json!("y,]"), json!("z"), json!(1)]),
             ),
         ] {
-            assert_eq!(Condition::parse(text), Ok(Condition { path: "A.b", demand }), "{text}");
+            let read = Condition::parse(text).map(|it| (it.path, it.demand));
+            assert_eq!(read, Ok(("A.b", demand)), "{text}");
         }
     }
 

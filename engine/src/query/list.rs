@@ -1,24 +1,25 @@
 //! The selected entities one by one: all of their components, or some fields.
 
+use super::attribute::Attribute;
+use super::order::Order;
 use super::selection::{Selection, Selector};
+use super::values::{Reader, Values, check_text_bytes};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::names::Name;
-use crate::reflect::{DataType, Datum, Path, Scalar, Texts};
+use crate::reflect::Datum;
 use crate::state::State;
-use crate::store::{ComponentId, Location, WordAddress};
+use crate::store::Location;
 use schemars::JsonSchema;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 const LISTED_MAX: usize = 10_000;
 const READ_MAX: usize = 1_000_000;
 const READ_WITHOUT_LIMIT_MAX: usize = 10_000;
-/// Bound the memory that one reply can take.
+/// Bounds the memory that one reply can take.
 const READ_WORDS_MAX: usize = 32_000_000;
-const READ_TEXT_BYTES_MAX: usize = 256 << 20;
 
 /// A stretch of a long list.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +42,22 @@ impl Page {
         let rest = items.get(self.offset..).unwrap_or_default();
         Ok(&rest[..rest.len().min(self.limit)])
     }
+
+    /// How many entities are selected, and at least those up to its end.
+    fn ids<'a>(
+        self,
+        state: &'a State,
+        selector: &Selector,
+        order: Option<&Order>,
+        unordered: fn(&Selection<'a>) -> Vec<EntityId>,
+    ) -> Result<(usize, Vec<EntityId>)> {
+        match order {
+            Some(order) => order.first(state, selector, self.offset.saturating_add(self.limit)),
+            None => {
+                Selection::new(state, selector).map(|it| unordered(&it)).map(|it| (it.len(), it))
+            }
+        }
+    }
 }
 
 /// A page of entities.
@@ -51,7 +68,7 @@ pub struct Listing {
     pub total: usize,
     /// How many of those come before this page.
     pub offset: usize,
-    /// By ascending slot.
+    /// By ascending slot, unless an order was given.
     pub entities: Vec<Listed>,
 }
 
@@ -78,41 +95,20 @@ pub struct Readout {
     pub total: usize,
     /// Those that were read.
     pub entities: Vec<EntityId>,
-    /// For each path, a value for each of `entities`. It is null if the entity lacks the component.
+    /// For each field, a value for each of `entities`. It is null if the entity lacks the component.
     #[schemars(with = "BTreeMap<String, Vec<Datum>>")]
     pub fields: BTreeMap<String, Values>,
 }
 
-/// One field of a [`Readout`]. It is a copy of the stored words, which become values only as they
-/// are written out.
-#[derive(Clone)]
-pub struct Values {
-    data_type: DataType,
-    words: Vec<u32>,
-    is_present: Vec<bool>,
-    texts: Arc<Texts>,
-}
-
-impl Values {
-    /// Each entity's value.
-    pub fn iter(&self) -> impl Iterator<Item = Datum> {
-        let records = self.words.chunks(self.data_type.words()).zip(&self.is_present);
-        records.map(|(words, is_present)| {
-            if *is_present { self.data_type.datum(words, &self.texts) } else { Datum::Null }
-        })
-    }
-}
-
-impl Serialize for Values {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.iter())
-    }
-}
-
 impl Listing {
     /// A page of the selected entities, of 10,000 at most.
-    pub fn of(state: &State, selector: &Selector, page: Page) -> Result<Self> {
-        let ids = Selection::new(state, selector)?.ids();
+    pub fn of(
+        state: &State,
+        selector: &Selector,
+        order: Option<&Order>,
+        page: Page,
+    ) -> Result<Self> {
+        let (total, ids) = page.ids(state, selector, order, Selection::ids)?;
         let mut text_bytes = 0;
         let entities = page.of(&ids, LISTED_MAX)?.iter().map(|&entity| {
             let all = state.store.table(state.locate(entity)?.table).components();
@@ -125,36 +121,33 @@ impl Listing {
                 other_components: state.registry.unreflected_names(all),
             })
         });
-        Ok(Self {
-            total: ids.len(),
-            offset: page.offset,
-            entities: entities.collect::<Result<_>>()?,
-        })
+        Ok(Self { total, offset: page.offset, entities: entities.collect::<Result<_>>()? })
     }
 }
 
 impl Readout {
-    /// The values at some paths, for up to a million of the selected entities. More than 10,000
+    /// The values of some paths or expressions, for up to a million of the selected entities. More than 10,000
     /// need a `limit`.
     pub fn of(
         state: &State,
         fields: &[String],
         selector: &Selector,
+        order: Option<&Order>,
         offset: usize,
         limit: Option<usize>,
     ) -> Result<Self> {
-        let paths = fields.iter().map(|text| state.registry.path(text).map(|it| (text, it)));
-        let paths: BTreeMap<_, _> =
-            paths.collect::<Result<_>>().map_err(|error| error.at("fields"))?;
-        let ids = Selection::new(state, selector)?.ids_as_given();
-        let total = ids.len();
+        let attributes = Attribute::list(state, selector.compiler, fields);
+        let attributes: BTreeMap<_, _> =
+            fields.iter().zip(attributes.map_err(|error| error.at("fields"))?).collect();
+        let page = Page { offset, limit: limit.unwrap_or(READ_WITHOUT_LIMIT_MAX) };
+        let (total, ids) = page.ids(state, selector, order, Selection::ids_as_given)?;
         if limit.is_none() && total > READ_WITHOUT_LIMIT_MAX {
             return Err(Error::limit(format!(
                 "{total} entities match; over {READ_WITHOUT_LIMIT_MAX} need a limit"
             )));
         }
-        let entities = Page { offset, limit: limit.unwrap_or(total) }.of(&ids, READ_MAX)?.to_vec();
-        let words: usize = paths.values().map(|(_, path)| path.data_type.words()).sum();
+        let entities = page.of(&ids, READ_MAX)?.to_vec();
+        let words: usize = attributes.values().map(|it| it.path.data_type.words()).sum();
         if words * entities.len() > READ_WORDS_MAX {
             return Err(Error::limit(format!(
                 "one read may give {READ_WORDS_MAX} numbers at most; ask for fewer fields or a lower limit"
@@ -163,66 +156,9 @@ impl Readout {
         memory::claim(words * entities.len() * size_of::<u32>())?;
         let locations: Vec<Location> =
             entities.iter().map(|id| state.locate(*id)).collect::<Result<_>>()?;
-        let mut reader =
-            Reader { state, locations: &locations, texts: Texts::new().into(), text_bytes: 0 };
-        let fields = paths
-            .into_iter()
-            .map(|(text, (component, path))| Ok((text.clone(), reader.values(component, path)?)));
+        let mut reader = Reader::new(state, &locations);
+        let fields =
+            attributes.into_iter().map(|(text, it)| Ok((text.clone(), reader.values(&it)?)));
         Ok(Self { tick: state.tick, total, fields: fields.collect::<Result<_>>()?, entities })
     }
-}
-
-struct Reader<'a> {
-    state: &'a State,
-    locations: &'a [Location],
-    /// Only the strings that were read, so that the result can outlive the world's.
-    texts: Arc<Texts>,
-    text_bytes: usize,
-}
-
-impl Reader<'_> {
-    fn values(&mut self, component: ComponentId, path: Path) -> Result<Values> {
-        let (store, width) = (&self.state.store, path.data_type.words());
-        let sources: Vec<_> = (path.word..path.word + width)
-            .map(|word| store.layout().locate(component, word))
-            .collect();
-        let mut words = vec![0; self.locations.len() * width];
-        let is_present =
-            self.locations.iter().zip(words.chunks_mut(width)).map(|(location, record)| {
-                let table = store.table(location.table);
-                for (copy, WordAddress { column: key, word }) in record.iter_mut().zip(&sources) {
-                    *copy =
-                        table.column(*key).map_or(0, |column| column.word(location.row(), *word));
-                }
-                table.has(component)
-            });
-        let is_present = is_present.collect();
-        for leaf in
-            path.data_type.stored_leaves().iter().filter(|it| matches!(it.scalar, Scalar::Text))
-        {
-            words
-                .iter_mut()
-                .skip(leaf.word)
-                .step_by(width)
-                .try_for_each(|handle| self.adopt(handle))?;
-        }
-        Ok(Values { data_type: path.data_type, words, is_present, texts: self.texts.clone() })
-    }
-
-    fn adopt(&mut self, handle: &mut u32) -> Result<()> {
-        let text = self.state.texts.get(*handle);
-        self.text_bytes += text.len();
-        check_text_bytes(self.text_bytes)?;
-        *handle = self.texts.intern(&text);
-        Ok(())
-    }
-}
-
-/// Entities may share one long string, which a reply repeats for each.
-fn check_text_bytes(bytes: usize) -> Result<()> {
-    if bytes > READ_TEXT_BYTES_MAX {
-        let mebibytes = READ_TEXT_BYTES_MAX >> 20;
-        return Err(Error::limit(format!("one read may give {mebibytes} MiB of strings at most")));
-    }
-    Ok(())
 }

@@ -1,5 +1,7 @@
 //! Which entities a request is about.
 
+use super::clause::{Clause, is_expression};
+use super::formula::{self, FormulaCompiler};
 use super::region::Region;
 use super::test::Test;
 use super::within;
@@ -8,7 +10,6 @@ use crate::entity::EntityId;
 use crate::error::{Error, Result};
 use crate::geometry::WrappingBox;
 use crate::lanes::LANES;
-use crate::names::excerpt;
 use crate::state::State;
 use crate::store::{
     BLOCK_ROWS, ComponentSet, Location, Mask, Rows, Table, TableId, first_rows, masked_count,
@@ -36,6 +37,8 @@ pub struct Selector {
     pub conditions: Vec<Vec<String>>,
     /// Where its position must be.
     pub within: Option<Region>,
+    /// Reads the expressions among the conditions, and in the rest of the query.
+    pub compiler: FormulaCompiler,
 }
 
 impl Selector {
@@ -48,6 +51,14 @@ impl Selector {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
+
+    pub(super) fn condition_count(&self) -> usize {
+        self.conditions.iter().map(|any| any.len().max(1)).sum()
+    }
+
+    pub(super) fn expression_count(&self, state: &State) -> usize {
+        self.conditions.iter().flatten().filter(|it| is_expression(state, it)).count()
+    }
 }
 
 /// A selector, checked against a world.
@@ -58,7 +69,8 @@ pub struct Selection<'a> {
     test: Test,
     /// The selector's own `entities`.
     given: Option<Vec<Location>>,
-    /// The only rows that may be selected: those given, or those that the index found `within`.
+    /// The only rows that may be selected: those given, those that the index found `within`, or
+    /// those for which the expressions hold.
     candidates: Option<BTreeMap<BlockId, Mask>>,
 }
 
@@ -74,7 +86,9 @@ impl<'a> Selection<'a> {
         };
         let (required, excluded) =
             (components(&selector.with, "with")?, components(&selector.without, "without")?);
-        let mut tests = Self::compile_tests(state, selector)?;
+        let (plain, computed): (Vec<_>, Vec<_>) =
+            Self::clauses(state, selector)?.into_iter().partition(|it| it.formulas.is_empty());
+        let mut tests = Vec::from_iter(plain.into_iter().map(|it| it.plain));
         selector.within.as_ref().map_or(Ok(()), Region::check)?;
         let given =
             selector.entities.as_ref().map(|ids| ids.iter().map(|id| state.locate(*id)).collect());
@@ -87,32 +101,44 @@ impl<'a> Selection<'a> {
                 None => tests.push(Test::Within(region, space)),
             }
         }
-        Ok(Self { state, required, excluded, test: Test::All(tests), given, candidates })
+        let selection =
+            Self { state, required, excluded, test: Test::All(tests), given, candidates };
+        if computed.is_empty() { Ok(selection) } else { selection.narrowed(&computed) }
     }
 
-    fn compile_tests(state: &State, selector: &Selector) -> Result<Vec<Test>> {
-        if selector.conditions.iter().map(|any| any.len().max(1)).sum::<usize>() > CONDITIONS_MAX {
+    /// An expression can fail, so all are worked out here, and what follows cannot.
+    fn narrowed(self, clauses: &[Clause]) -> Result<Self> {
+        let blocks = self.blocks_among(self.candidates.as_ref());
+        let masks = blocks.into_par_iter().with_min_len(BLOCKS_A_TASK).map(|id @ (_, block)| {
+            let (table, mut mask) = self.mask(id);
+            clauses.iter().try_for_each(|it| it.narrow(self.state, table, block, &mut mask))?;
+            Ok((id, mask))
+        });
+        // In order, so that any number of threads blame the same entity.
+        let masks: Result<_> = masks.collect::<Vec<_>>().into_iter().collect();
+        let candidates = Some(masks.map_err(|error: Error| error.at("where"))?);
+        Ok(Self { test: Test::All(Vec::new()), candidates, ..self })
+    }
+
+    fn clauses(state: &State, selector: &Selector) -> Result<Vec<Clause>> {
+        if selector.condition_count() > CONDITIONS_MAX {
             return Err(Error::limit(format!(
                 "where: there may be {CONDITIONS_MAX} conditions at most"
             )));
         }
-        let compile = |text: &String| {
-            Test::compile(state, text)
-                .map_err(|error| error.at(format_args!("where {:?}", excerpt(text))))
-        };
-        let tests = selector.conditions.iter().map(|any| match &any[..] {
-            [only] => compile(only),
-            _ => any.iter().map(compile).collect::<Result<_>>().map(Test::Any),
-        });
-        let tests: Vec<Test> = tests.collect::<Result<_>>()?;
+        formula::check_count(selector.expression_count(state))
+            .map_err(|error| error.at("where"))?;
+        let clauses =
+            selector.conditions.iter().map(|it| Clause::compile(state, selector.compiler, it));
+        let clauses: Vec<Clause> = clauses.collect::<Result<_>>()?;
         /// Each costs trigonometry for every entity.
         const ANGLES_MAX: usize = 16;
-        if tests.iter().map(Test::angles).sum::<usize>() > ANGLES_MAX {
+        if clauses.iter().map(|it| it.plain.angles()).sum::<usize>() > ANGLES_MAX {
             return Err(Error::limit(format!(
                 "where: {ANGLES_MAX} conditions at most may be on angles"
             )));
         }
-        Ok(tests)
+        Ok(clauses)
     }
 
     /// Leaves out the entities that lack any of `components`.
@@ -231,7 +257,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn masks_of(locations: &[Location]) -> BTreeMap<BlockId, Mask> {
+pub fn masks_of(locations: &[Location]) -> BTreeMap<BlockId, Mask> {
     let mut masks = BTreeMap::new();
     for location in locations {
         set_row(masks.entry(block_of(*location)).or_insert([0; _]), location.row() % BLOCK_ROWS);
@@ -239,6 +265,6 @@ fn masks_of(locations: &[Location]) -> BTreeMap<BlockId, Mask> {
     masks
 }
 
-fn block_of(location: Location) -> BlockId {
+pub fn block_of(location: Location) -> BlockId {
     (location.table, location.row() / BLOCK_ROWS)
 }

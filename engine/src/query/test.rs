@@ -34,7 +34,7 @@ impl Test {
     pub fn compile(state: &State, text: &str) -> Result<Self> {
         /// Up to this many vector scans beat one scalar scan with a search.
         const SCANS_MAX: usize = 8;
-        let Condition { path, demand } = Condition::parse(text)?;
+        let Condition { path, demand, .. } = Condition::parse(text)?;
         let (component, path) = state.registry.path(path)?;
         let DataType::Scalar(scalar) = &path.data_type else {
             let part = path.leaves().first().map(|leaf| leaf.suffix.clone()).unwrap_or_default();
@@ -166,7 +166,7 @@ fn all_if(condition: bool) -> LaneBits {
 }
 
 /// A number that is equal for equal values. No entity is -1, and zero has no sign.
-fn key(scalar: &Scalar, words: &[u32]) -> f64 {
+pub fn key(scalar: &Scalar, words: &[u32]) -> f64 {
     let number = scalar.number(words);
     if number.is_nan() { -1.0 } else { number + 0.0 }
 }

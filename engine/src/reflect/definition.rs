@@ -198,6 +198,10 @@ impl FieldDefinition {
 }
 
 impl FieldType {
+    pub(crate) fn data_type(&self, texts: &Texts) -> Result<DataType> {
+        self.build(texts, 0).map(|(data_type, _)| data_type)
+    }
+
     fn of(data_type: &DataType) -> Self {
         match data_type {
             DataType::Scalar(Scalar::Number(Number::F32, _) | Scalar::Angle(_)) => Self::F32,

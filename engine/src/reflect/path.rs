@@ -1,6 +1,6 @@
 //! Paths such as `Transform.position.0`.
 
-use super::data_type::{DataType, Leaf, find_field};
+use super::data_type::{DataType, Leaf, Scalar, find_field};
 use super::description::Description;
 use super::generator::Generators;
 use super::packed::JsonRef;
@@ -24,6 +24,15 @@ impl Path {
         text.split_once('.').map_or(text, |(root, _)| root)
     }
 
+    /// Whether `text` has only such characters as a path has.
+    pub fn is_spelt_as_one(text: &str) -> bool {
+        text.chars().all(Self::may_hold)
+    }
+
+    pub fn may_hold(character: char) -> bool {
+        character.is_alphanumeric() || "_.:".contains(character)
+    }
+
     /// Follows what comes after the [root](Self::root) of `text` into the described value.
     pub fn parse(description: &Description, text: &str) -> Result<Self> {
         let whole = Self {
@@ -40,8 +49,19 @@ impl Path {
             (DataType::Struct(fields), _) => {
                 find_field(fields, segment).map(|field| (field.offset, field.data_type.clone()))?
             }
+            // The language's name for what the wire shows bare.
+            (DataType::Scalar(Scalar::Text), _)
+                if segment == "text" && !self.name.contains('.') =>
+            {
+                (0, self.data_type.clone())
+            }
+            (_, Some(3..))
+                if let Some(axis) = ["x", "y", "z"].iter().position(|it| *it == segment) =>
+            {
+                self.data_type.item(axis)
+            }
             (_, Some(len)) => match segment.parse::<usize>() {
-                // With one spelling for each path, a request cannot name one over and over.
+                // With so few spellings for each path, a request cannot name one over and over.
                 Ok(index) if index < len && index.to_string() == segment => {
                     self.data_type.item(index)
                 }

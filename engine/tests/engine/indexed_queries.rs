@@ -55,7 +55,8 @@ fn selectors(world: &World) -> Vec<Selector> {
 }
 
 fn listed(world: &World, selector: &Selector) -> Vec<EntityId> {
-    let listing = Listing::of(world.state(), selector, Page { offset: 0, limit: 10_000 }).unwrap();
+    let listing =
+        Listing::of(world.state(), selector, None, Page { offset: 0, limit: 10_000 }).unwrap();
     listing.entities.iter().map(|it| it.entity).collect()
 }
 

@@ -68,7 +68,7 @@ fn a_type_may_gain_and_reorder_fields_and_variants() {
     );
     assert_eq!(world.component(entity), Ok(Secret(7)));
     assert_eq!(
-        Listing::of(world.state(), &Selector::default(), Page { offset: 0, limit: 1 })
+        Listing::of(world.state(), &Selector::default(), None, Page { offset: 0, limit: 1 })
             .unwrap()
             .entities[0]
             .other_components,

@@ -51,7 +51,10 @@ fn varied_queries(world: &World) -> Vec<StatsQuery> {
             let mut query = query(fields, conditions);
             // The last has too many groups, unless few entities are selected.
             let groups = [None, None, Some("Unit.team"), Some("Counter.clicks")];
-            query.group_by = groups[turn % 4].map(String::from);
+            query.group_by = groups[turn % 4].map(String::from).into_iter().collect();
+            let percentile =
+                Percentile::parse(&format!("p{}", turn * 7 % 100)).map(Extra::Percentile);
+            query.also.extend(percentile.filter(|_| turn % 2 == 0));
             query.histogram = (turn % 3 == 0).then_some(Histogram { min: 2.0, max: 50.0, bins: 7 });
             query.selector.entities =
                 (turn % 7 == 6).then(|| world.entities().step_by(2_500).collect());
@@ -68,11 +71,8 @@ fn each_answer_of_a_shared_pass_is_exactly_that_of_its_query_alone() {
     let alone =
         on_threads(1, || Vec::from_iter(queries.iter().map(|it| Stats::of(world.state(), it))));
     let codes = Vec::from_iter(alone.iter().map(|it| it.as_ref().err().map(|error| error.code)));
-    assert!(
-        [None, Some(ErrorCode::Invalid), Some(ErrorCode::Limit)]
-            .iter()
-            .all(|it| codes.contains(it))
-    );
+    assert!([None, Some(ErrorCode::Invalid)].iter().all(|it| codes.contains(it)));
+    assert!(alone.iter().flatten().any(|it| it.other_groups.is_some()));
 
     // Each choice of companions gives a query other rows to share.
     for step in [1, 2, 3, 7] {

@@ -35,7 +35,7 @@ impl<'a> Checker<'a> {
         let (name, id) = (prefix + &function.name.text, FunctionId(self.model.functions.len()));
         self.functions.entry(name.clone()).or_insert(id);
         self.model.functions.push(Function {
-            name_handle: self.texts().intern(&name),
+            name_handle: self.subject.handle(&name),
             name,
             signature: Signature { parameters, result }.into(),
             parameter_names: function.parameters.iter().map(|it| it.name.text.clone()).collect(),

@@ -1,21 +1,22 @@
 //! What the checker knows as it goes.
 
 use super::scope::{Binding, Scope};
+use crate::definitions;
 use crate::problem::{Problem, Problems};
 use crate::source::{Source, Span};
 use crate::syntax::tree;
-use crate::typed::{Expr, FunctionId, Model};
-use crate::types::Type;
+use crate::typed::{Access, Expr, FunctionId, Messages, Model};
+use crate::types::{Structure, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 use throng_engine::Catalog;
-use throng_engine::internal::Texts;
+use throng_engine::internal::{Literals, State, TypeRegistry};
 
 pub struct Checker<'a> {
     pub source: &'a Source,
     pub file: &'a tree::File,
     pub problems: &'a mut Problems,
-    /// Is given each type as it is resolved.
-    pub catalog: &'a mut Catalog,
+    pub subject: Subject<'a>,
     pub model: Model,
 
     pub types: FxHashMap<String, Declared<&'a tree::Record, Type>>,
@@ -36,6 +37,37 @@ pub struct Checker<'a> {
     /// What is wrong if a method turns out to change `self`.
     pub if_changes_self: Vec<(FunctionId, Problem)>,
     pub body: Body,
+}
+
+/// What is being checked.
+pub enum Subject<'a> {
+    /// The catalog is given each type as it is resolved.
+    Program(&'a mut Catalog),
+    /// An expression about each entity of a world, and what it has named so far.
+    Formula { state: &'a State, literals: &'a mut Literals, access: &'a mut Access },
+}
+
+impl Subject<'_> {
+    pub fn registry(&self) -> &TypeRegistry {
+        match self {
+            Self::Program(catalog) => catalog.registry(),
+            Self::Formula { state, .. } => state.registry(),
+        }
+    }
+
+    pub fn handle(&mut self, text: &str) -> u32 {
+        match self {
+            Self::Program(catalog) => catalog.registry().texts().intern(text),
+            Self::Formula { state, literals, .. } => literals.handle(state.texts(), text),
+        }
+    }
+
+    pub fn text(&self, handle: u32) -> Arc<str> {
+        match self {
+            Self::Program(catalog) => catalog.registry().texts().get(handle),
+            Self::Formula { state, literals, .. } => literals.text(state.texts(), handle),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -92,15 +124,47 @@ pub enum Want<'t> {
     Type(&'t Type),
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    /// It knows the types that are registered already.
+    pub fn new(
+        source: &'a Source,
+        file: &'a tree::File,
+        mut subject: Subject<'a>,
+        problems: &'a mut Problems,
+    ) -> Self {
+        let messages = Messages {
+            not_finite: subject.handle("the value is not finite"),
+            no_function: subject.handle("this function value names none that the program can call"),
+        };
+        let builtin =
+            subject.registry().registered().into_iter().map(|it| definitions::structure(&it));
+        let builtin = builtin.chain([Structure::data_error()]);
+        let types =
+            builtin.map(|it| (it.name.clone(), Declared::Resolved(Type::Struct(it.into()))));
+        let half_read = file.records.iter().filter(|it| it.is_broken).map(|it| &it.name);
+        Self {
+            types: types.collect(),
+            broken: file.broken.iter().chain(half_read).map(|it| it.text.as_str()).collect(),
+            source,
+            file,
+            problems,
+            subject,
+            model: Model { messages, ..Model::default() },
+            constants: FxHashMap::default(),
+            resolving: 0,
+            functions: FxHashMap::default(),
+            top_level: FxHashMap::default(),
+            origins: Vec::new(),
+            self_calls: Vec::new(),
+            if_changes_self: Vec::new(),
+            body: Body::default(),
+        }
+    }
+
     pub fn report(&mut self, problem: Problem) -> Expr {
         let span = problem.span;
         self.problems.add(problem);
         Expr::broken(span)
-    }
-
-    pub fn texts(&self) -> &Texts {
-        self.catalog.registry().texts()
     }
 
     /// Checks something in a body of its own, and then returns to the one in hand.

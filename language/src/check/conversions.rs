@@ -64,7 +64,7 @@ impl Checker<'_> {
     pub(super) fn convert(&mut self, expr: Expr, to: &Type) -> Expr {
         let (span, ty) = (expr.span, to.clone());
         let text = match (&expr.kind, &expr.ty) {
-            (ExprKind::Constant(words), Type::String) => Some(self.texts().get(words[0])),
+            (ExprKind::Constant(words), Type::String) => Some(self.subject.text(words[0])),
             _ => None,
         };
         match (&expr.ty, to, text) {

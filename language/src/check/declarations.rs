@@ -1,14 +1,14 @@
 //! The order in which a file is checked, and its types.
 
-use super::checker::{Body, Checker, Declared};
+use super::checker::{Checker, Declared, Subject};
 use crate::definitions;
 use crate::limits::{TYPE_DEPTH_MAX, VALUE_WORDS_MAX};
 use crate::problem::{Problem, Problems};
 use crate::source::Source;
 use crate::syntax::tree::{self, Name, RecordKind};
-use crate::typed::{Messages, Model};
+use crate::typed::Model;
 use crate::types::{Enumeration, Field, Home, Structure, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use throng_engine::Catalog;
 use throng_engine::internal::{Registered, TypeKind};
 
@@ -19,32 +19,7 @@ pub fn check(
     catalog: &mut Catalog,
     problems: &mut Problems,
 ) -> Model {
-    let texts = catalog.registry().texts();
-    let messages = Messages {
-        not_finite: texts.intern("the value is not finite"),
-        no_function: texts.intern("this function value names none that the program can call"),
-    };
-    let builtin = catalog.registry().registered().into_iter().map(|it| definitions::structure(&it));
-    let builtin = builtin.chain([Structure::data_error()]);
-    let types = builtin.map(|it| (it.name.clone(), Declared::Resolved(Type::Struct(it.into()))));
-    let half_read = file.records.iter().filter(|it| it.is_broken).map(|it| &it.name);
-    let mut checker = Checker {
-        types: types.collect(),
-        broken: file.broken.iter().chain(half_read).map(|it| it.text.as_str()).collect(),
-        source,
-        file,
-        problems,
-        catalog,
-        model: Model { messages, ..Model::default() },
-        constants: FxHashMap::default(),
-        resolving: 0,
-        functions: FxHashMap::default(),
-        top_level: FxHashMap::default(),
-        origins: Vec::new(),
-        self_calls: Vec::new(),
-        if_changes_self: Vec::new(),
-        body: Body::default(),
-    };
+    let mut checker = Checker::new(source, file, Subject::Program(catalog), problems);
     checker.declarations();
     let functions = checker.signatures();
     checker.top_level();
@@ -189,9 +164,10 @@ impl<'a> Checker<'a> {
         };
         let names = std::iter::once(&record.name).chain(record.fields.iter().map(|it| &it.name));
         let about = names.map(|it| self.source.documentation(it.span)).collect();
-        let definition = definitions::definition(structure, about, self.texts());
+        let Subject::Program(catalog) = &mut self.subject else { return None };
+        let definition = definitions::definition(structure, about, catalog.registry().texts());
         let is_namesake = |it: &Registered| it.definition.name == structure.name;
-        let defined = self.catalog.define(kind, &definition);
+        let defined = catalog.define(kind, &definition);
         if defined.is_err() && Catalog::new().registry().registered().iter().any(is_namesake) {
             let problem = Problem::new(
                 record.name.span,

@@ -38,6 +38,9 @@ impl Checker<'_> {
     pub(super) fn expression(&mut self, written: &tree::Expr, want: Want) -> Expr {
         let (span, hint) = (written.span, if let Want::Type(ty) = want { Some(ty) } else { None });
         self.body.expressions += 1;
+        if let Some(expr) = self.in_formula(written) {
+            return expr;
+        }
         match &written.kind {
             Written::Broken => Expr::broken(span),
             Written::Unit => Expr::unit(span),
@@ -54,7 +57,10 @@ impl Checker<'_> {
             Written::Repeated { item, count } => self.repeated(item, count, hint, span),
             Written::Name(name) => self.name(name, hint),
             Written::Field(whole, name) => self.member(whole, name, span),
-            Written::Index(items, indices) => self.index(items, indices, span),
+            Written::Index(items, indices) => {
+                let items = self.whole(items);
+                self.item(items, indices, span)
+            }
             Written::Call(callee, arguments) => self.call(callee, arguments, hint, span),
             Written::Try(operand) => self.attempt(operand, hint, span),
             Written::Negate(operand) => self.negation(operand, hint, span),
@@ -260,7 +266,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn field(&mut self, whole: Expr, name: &Name, span: Span) -> Expr {
-        let whole = self.unbound(whole);
+        let whole = Self::linear_part(self.unbound(whole));
         if let Some(field) = whole.ty.fields().iter().find(|it| it.name == name.text).cloned() {
             return Expr::new(ExprKind::Part(whole.into(), field.clone()), field.ty, span);
         }
@@ -287,8 +293,8 @@ impl Checker<'_> {
         }
     }
 
-    fn index(&mut self, items: &tree::Expr, indices: &[tree::Expr], span: Span) -> Expr {
-        let (items, [index]) = (self.whole(items), indices) else {
+    pub(super) fn item(&mut self, items: Expr, indices: &[tree::Expr], span: Span) -> Expr {
+        let [index] = indices else {
             return self.report(Problem::new(span, "expected one index between `[` and `]`"));
         };
         let index = self.expect(index, &Type::Int);
@@ -348,6 +354,20 @@ impl Checker<'_> {
             }
         }
         Expr::new(ExprKind::Try(operand.into()), ty, span)
+    }
+
+    /// Of the six axes of one of `Motion`'s fields, the three that are not turns. Anything else
+    /// stays as it is.
+    pub(super) fn linear_part(expr: Expr) -> Expr {
+        let is_motions = |it: &Expr| matches!(&it.ty, Type::Struct(it) if it.name == "Motion");
+        match (&expr.kind, &expr.ty) {
+            (ExprKind::Part(whole, _), Type::Array(item, 6))
+                if is_motions(whole) && **item == Type::Number =>
+            {
+                Self::part_of(expr, Type::Vec3, 0)
+            }
+            _ => expr,
+        }
     }
 
     /// What is inside the `Ok` of a `Res`, or with `DataError` its error.

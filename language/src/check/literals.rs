@@ -64,7 +64,7 @@ impl Checker<'_> {
             let message = format!("a string may have {} KiB at most", Texts::TEXT_BYTES_MAX >> 10);
             return self.report(Problem::new(span, message));
         }
-        Expr::constant([self.texts().intern(text)], Type::String, span)
+        Expr::constant([self.subject.handle(text)], Type::String, span)
     }
 
     /// A value for a field, where a whole literal may fill all the bits of an unsigned one.

@@ -25,6 +25,8 @@ impl Checker<'_> {
             self.note_receiver(id, &receiver, span);
             return self.function_call(id, Some(receiver), arguments, span);
         }
+        let is_of_vectors = builtins::find(Form::Method, &name.text).is_some();
+        let receiver = if is_of_vectors { Self::linear_part(receiver) } else { receiver };
         match (&receiver.ty, name.text.as_str()) {
             (Type::Vec3, text) if let Some(builtin) = builtins::find(Form::Method, text) => {
                 let others = arguments.iter().map(|it| self.operand(it));

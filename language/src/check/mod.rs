@@ -12,6 +12,7 @@ mod constants;
 mod conversions;
 mod declarations;
 mod expressions;
+mod formulas;
 mod hints;
 mod literals;
 mod matches;
@@ -25,5 +26,6 @@ mod type_names;
 mod world_calls;
 
 pub use declarations::check;
+pub use formulas::{CheckedFormula, check_formula};
 pub use searches::SEARCHES;
 pub use world_calls::WORLD_CALLS;

@@ -6,7 +6,7 @@ use crate::types::Type;
 use std::sync::Arc;
 use throng_engine::internal::{ComponentId, ComponentSet};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RoutineId(pub usize);
 
 #[derive(Clone, Debug)]

@@ -1,11 +1,11 @@
 //! The ways into a program: its set-up, systems, actions and exports, and its constants.
 
 use super::lowering::{Lowering, OnError, Output, Place};
-use crate::compiled::{self, Code, ControlAction, Export};
+use crate::compiled::{self, Code, ControlAction, Export, Parallel};
 use crate::ir::{Mode, Reg, Site};
 use crate::problem::Problems;
-use crate::typed::{Expr, FunctionId, Model};
-use crate::types::{Home, Type};
+use crate::typed::{Access, Expr, FunctionId, Model};
+use crate::types::{Home, Storage, Type};
 
 pub fn lower(model: &Model, problems: &mut Problems) -> Code {
     let mut output = Output::default();
@@ -45,6 +45,18 @@ pub fn lower(model: &Model, problems: &mut Problems) -> Code {
         actions,
         takes_count: model.takes_count,
     }
+}
+
+/// An expression about each entity, as a parallel system that gives its value.
+pub fn formula(model: &Model, access: &Access, value: &Expr, problems: &mut Problems) -> Parallel {
+    let mut output = Output::default();
+    let system = output.parallel(model, ("", value.span), access, |it| {
+        let words = it.in_frame(None, &value.ty, OnError::Fault, |it| it.leave_with(value));
+        it.need_storable(&value.ty, Storage::Plain, &words, &vec![true; words.len()]);
+        words
+    });
+    output.problems.into_iter().for_each(|problem| problems.add(problem));
+    system
 }
 
 pub enum NotConstant {

@@ -14,4 +14,4 @@ mod places;
 mod space;
 mod systems;
 
-pub use entries::{NotConstant, constant, lower};
+pub use entries::{NotConstant, constant, formula, lower};

@@ -5,6 +5,7 @@ use crate::compiled::{self, OwnWord, Parallel, Phase};
 use crate::ir::{Action, Instr, Mode, Op, Question, Reg, Site};
 use crate::limits::STRIP_REGISTERS_MAX;
 use crate::problem::Problem;
+use crate::source::Span;
 use crate::typed::{Access, Expr, LocalId, Model, System};
 use crate::types::{LeafKind, NO_ENTITY, ROTATION_WORDS, Type};
 use rustc_hash::FxHashSet;
@@ -27,7 +28,9 @@ impl Output {
             };
             match &system.access {
                 None => Phase::Sequential(self.add(model, run)),
-                Some(access) => Phase::Parallel(self.parallel(model, system, access, run).into()),
+                Some(access) => Phase::Parallel(
+                    self.parallel(model, (&system.name, system.span), access, run).into(),
+                ),
             }
         };
         compiled::System {
@@ -38,17 +41,18 @@ impl Output {
         }
     }
 
-    fn parallel(
+    /// Its routine gives the words that it has written, and then those that `run` gives.
+    pub(super) fn parallel(
         &mut self,
         model: &Model,
-        system: &System,
+        (name, span): (&str, Span),
         access: &Access,
         run: impl FnOnce(&mut Lowering) -> Vec<Reg>,
     ) -> Parallel {
         let mut lowering = Lowering::new(model, self, Mode::Parallel);
-        lowering.builder.site = Site::at(system.span);
-        let loaded = lowering.load(&system.name, access);
-        run(&mut lowering);
+        lowering.builder.site = Site::at(span);
+        let loaded = lowering.load(name, access);
+        let result = run(&mut lowering);
         lowering.lodge_claim();
         lowering.find_sums();
         let (searches, claims) =
@@ -56,15 +60,15 @@ impl Output {
         let own = lowering.entity.iter().flat_map(|it| &it.components).zip(&access.components);
         let moved_at =
             own.filter(|(_, (_, id))| *id == State::TRANSFORM).find_map(|(it, _)| it.first_write);
-        let (written, outputs): (Vec<OwnWord>, _) =
+        let (written, outputs): (Vec<OwnWord>, Vec<Reg>) =
             lowering.store(access, &loaded).into_iter().unzip();
-        let mut routine = lowering.builder.finish(outputs);
+        let mut routine = lowering.builder.finish([outputs, result].concat());
         if routine.registers > STRIP_REGISTERS_MAX {
             let message = format!(
                 "a parallel system may hold {STRIP_REGISTERS_MAX} numbers at once, and this one holds {}",
                 routine.registers
             );
-            self.problems.push(Problem::new(system.span, message).help("use smaller arrays"));
+            self.problems.push(Problem::new(span, message).help("use smaller arrays"));
         }
 
         let types = access.components.iter().map(|(local, id)| (&model.locals[local.0].ty, *id));

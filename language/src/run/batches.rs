@@ -1,8 +1,9 @@
 //! The entities that one task of a parallel system runs for, and where their words are.
 
+use super::lanes::Mask;
 use crate::ir::{STRIP_LANES, Strip};
 use throng_engine::EntityId;
-use throng_engine::internal::{Block, Entry, Grid, MemberWord, WordAccess};
+use throng_engine::internal::{Block, Entry, FormulaBlock, Grid, MemberWord, WordAccess};
 
 pub trait Batch {
     fn rows(&self) -> usize;
@@ -12,6 +13,11 @@ pub trait Batch {
     /// The number of its first entity, if they are cells of the grid.
     fn first_cell(&self) -> Option<usize> {
         None
+    }
+
+    /// The rows from `first` on that are to be run.
+    fn lanes(&self, first: usize) -> Mask {
+        Mask::MAX >> (STRIP_LANES - STRIP_LANES.min(self.rows() - first))
     }
 
     /// One input of the routine, from the row `first` on: a half of the id, or a word that is read.
@@ -64,6 +70,35 @@ impl Batch for Stored<'_, '_> {
     #[inline]
     fn store(&mut self, output: usize, first: usize, strip: &Strip) {
         self.access.store(self.block, output, first, &strip.0);
+    }
+}
+
+/// The rows that a query has selected.
+impl Batch for FormulaBlock<'_> {
+    fn rows(&self) -> usize {
+        self.rows()
+    }
+
+    fn id(&self, row: usize) -> EntityId {
+        self.id(row)
+    }
+
+    #[inline]
+    fn lanes(&self, first: usize) -> Mask {
+        self.selected(first).first_chunk().map_or(0, |bytes| Mask::from_le_bytes(*bytes))
+    }
+
+    #[inline]
+    fn load(&self, input: usize, first: usize, strip: &mut Strip) {
+        match input.checked_sub(2) {
+            Some(nth) => self.load(nth, first, &mut strip.0),
+            None => self.load_ids(input, first, &mut strip.0),
+        }
+    }
+
+    #[inline]
+    fn store(&mut self, output: usize, first: usize, strip: &Strip) {
+        self.store(output, first, &strip.0);
     }
 }
 

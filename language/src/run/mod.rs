@@ -7,6 +7,7 @@ mod arguments;
 mod batches;
 mod budget;
 mod effects;
+mod formulas;
 mod found;
 mod lanes;
 mod list_edits;
@@ -21,6 +22,7 @@ mod sources;
 mod strips;
 mod trouble;
 
+pub use formulas::FormulaKernel;
 pub use parallel::run_parallel;
 pub use questions::RandomKey;
 pub use sequential::Sequential;

@@ -194,7 +194,7 @@ impl Run<'_> {
     }
 }
 
-struct Prologue<'a>(View<'a>);
+pub struct Prologue<'a>(pub View<'a>);
 
 impl Host for Prologue<'_> {
     fn serve(&mut self, operands: &mut Registers) -> Result<u32> {

@@ -70,7 +70,10 @@ impl<'a> Pass<'a> {
         for first in
             (0..batch.rows()).step_by(STRIP_LANES).take_while(|_| self.check_budgets().is_ok())
         {
-            let all = Mask::MAX >> (STRIP_LANES - STRIP_LANES.min(batch.rows() - first));
+            let all = batch.lanes(first);
+            if all == 0 {
+                continue;
+            }
             for (input, reg) in routine.inputs.iter().enumerate() {
                 reg.iter()
                     .for_each(|it| batch.load(input, first, &mut strips.registers[it.index()]));

@@ -1,6 +1,6 @@
 //! Expressions, by precedence climbing.
 
-use super::parser::{Failed, Parsed, Parser};
+use super::parser::{Failed, Input, Parsed, Parser};
 use super::token::Token;
 use super::tree::{Expr, ExprKind, Name, Operator};
 use crate::problem::Problem;
@@ -140,6 +140,9 @@ impl Parser<'_> {
         if self.peek() != Token::Name && matches!(whole.kind, ExprKind::Whole(_)) {
             let problem = Problem::new(self.last_span(), "a digit must follow the point");
             return self.fail(problem.help("write `.0`"));
+        }
+        if self.input == Input::Formula && self.peek() == Token::Whole {
+            return Ok(ExprKind::Index(whole.into(), vec![self.primary()?]));
         }
         let name = self.name("a field or a method")?;
         if ["push", "pop"].contains(&name.text.as_str()) {

@@ -12,13 +12,20 @@ pub mod tree;
 
 use crate::problem::Problems;
 use crate::source::Source;
-use parser::Parser;
+use parser::{Input, Parser};
 
 /// Gives nothing if the rest of the file could not be read, and is not worth checking.
 pub fn parse(source: &Source, problems: &mut Problems) -> Option<tree::File> {
-    let mut parser = Parser::new(source, problems);
+    let mut parser = Parser::new(source, Input::Program, problems);
     let file = parser.file();
     (!parser.has_given_up()).then_some(file)
+}
+
+/// The same for a source that is one expression.
+pub fn parse_formula(source: &Source, problems: &mut Problems) -> Option<tree::Expr> {
+    let mut parser = Parser::new(source, Input::Formula, problems);
+    let expr = parser.expression().ok()?;
+    parser.expect(token::Token::End, "an operator or the end").ok().map(|()| expr)
 }
 
 /// A piece of source without its comments and spacing, to tell whether it has changed.

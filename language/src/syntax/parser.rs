@@ -2,7 +2,7 @@
 
 use super::token::{Token, tokens};
 use super::tree::Name;
-use crate::limits::NESTING_MAX;
+use crate::limits::{FORMULA_NESTING_MAX, NESTING_MAX};
 use crate::problem::{Problem, Problems};
 use crate::source::{Source, Span};
 use throng_engine::internal::excerpt;
@@ -12,7 +12,15 @@ pub struct Failed;
 
 pub type Parsed<T> = Result<T, Failed>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Input {
+    Program,
+    /// An expression in a query. It may spell an index as the wire's paths do.
+    Formula,
+}
+
 pub struct Parser<'a> {
+    pub(super) input: Input,
     source: &'a Source,
     problems: &'a mut Problems,
     tokens: Vec<(Token, Span)>,
@@ -28,8 +36,9 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(source: &'a Source, problems: &'a mut Problems) -> Self {
+    pub fn new(source: &'a Source, input: Input, problems: &'a mut Problems) -> Self {
         Self {
+            input,
             tokens: tokens(source.text(), problems),
             source,
             problems,
@@ -190,10 +199,11 @@ impl<'a> Parser<'a> {
     /// Notes that all of the expression so far becomes the operand of one more operator.
     pub fn deepen(&mut self) -> Parsed<()> {
         self.deepest += 1;
-        if self.deepest <= NESTING_MAX {
+        let max = if self.input == Input::Formula { FORMULA_NESTING_MAX } else { NESTING_MAX };
+        if self.deepest <= max {
             return Ok(());
         }
-        let message = format!("brackets, blocks and operators may nest {NESTING_MAX} deep at most");
+        let message = format!("brackets, blocks and operators may nest {max} deep at most");
         self.report(Problem::new(self.span(), message).help("give a part its own `let`"));
         self.give_up();
         Err(Failed)

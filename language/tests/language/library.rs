@@ -42,7 +42,8 @@ fn resource(world: &World, path: &str) -> f64 {
 fn field<T: DeserializeOwned>(world: &World, with: &str, path: &str) -> Vec<(EntityId, T)> {
     let mut selector = Selector::default();
     selector.with = vec![with.into()];
-    let read = Readout::of(world.state(), &[path.into()], &selector, 0, Some(1 << 19)).unwrap();
+    let read =
+        Readout::of(world.state(), &[path.into()], &selector, None, 0, Some(1 << 19)).unwrap();
     let values = read.fields[path].iter().map(|it| serde_json::from_value(it.to_json()).unwrap());
     read.entities.iter().copied().zip(values).collect()
 }

@@ -1,12 +1,13 @@
 //! A blocking client of the native dialect, for the command-line tools.
 
 use std::fmt::Display;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::net::TcpStream;
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Map, Value, json};
 
 use crate::json::Raw;
 use crate::protocol::StreamId;
@@ -29,49 +30,88 @@ impl InstanceChoice {
 pub struct Client {
     stream: BufReader<TcpStream>,
     token: String,
+    timeout: Option<Duration>,
 }
 
-/// One result, as the instance wrote it.
+/// One line from an instance.
 pub struct Answer {
-    pub result: String,
     pub stream: Option<StreamId>,
+    /// A result is as the instance wrote it.
+    pub outcome: Result<String, Refusal>,
 }
 
 impl Client {
-    pub fn connect(entry: &Entry) -> Result<Self> {
+    /// `timeout` bounds each wait for the instance.
+    pub fn connect(entry: &Entry, timeout: Option<Duration>) -> Result<Self> {
         let listing = &entry.listing;
         let stream = entry
             .connect()
             .with_context(|| format!("cannot reach {} on port {}", listing.name, listing.port))?;
-        Ok(Self { stream: BufReader::new(stream), token: entry.tokens.token.clone() })
+        stream.set_read_timeout(timeout)?;
+        stream.set_write_timeout(timeout)?;
+        Ok(Self { stream: BufReader::new(stream), token: entry.tokens.token.clone(), timeout })
+    }
+
+    /// Another end of the same connection, so that one thread can send while another receives.
+    pub fn try_clone(&self) -> Result<Self> {
+        let stream = BufReader::new(self.stream.get_ref().try_clone()?);
+        Ok(Self { stream, token: self.token.clone(), ..*self })
+    }
+
+    /// Every reply so far must have been received.
+    pub fn into_stream(self) -> TcpStream {
+        self.stream.into_inner()
+    }
+
+    /// Sends what the instance answers even while a tick is stuck.
+    pub fn ping(&mut self) -> Result<()> {
+        self.call("logs.get", json!({"lines": 0})).map(|IgnoredAny| ())
     }
 
     pub fn call<T: DeserializeOwned>(&mut self, method: &str, params: Value) -> Result<T> {
         self.send(method, params)?;
-        Ok(serde_json::from_str(&self.receive()??.result)?)
+        Ok(serde_json::from_str(&self.receive()?.outcome?)?)
     }
 
     /// `params` must print as JSON.
     pub fn send(&mut self, method: &str, params: impl Display) -> Result<()> {
         let line = request_line(&self.token, None, method, params);
-        self.stream.get_mut().write_all(&line).context("the instance closed the connection")
+        self.stream.get_mut().write_all(&line).map_err(|error| self.explain(error))
     }
 
-    /// The outer error is the connection's, and the inner one the request's.
-    pub fn receive(&mut self) -> Result<Result<Answer, Refusal>> {
+    /// An error is the connection's.
+    pub fn receive(&mut self) -> Result<Answer> {
         let mut text = String::new();
-        self.stream.read_line(&mut text).context("the connection to the instance broke")?;
+        self.stream.read_line(&mut text).map_err(|error| self.explain(error))?;
         ensure!(text.ends_with('\n'), "the instance closed the connection");
         read_reply(&text)
     }
+
+    fn explain(&self, error: io::Error) -> anyhow::Error {
+        match (error.kind(), self.timeout) {
+            (ErrorKind::WouldBlock | ErrorKind::TimedOut, Some(timeout)) => silence(timeout),
+            _ => anyhow!(error).context("the connection to the instance broke"),
+        }
+    }
 }
 
-/// The outer error is for a line that is no reply.
-pub fn read_reply(text: &str) -> Result<Result<Answer, Refusal>> {
+pub fn silence(timeout: Duration) -> anyhow::Error {
+    anyhow!("timed out: the instance did not answer within {} s", timeout.as_secs_f64())
+}
+
+/// An error is for a line that is no reply.
+pub fn read_reply(text: &str) -> Result<Answer> {
     let reply = Raw::new(text.as_bytes())?;
-    let Some(result) = reply.get("result") else { return Ok(Err(serde_json::from_str(text)?)) };
-    let result = str::from_utf8(result.bytes())?.into();
-    Ok(Ok(Answer { result, stream: reply.get("stream").and_then(Raw::read) }))
+    let outcome = match reply.get("result") {
+        Some(result) => Ok(str::from_utf8(result.bytes())?.into()),
+        None => Err(serde_json::from_str(text)?),
+    };
+    Ok(Answer { outcome, stream: reply.get("stream").and_then(Raw::read) })
+}
+
+/// The one of these params that asks for a stream, if any does.
+pub fn stream_param(params: &Map<String, Value>) -> Option<&'static str> {
+    ["every", "when"].into_iter().find(|name| params.get(*name).is_some_and(|it| !it.is_null()))
 }
 
 /// A request, with its newline. Replies come in order, so every id is 1. With an `epoch`, it is

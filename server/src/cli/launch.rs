@@ -6,12 +6,11 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
 use throng_engine::{Catalog, World};
 use throng_language::Program;
 
 use super::signals;
-use super::values::{count, entity_limit, setting};
+use super::world_flags::{Threads, WorldFlags};
 use crate::endpoint::{self, Endpoint, Message, Outbox};
 use crate::files::autosave::{Autosave, Owner};
 use crate::files::{DataDir, Location};
@@ -22,32 +21,11 @@ use crate::protocol::Tokens;
 use crate::registry::{Entry, Listing, Registration};
 use crate::service::{Service, watch};
 
-/// As much as a main thread has, since the loop runs on one of the pool's.
-const STACK_BYTES: usize = 8 << 20;
-
-#[derive(clap::Args)]
-pub struct WorldFlags {
-    /// How many entities the scenario or the program makes, such as 500, 250k or 1M
-    #[arg(long, value_name = "N", value_parser = count)]
-    count: Option<usize>,
-    /// The seed of the world's random numbers; a save has its own [default: 1]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// Threads that run the ticks [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-    /// The most entities that may exist at once [default: what fits in memory]
-    #[arg(long, value_name = "N", value_parser = entity_limit)]
-    max_entities: Option<usize>,
-    /// Set a resource's field before the world is populated; may be repeated
-    #[arg(long = "set", value_name = "Resource.field=VALUE", value_parser = setting)]
-    settings: Vec<(String, Value)>,
-}
-
 pub struct Launch<'a> {
     /// A scenario's name, or the path of a program, a scene or a save.
     pub world: &'a str,
     pub flags: &'a WorldFlags,
+    pub threads: Threads,
     pub name: Option<String>,
     pub data_dir: PathBuf,
     pub paused: bool,
@@ -76,11 +54,7 @@ impl Launch<'_> {
         drive: impl FnOnce(&mut Service) -> Result<T> + Send,
     ) -> Result<T> {
         memory::guard();
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.flags.threads.map_or(0, usize::from))
-            .thread_name(|index| format!("worker-{index}"))
-            .stack_size(STACK_BYTES);
-        pool.build().context("cannot start the threads")?.install(|| {
+        self.threads.pool()?.install(|| {
             let (mut service, _registered) = self.start(catalog)?;
             drive(&mut service)
         })
@@ -113,17 +87,7 @@ impl Launch<'_> {
     }
 
     fn instance(&self, catalog: Arc<Catalog>) -> Result<Instance> {
-        let WorldFlags { count, seed, max_entities, settings, .. } = self.flags;
-        // A scenario's name wins over a file's; `./NAME` is the file.
-        let file = || Ok(Some(Location::unconfined(self.world)).filter(Location::exists));
-        let mut origin = Origin {
-            source: Source::find(self.world, &catalog, file)?,
-            catalog,
-            count: *count,
-            seed: *seed,
-            max_entities: max_entities.unwrap_or_else(memory::entities_that_fit),
-            settings: settings.clone(),
-        };
+        let mut origin = self.flags.origin(self.world, catalog)?;
         let is_program = matches!(origin.source, Source::Program(_));
         ensure!(is_program || !self.watches, "--watch is for a program, whose name ends in .kj");
         let data_dir = DataDir::open(&self.data_dir)
@@ -198,6 +162,7 @@ impl RegisteredEndpoint {
         let tokens = Tokens::generate()?;
         let endpoint = Endpoint::open(options, tokens.clone(), to_loop)?;
         instance.io = endpoint.driver_name;
+        instance.tracer.keep_recording();
         let listing = Listing {
             name: instance.name.clone(),
             pid: std::process::id(),

@@ -1,9 +1,11 @@
 //! The command line.
 
+mod bench;
 mod check;
 mod client;
 mod completions;
 mod ctl;
+mod estimate;
 mod examples;
 mod failure;
 mod instances;
@@ -18,6 +20,7 @@ mod signals;
 mod summary;
 mod values;
 mod view;
+mod world_flags;
 
 use std::io;
 use std::process::ExitCode;
@@ -49,6 +52,8 @@ enum Command {
     Instances(instances::Args),
     /// Measure how many requests a running instance answers
     Load(load::Args),
+    /// Time the stages of a world's tick, or compare two builds on it
+    Bench(bench::Args),
     /// Serve the browser inspector of a running instance, and print its address
     View(view::Args),
     /// Offer the methods as tools to an MCP client, on stdin and stdout
@@ -77,6 +82,7 @@ pub fn main(catalog: Catalog) -> ExitCode {
         Command::Ctl(args) => ctl::main(&args),
         Command::Instances(args) => instances::main(&args),
         Command::Load(args) => load::main(&args),
+        Command::Bench(args) => bench::main(&args, catalog),
         Command::View(args) => view::main(&args),
         Command::Mcp(args) => mcp::main(&args),
         Command::Ncat(args) => ncat::main(&args),

@@ -8,7 +8,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::runtime::Builder;
 
-use super::client::{read_reply, request_line};
+use super::client::{read_reply, request_line, stream_param};
 use crate::refusal::Refusal;
 
 /// Runs a server on this thread until it ends.
@@ -43,8 +43,8 @@ impl Relay {
         params: &Map<String, Value>,
         reply_bytes_max: usize,
     ) -> Result<Relayed> {
-        if method == "entities.stats" && params.get("every").is_some_and(|it| !it.is_null()) {
-            let cause = "every: there are no streams here; ask again for each result";
+        if let Some(param) = stream_param(params) {
+            let cause = format!("{param}: there are no streams here; ask again for each result");
             return Ok(Relayed::Refused(Refusal::invalid(cause)));
         }
         let connecting = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port));
@@ -62,6 +62,6 @@ impl Relay {
         }
         ensure!(line.ends_with(b"\n"), "the instance closed the connection");
         let reply = read_reply(str::from_utf8(&line)?)?;
-        Ok(reply.map_or_else(Relayed::Refused, |answer| Relayed::Result(answer.result)))
+        Ok(reply.outcome.map_or_else(Relayed::Refused, Relayed::Result))
     }
 }

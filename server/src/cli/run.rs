@@ -13,12 +13,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use throng_engine::internal::{Stats, StatsQuery};
 use throng_engine::{Catalog, World};
 
-use super::launch::{Launch, WorldFlags, is_set};
+use super::launch::{Launch, is_set};
 use super::summary::Summary;
 use super::values::count;
+use super::world_flags::{Threads, WorldFlags};
 use crate::endpoint;
 use crate::files::{Destination, Existing, Kind, Location, save};
-use crate::instance::{OnStop, Speed, TickTimes};
+use crate::instance::{OnStop, Sample, Schedule, Speed, TickTimes, When};
 use crate::json::Parser;
 use crate::logs;
 use crate::methods::StatsParams;
@@ -41,6 +42,8 @@ pub struct Args {
     world: String,
     #[command(flatten)]
     flags: WorldFlags,
+    #[command(flatten)]
+    threads: Threads,
     /// How many ticks to run; 60 make a simulated second
     #[arg(long, value_name = "N", default_value = "600", value_parser = count)]
     ticks: usize,
@@ -66,6 +69,9 @@ struct Sampler {
     query: StatsQuery,
     every: NonZeroU64,
     samples_left: u64,
+    when: Option<When>,
+    /// Whether that held the last time.
+    holds: Option<bool>,
     /// The real one. What an open endpoint captures may be dropped if its reader is slow.
     stdout: File,
     /// The run has a file to write, so it goes on when its reader has gone.
@@ -83,6 +89,7 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     let launch = Launch {
         world: &args.world,
         flags: &args.flags,
+        threads: args.threads,
         name: None,
         data_dir: ".".into(),
         paused: false,
@@ -178,21 +185,35 @@ impl Sampler {
     const EVERY: NonZeroU64 = NonZeroU64::new(60).unwrap();
 
     fn new(params: &str, args: &Args) -> Result<Self> {
-        let params: StatsParams =
+        let mut params: StatsParams =
             Parser::default().parse(params.as_bytes(), |it, _| it.read())??;
+        let mut repeats = params.take_repeats();
+        let usual = repeats.when.is_none().then_some(Self::EVERY);
+        repeats.every = args.every.or(repeats.every).or(usual);
+        let Schedule { every, count, when } =
+            repeats.schedule(None)?.expect("it has `every` or `when`");
         Ok(Self {
             stdout: io::stdout().as_fd().try_clone_to_owned()?.into(),
             outlives_reader: args.save.is_some() || args.trace.is_some(),
-            every: args.every.or(params.every).unwrap_or(Self::EVERY),
-            samples_left: params.count.map_or(u64::MAX, NonZeroU64::get),
+            every,
+            when,
+            holds: None,
+            samples_left: count.map_or(u64::MAX, NonZeroU64::get),
             query: params.into_query(),
         })
     }
 
     fn print(&mut self, world: &World) -> Result<()> {
         if self.samples_left > 0 {
+            let mut stats =
+                Sample::new(world, Stats::of(world.state(), &self.query).context("--stats")?);
+            stats.when =
+                self.when.as_ref().map(|it| it.holds(&stats)).transpose().context("--stats")?;
+            if stats.when.is_some() && std::mem::replace(&mut self.holds, stats.when) == stats.when
+            {
+                return Ok(());
+            }
             self.samples_left -= 1;
-            let stats = Stats::of(world.state(), &self.query).context("--stats")?;
             match self.stdout.write_all((serde_json::to_string(&stats)? + "\n").as_bytes()) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe && self.outlives_reader => {
                     self.samples_left = 0

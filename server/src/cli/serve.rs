@@ -8,8 +8,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use throng_engine::Catalog;
 
-use super::launch::{Launch, WorldFlags};
+use super::launch::Launch;
 use super::values::seconds;
+use super::world_flags::{Threads, WorldFlags};
 use crate::endpoint::{self, IoChoice};
 use crate::instance::{OnStop, Speed};
 use crate::service::{Stop, Turn};
@@ -28,6 +29,8 @@ pub struct Args {
     world: String,
     #[command(flatten)]
     flags: WorldFlags,
+    #[command(flatten)]
+    threads: Threads,
     /// Run no tick until asked to
     #[arg(long)]
     paused: bool,
@@ -64,6 +67,7 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     let launch = Launch {
         world: &args.world,
         flags: &args.flags,
+        threads: args.threads,
         name: args.name.clone(),
         data_dir: args.data_dir.clone(),
         paused: args.paused,

@@ -1,5 +1,6 @@
 //! Parsers of flags' values.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -11,15 +12,39 @@ use crate::json::Untyped;
 pub fn count(text: &str) -> Result<usize, &'static str> {
     /// Beyond this an f64 is not exact, and no world is as large.
     const MAX: f64 = (1u64 << 53) as f64;
+    let whole = scaled(text).filter(|number| *number <= MAX && number.fract() == 0.0);
+    whole.map(|whole| whole as usize).ok_or("expected a whole number such as 500, 250k or 1.5M")
+}
+
+/// The same with a fraction. It is finite, and not negative.
+pub fn scaled(text: &str) -> Option<f64> {
     let digits = text.replace('_', "");
     let scientific = match digits.split_at_checked(digits.len().saturating_sub(1)) {
         Some((number, "k" | "K")) => format!("{number}e3"),
         Some((number, "m" | "M")) => format!("{number}e6"),
         _ => digits,
     };
-    let number = scientific.parse::<f64>().ok();
-    let whole = number.filter(|number| (0.0..=MAX).contains(number) && number.fract() == 0.0);
-    whole.map(|whole| whole as usize).ok_or("expected a whole number such as 500, 250k or 1.5M")
+    scientific.parse().ok().filter(|number| (0.0..=f64::MAX).contains(number))
+}
+
+/// Of requests a second.
+pub fn rate(text: &str) -> Result<f64, &'static str> {
+    let rate = scaled(text.trim().trim_end_matches("/s")).filter(|it| (1e-3..=1e9).contains(it));
+    rate.ok_or("expected a rate such as 500 or 20k, from 0.001 to 1e9")
+}
+
+pub fn rates(text: &str) -> Result<RangeInclusive<f64>, &'static str> {
+    let (low, high) = text.split_once("..").ok_or("expected two rates, such as 1k..500k")?;
+    Some(rate(low)?..=rate(high)?).filter(|it| !it.is_empty()).ok_or("the lower rate comes first")
+}
+
+/// `5%` or `0.05`, as a share.
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    let share = match text.strip_suffix('%') {
+        Some(percent) => scaled(percent).map(|it| it / 1e2),
+        None => scaled(text).filter(|it| *it < 1.0),
+    };
+    share.ok_or("expected a share such as 5% or 0.05")
 }
 
 pub fn entity_limit(text: &str) -> Result<usize, String> {
@@ -32,6 +57,10 @@ pub fn entity_limit(text: &str) -> Result<usize, String> {
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (1e-3..=1e9).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, from 0.001 to 1e9")
+}
+
+pub fn seconds_or_none(text: &str) -> Result<Duration, &'static str> {
+    if text.parse() == Ok(0.0) { Ok(Duration::ZERO) } else { seconds(text) }
 }
 
 /// `PATH=VALUE`, where a value that is not JSON is a string.

@@ -108,6 +108,7 @@ impl Connection {
 
     /// Does what can be done now, up to the next thing that the loop must be told.
     pub fn advance(&mut self, decoder: &mut Decoder, now: Instant) -> Option<Message> {
+        decoder.now = Some(now);
         if self.deadline().is_some_and(|deadline| now >= deadline) {
             match self.stage {
                 Stage::Lingering { .. } => self.stage = Stage::Closed,

@@ -1,6 +1,7 @@
 //! Turns frames into requests, for all connections.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use super::Request;
 use crate::json::Parser;
@@ -18,11 +19,13 @@ pub struct Decoder {
     parser: Parser,
     /// The weight of the requests that were decoded, and not yet released.
     waiting_bytes: usize,
+    /// When the frames that it is given were read.
+    pub now: Option<Instant>,
 }
 
 impl Decoder {
     pub fn new(tokens: Tokens) -> Self {
-        Self { tokens, parser: Parser::default(), waiting_bytes: 0 }
+        Self { tokens, parser: Parser::default(), waiting_bytes: 0, now: None }
     }
 
     pub fn is_overloaded(&self) -> bool {
@@ -76,7 +79,8 @@ impl Decoder {
             self.refuse(dialect, frame, refusal, requests)
         });
         // Even that of a refusal, whose id may be as long as its text.
-        let weight_bytes = &mut requests[len_before].weight_bytes;
+        let Request { weight_bytes, arrived, .. } = &mut requests[len_before];
+        *arrived = self.now;
         *weight_bytes = frame.len().max(*weight_bytes);
         self.waiting_bytes += *weight_bytes;
         admitted
@@ -106,6 +110,7 @@ impl Decoder {
                                 access,
                                 epoch,
                                 weight_bytes,
+                                arrived: None,
                                 work,
                             });
                             return true;
@@ -129,7 +134,7 @@ fn decode_message(frame: &[u8]) -> Request {
     {
         Ok((value_count, (name, work))) => {
             let weight_bytes = value_count.weight_bytes(frame.len());
-            Request { name, reply_to, access, epoch: None, weight_bytes, work }
+            Request { name, reply_to, access, epoch: None, weight_bytes, arrived: None, work }
         }
         Err(refusal) => Request::refused(reply_to, refusal),
     }

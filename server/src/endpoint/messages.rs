@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Instant;
 
 use throng_language::Program;
 
@@ -27,13 +28,23 @@ pub struct Request {
     pub epoch: Option<u64>,
     /// What it counts for while it is held: about the length of its text.
     pub weight_bytes: usize,
+    /// When it was read.
+    pub arrived: Option<Instant>,
     pub work: Work,
 }
 
 impl Request {
     pub fn refused(reply_to: ReplyTo, refusal: Refusal) -> Self {
         let (access, work) = (Access::ReadOnly, Work::Refuse(refusal));
-        Self { name: "refused", reply_to, access, epoch: None, weight_bytes: 0, work }
+        Self {
+            name: "refused",
+            reply_to,
+            access,
+            epoch: None,
+            weight_bytes: 0,
+            arrived: None,
+            work,
+        }
     }
 }
 

@@ -22,3 +22,4 @@ pub use destination::Destination;
 pub use kind::{Kind, starts_with};
 pub use location::Location;
 pub use scratch::Scratch;
+pub use whole::read_text;

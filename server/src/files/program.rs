@@ -12,8 +12,7 @@ pub fn is_meant(file: &Location) -> bool {
 }
 
 pub fn read(file: &Location) -> Result<String> {
-    let bytes = whole::read(file, Program::SOURCE_BYTES_MAX as u64)?;
-    whole::text(&bytes).map(String::from).map_err(|refusal| refusal.in_file(file.path()))
+    whole::read_text(file, Program::SOURCE_BYTES_MAX as u64)
 }
 
 /// Errors quote a program's lines, so a request cannot have just any file taken for one.

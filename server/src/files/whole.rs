@@ -26,6 +26,11 @@ pub fn read(location: &Location, bytes_max: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+pub fn read_text(location: &Location, bytes_max: u64) -> Result<String> {
+    let bytes = read(location, bytes_max)?;
+    text(&bytes).map(String::from).map_err(|refusal| refusal.in_file(location.path()))
+}
+
 /// The bytes are UTF-8, or UTF-16 if they start with that byte order mark.
 pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
     match encoding_rs::UTF_8.decode(bytes) {

@@ -5,9 +5,11 @@ mod camera;
 mod clock;
 mod origin;
 mod perf;
+mod readings;
 mod steps;
 mod streams;
 mod tick_times;
+mod when;
 
 use std::collections::HashMap;
 use std::thread;
@@ -21,11 +23,13 @@ pub use autosave::{AutosaveStatus, Autosaver};
 pub use camera::{Aim, Camera, Point};
 pub use clock::{Clock, Speed, TICKS_PER_SECOND};
 pub use origin::{Origin, Source};
-pub use perf::{Perf, Recent};
+pub use perf::{Perf, Performance, SlowRequest};
+pub use readings::{Question, Readings, Sample};
 pub use steps::Stepped;
 use steps::{Step, Steps};
-pub use streams::{Sample, Schedule, StreamSink, Streams};
+pub use streams::{Schedule, StreamSink, Streams};
 pub use tick_times::{Percentiles, TickTimes};
+pub use when::When;
 
 use crate::files::{DataDir, Destination, Existing, Kind, Scratch};
 use crate::logs;
@@ -120,7 +124,8 @@ impl Instance {
     /// Runs one tick, and returns how long it took. If it fails, the instance pauses.
     pub fn tick(&mut self) -> Result<Duration, Fault> {
         let start = Instant::now();
-        let span = spans::stage("tick");
+        let mut span = spans::stage("tick");
+        span.note("tick", || self.world.tick() + 1);
         self.fault = self.world.step().err();
         drop(span);
         let end = Instant::now();
@@ -135,7 +140,7 @@ impl Instance {
         }
         let was_late = self.clock.count_tick(end);
         self.perf.count_tick(end, end - start, was_late);
-        self.tracer.count_tick(&self.world);
+        self.tracer.count_tick(&self.world, end);
         if let Some(step) = self.steps.count_tick() {
             self.answer(&step);
         }
@@ -217,7 +222,6 @@ impl Instance {
     /// Copies the world, and returns what writes the copy and gives its tick. `None` if the instance
     /// makes no autosaves.
     pub fn autosave(&mut self) -> Option<Result<impl FnOnce() -> Result<u64> + use<>>> {
-        let _span = spans::request("autosave");
         Some(self.autosaver.as_ref()?.prepare(&mut self.world, &self.clock))
     }
 
@@ -234,6 +238,29 @@ impl Instance {
             None => self.scratch.new_location(stem, extension)?,
         };
         Destination::new(&location, kind, Existing::from_overwrite(overwrite))
+    }
+
+    /// The streams, and all that they can ask about.
+    pub fn streams(&mut self) -> (&mut Streams, Readings<'_>) {
+        let is_running = self.steps.are_queued() || self.clock.next_tick().is_some();
+        let Self { world, epoch, perf, has_hud, streams, .. } = self;
+        (streams, Readings { world, epoch: *epoch, perf, is_running, has_hud: *has_hud })
+    }
+
+    /// Does some work of the loop's that is no request's turn, so that traces and `perf.slow` show it.
+    pub fn timed<T>(
+        &mut self,
+        name: &'static str,
+        from: Option<ConnectionId>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (start, mut span) = (Instant::now(), spans::request(name));
+        from.inspect(|it| span.note("connection", || it.serial));
+        let result = work(self);
+        let (end, took) = (Instant::now(), start.elapsed());
+        self.perf.count_requests(end, took, 0);
+        self.perf.note_request(name, took, self.world.tick(), from);
+        result
     }
 
     pub fn fps(&self) -> f64 {

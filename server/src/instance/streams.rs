@@ -1,4 +1,4 @@
-//! Queries that are answered again after every Nth tick.
+//! Questions that are answered again after every Nth tick.
 //!
 //! A reader that has fallen behind skips results. The newest is held back until it catches up, and
 //! says how many were skipped. A stream's last line is sent however far behind its reader is.
@@ -6,13 +6,11 @@
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use throng_engine::World;
-use throng_engine::internal::{Stats, StatsQuery};
-
+use super::perf::unix_time;
+use super::readings::{Answer, Question, Readings, Sample};
+use super::when::When;
 use crate::protocol::{Access, Caller, ConnectionId, Payload, Peer, Reply, ReplyTo, StreamId};
-use crate::refusal::{Code, Refusal, Result, unless_it_panics};
+use crate::refusal::{Code, Refusal, Result};
 
 /// Each may cost a scan of the world after a tick.
 const STREAMS_MAX: usize = 1_024;
@@ -44,10 +42,14 @@ struct Stream {
     id: StreamId,
     peer: Arc<Peer>,
     reply_to: ReplyTo,
-    query: StatsQuery,
+    question: Question,
     weight_bytes: usize,
     schedule: Schedule,
     ticks_waited: u64,
+    /// Whether its `when` held the last time.
+    holds: Option<bool>,
+    /// That of the last line that was sent.
+    epoch: u64,
     /// How many results have been due, whether or not they were sent.
     due: u64,
     /// How many were skipped that no line, sent or held, tells of.
@@ -61,6 +63,7 @@ struct Stream {
 
 struct HeldLine {
     encoded: Vec<u8>,
+    epoch: u64,
     /// Itself, and those that it says were skipped.
     results: u64,
 }
@@ -73,44 +76,29 @@ enum End {
     Failed(Refusal),
 }
 
-#[derive(Clone, Copy)]
 pub struct Schedule {
     pub every: NonZeroU64,
     pub count: Option<NonZeroU64>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Sample {
-    #[serde(flatten)]
-    stats: Arc<Stats>,
-    /// True in the last result of a stream.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    done: Option<bool>,
-    /// How many results a slow reader of a stream skipped before this one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    missed: Option<NonZeroU64>,
-}
-
-impl From<Stats> for Sample {
-    fn from(stats: Stats) -> Self {
-        Self { stats: stats.into(), done: None, missed: None }
-    }
+    /// With this, a result is due only when it turns true or false.
+    pub when: Option<When>,
 }
 
 impl Streams {
     /// Returns the first result.
     pub fn start(
         &mut self,
-        world: &World,
+        readings: Readings,
         caller: &Caller,
-        query: StatsQuery,
+        question: Question,
         schedule: Schedule,
     ) -> Result<Reply> {
-        let stream = Stream {
+        let mut stream = Stream {
             id: StreamId(self.started + 1),
             peer: caller.peer.clone(),
             reply_to: caller.reply_to.clone(),
-            query,
+            question,
+            holds: None,
+            epoch: readings.epoch,
             weight_bytes: caller.weight_bytes,
             schedule,
             ticks_waited: 0,
@@ -122,7 +110,8 @@ impl Streams {
         };
         let attended = self.running.iter().filter(|it| !it.is_unattended);
         check_room(attended.chain([&stream]))?;
-        let first = stream.line(stats_of(world, &stream.query)?, stream.is_complete());
+        let first = stream.sample(readings, readings.answer(&stream.question)?)?;
+        let first = stream.line(first, stream.is_complete());
         self.started += 1;
         if !stream.is_complete() {
             self.running.push(stream);
@@ -142,17 +131,19 @@ impl Streams {
     }
 
     /// Sends the results that are due after a tick. An error is the last line of its stream.
-    pub fn count_tick(&mut self, world: &World, sink: &mut impl StreamSink) {
+    pub fn count_tick(&mut self, readings: Readings, sink: &mut impl StreamSink) {
         let mut due = Vec::new();
         for stream in &mut self.running {
             stream.ticks_waited = (stream.ticks_waited + 1) % stream.schedule.every;
             due.extend((stream.ticks_waited == 0).then_some(stream));
         }
+        // Those that can share a pass come together.
+        due.sort_by_key(|it| !matches!(it.question, Question::Stats(_)));
         let mut over = Vec::new();
         while !due.is_empty() {
-            let answers = stats_of_first(world, &Vec::from_iter(due.iter().map(|it| &it.query)));
+            let answers = readings.answer_first(&Vec::from_iter(due.iter().map(|it| &it.question)));
             for (stream, answer) in due.drain(..answers.len()).zip(answers) {
-                over.extend((!stream.report(answer, sink)).then_some(stream.id));
+                over.extend((!stream.report(readings, answer, sink)).then_some(stream.id));
             }
         }
         self.running.retain(|stream| !over.contains(&stream.id));
@@ -212,31 +203,21 @@ impl Streams {
     }
 
     /// Sends the last lines of the streams that ended between ticks.
-    pub fn send_last_lines(&mut self, world: &World, sink: &mut impl StreamSink) {
+    pub fn send_last_lines(&mut self, readings: Readings, sink: &mut impl StreamSink) {
         for (mut stream, end) in self.ended.drain(..) {
             stream.release(sink);
             let outcome = match end {
                 End::Expected if stream.missed == 0 => Ok(()),
                 End::Expected | End::Stopped => {
-                    stats_of(world, &stream.query).map(|stats| stream.send(stats, true, sink))
+                    let last = readings
+                        .answer(&stream.question)
+                        .and_then(|it| stream.sample(readings, it));
+                    last.map(|sample| stream.send(sample, true, sink))
                 }
                 End::Failed(refusal) => Err(refusal),
             };
             outcome.unwrap_or_else(|refusal| stream.fail(refusal, sink));
         }
-    }
-}
-
-fn stats_of(world: &World, query: &StatsQuery) -> Result<Arc<Stats>> {
-    unless_it_panics(|| Ok(Stats::of(world.state(), query)?.into()))
-}
-
-/// Answers as many of the first `queries` as share one pass over the world.
-fn stats_of_first(world: &World, queries: &[&StatsQuery]) -> Vec<Result<Arc<Stats>>> {
-    match unless_it_panics(|| Ok(Stats::of_first(world.state(), queries))) {
-        Ok(answers) => answers.into_iter().map(|answer| Ok(answer?)).collect(),
-        // Only the stream that causes a panic is ended by it.
-        Err(_) => queries.iter().take(1).map(|query| stats_of(world, query)).collect(),
     }
 }
 
@@ -254,15 +235,33 @@ fn check_room<'a>(streams: impl Iterator<Item = &'a Stream> + Clone) -> Result<(
 }
 
 impl Stream {
-    /// Passes on a result that is due. Returns whether the stream goes on.
-    fn report(&mut self, answer: Result<Arc<Stats>>, sink: &mut impl StreamSink) -> bool {
+    fn sample(&mut self, readings: Readings, answer: Answer) -> Result<Sample<Answer>> {
+        let mut sample = Sample::new(readings.world, answer);
+        (sample.time, sample.epoch) = (Some(unix_time()), Some(readings.epoch));
+        self.holds = self.schedule.when.as_ref().map(|it| it.holds(&sample)).transpose()?;
+        sample.when = self.holds;
+        Ok(sample)
+    }
+
+    /// Passes on a result, if it is due. Returns whether the stream goes on.
+    fn report(
+        &mut self,
+        readings: Readings,
+        answer: Result<Answer>,
+        sink: &mut impl StreamSink,
+    ) -> bool {
+        let held_before = self.holds;
+        let sample = answer.and_then(|it| self.sample(readings, it));
+        if sample.is_ok() && held_before.is_some() && held_before == self.holds {
+            return true;
+        }
         self.due += 1;
         let is_last = self.is_complete();
-        match answer {
-            Ok(stats) if !is_last && self.peer.is_behind_by(BACKLOG_BYTES_MAX) => {
-                self.hold(stats, sink)
+        match sample {
+            Ok(sample) if !is_last && self.peer.is_behind_by(BACKLOG_BYTES_MAX) => {
+                self.hold(sample, sink)
             }
-            Ok(stats) => self.send(stats, is_last, sink),
+            Ok(sample) => self.send(sample, is_last, sink),
             Err(refusal) => {
                 self.release(sink);
                 self.fail(refusal, sink);
@@ -272,27 +271,31 @@ impl Stream {
         !is_last
     }
 
-    fn send(&mut self, stats: Arc<Stats>, is_last: bool, sink: &mut impl StreamSink) {
+    fn send(&mut self, sample: Sample<Answer>, is_last: bool, sink: &mut impl StreamSink) {
         self.release(sink);
-        sink.send_line(&self.peer, &self.reply_to, self.line(stats, is_last));
-        self.missed = 0;
+        let epoch = sample.epoch.unwrap_or(self.epoch);
+        sink.send_line(&self.peer, &self.reply_to, self.line(sample, is_last));
+        (self.missed, self.epoch) = (0, epoch);
     }
 
     /// Keeps this result in place of any that was held before.
-    fn hold(&mut self, stats: Arc<Stats>, sink: &mut impl StreamSink) {
+    fn hold(&mut self, sample: Sample<Answer>, sink: &mut impl StreamSink) {
         match self.held.take() {
             Some(older) => self.missed += older.results,
             None => sink.await_reader(&self.peer),
         }
-        let (line, mut encoded) = (self.line(stats, false), Vec::new());
+        let epoch = sample.epoch.unwrap_or(self.epoch);
+        let (line, mut encoded) = (self.line(sample, false), Vec::new());
         self.missed += 1;
         if line.try_encode(&self.reply_to, &mut encoded, HELD_BYTES_MAX).is_ok() {
-            self.held = Some(HeldLine { encoded, results: std::mem::take(&mut self.missed) });
+            self.held =
+                Some(HeldLine { encoded, epoch, results: std::mem::take(&mut self.missed) });
         }
     }
 
     fn release(&mut self, sink: &mut impl StreamSink) {
         if let Some(held) = self.held.take() {
+            self.epoch = held.epoch;
             sink.send_held(&self.peer, held.encoded);
         }
     }
@@ -304,9 +307,10 @@ impl Stream {
         sink.send_line(&self.peer, &self.reply_to, Reply::StreamRefused(self.id, refusal));
     }
 
-    fn line(&self, stats: Arc<Stats>, is_last: bool) -> Reply {
-        let (done, missed) = (is_last.then_some(true), NonZeroU64::new(self.missed));
-        Reply::StreamResult(self.id, Payload::new(Sample { stats, done, missed }))
+    fn line(&self, mut sample: Sample<Answer>, is_last: bool) -> Reply {
+        (sample.done, sample.missed) = (is_last.then_some(true), NonZeroU64::new(self.missed));
+        sample.replaced = (sample.epoch != Some(self.epoch)).then_some(true);
+        Reply::StreamResult(self.id, Payload::new(sample))
     }
 
     fn is_complete(&self) -> bool {

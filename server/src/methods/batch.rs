@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use throng_engine::internal::PrintedJson;
+use throng_engine::spans;
 
 use super::method::Table;
 use super::params::Members;
@@ -46,14 +47,15 @@ pub fn batch(Batch { requests }: Batch, params: Json, table: &Table) -> Result<J
     {
         let (method, edit) = prepare(request, table).map_err(blame(index))?;
         scans += usize::from(method.starts_with("entities."));
-        edits.push(edit);
+        edits.push((method, edit));
     }
     at_most("the number of `entities.*` requests", scans, SCANS_MAX)?;
 
     Ok(Job::of(Work::OnWorld(WorldWork::new(|world| {
         world.transaction(|world| {
             let mut list = Vec::from("[");
-            for (index, mut edit) in edits.into_iter().enumerate() {
+            for (index, (method, mut edit)) in edits.into_iter().enumerate() {
+                let _span = spans::request(method);
                 list.extend((index > 0).then_some(b','));
                 let result = edit.run(world).map_err(blame(index))?;
                 encode_within(&result, &mut list, RESULT_BYTES_MAX).map_err(|_| {

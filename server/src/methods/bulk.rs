@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throng_engine::EntityId;
 use throng_engine::internal::{EditOptions, PackedJson, Provenance, Selector};
+use throng_engine::{EntityId, spans};
 
 use super::params::with_selector;
 use crate::json::{PackedList, PackedObject, Untyped, UntypedMap};
@@ -14,6 +14,13 @@ use crate::work::Job;
 pub struct Count {
     /// How many entities it applied to.
     entities: usize,
+}
+
+impl Count {
+    fn new(entities: usize) -> Self {
+        spans::count_entities(entities);
+        Self { entities }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,7 +40,7 @@ pub struct Write {
 
 pub fn write(Write { entities, field, values, teleport }: Write) -> Result<Job<Count>> {
     Ok(Job::on_world(move |world| {
-        Ok(Count { entities: world.state_mut().write(&entities, &field, values.0, teleport)? })
+        Ok(Count::new(world.state_mut().write(&entities, &field, values.0, teleport)?))
     }))
 }
 
@@ -63,6 +70,7 @@ pub struct Spawned {
 pub fn spawn(Spawn { count, components, seed, ids }: Spawn) -> Result<Job<Spawned>> {
     Ok(Job::on_world(move |world| {
         let spawned = world.state_mut().spawn_many(count, components.0, seed, Provenance::New)?;
+        spans::count_entities(spawned.len());
         Ok(Spawned { entities: spawned.len(), ids: ids.then_some(spawned) })
     }))
 }
@@ -93,9 +101,12 @@ pub fn set(mut params: Set) -> Result<Job<Count>> {
     let mut options = EditOptions::default();
     (options.add, options.seed, options.teleport) = (params.add, params.seed, params.teleport);
     Ok(Job::on_world(move |world| {
-        Ok(Count {
-            entities: selector.set(world.state_mut(), &params.component, &params.value, options)?,
-        })
+        Ok(Count::new(selector.set(
+            world.state_mut(),
+            &params.component,
+            &params.value,
+            options,
+        )?))
     }))
 }
 
@@ -109,7 +120,7 @@ with_selector! {
 
 pub fn despawn(mut params: Despawn) -> Result<Job<Count>> {
     let selector = require_selection(params.take_selector(), params.all)?;
-    Ok(Job::on_world(move |world| Ok(Count { entities: selector.despawn(world.state_mut())? })))
+    Ok(Job::on_world(move |world| Ok(Count::new(selector.despawn(world.state_mut())?))))
 }
 
 /// A forgotten selector must not change the whole world.

@@ -15,6 +15,7 @@ mod queries;
 mod resource;
 mod sim;
 mod space;
+mod streams;
 mod table;
 mod timings;
 

@@ -28,7 +28,7 @@ macro_rules! with_selector {
             with: Option<$crate::methods::params::List<String>>,
             /// Selects entities that have none of these components.
             without: Option<$crate::methods::params::List<String>>,
-            /// Conditions such as `Unit.hp < 5`. All must hold; a nested list holds if any member does.
+            /// Conditions such as `Unit.hp < 5`, or any expression of the model language. All must hold; a nested list holds if any member does.
             r#where: Option<$crate::methods::params::List<$crate::methods::params::List<String>>>,
             /// Selects positions in a ball, `{center, radius}`, or in a box, `{min, max}`.
             within: Option<throng_engine::internal::Region>,
@@ -36,19 +36,24 @@ macro_rules! with_selector {
 
         impl $name {
             fn take_selector(&mut self) -> throng_engine::internal::Selector {
-                use $crate::methods::params::items;
+                use $crate::methods::params::{conditions, items};
                 let mut selector = throng_engine::internal::Selector::default();
                 selector.entities = self.entities.take();
                 selector.with = items(self.with.take());
                 selector.without = items(self.without.take());
-                selector.conditions = items(self.r#where.take()).into_iter().map(|it| it.0).collect();
+                selector.conditions = conditions(self.r#where.take());
                 selector.within = self.within.take();
+                selector.compiler = throng_language::FORMULAS;
                 selector
             }
         }
     };
 }
 pub(super) use with_selector;
+
+pub fn conditions(lists: Option<List<List<String>>>) -> Vec<Vec<String>> {
+    items(lists).into_iter().map(|it| it.0).collect()
+}
 
 /// A list, for which one string may stand.
 pub struct List<T>(pub Vec<T>);

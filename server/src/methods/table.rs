@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::method::{Method, Table};
 use super::{
     about, batch, bulk, entity, events, files, pictures, program, queries, resource, sim, space,
-    timings,
+    streams, timings,
 };
 
 pub fn table() -> &'static Table {
@@ -28,10 +28,10 @@ fn methods() -> Vec<Method> {
             "A hash of every id, component and resource. Equal worlds have equal hashes."),
 
         Method::reads("entities.list", queries::list,
-            "A page of the selected entities, each with its components, by ascending slot."),
+            "A page of the selected entities, each with its components, by ascending slot or by `order_by`."),
         Method::reads("entities.stats", queries::stats,
-            "Counts the selected entities and summarises their fields, with any resources. `every` makes it a stream."),
-        Method::reads("stream.stop", queries::stop_stream,
+            "Counts the selected entities and summarises their fields, with any resources. `every` or `when` makes it a stream."),
+        Method::reads("stream.stop", streams::stop,
             "Stops a stream. True if it was running."),
         Method::reads("entities.read", queries::read,
             "Fields of the selected entities, one list for each. A missing component reads null."),
@@ -64,7 +64,7 @@ fn methods() -> Vec<Method> {
         Method::reads("resources.list", resource::list,
             "The value of every resource; null for one that is absent."),
         Method::reads("resource.get", resource::get,
-            "The value of one resource, or of a part of it; null if it is absent."),
+            "The value of one resource, or of a part of it; null if it is absent. As a stream, it gives `{tick, value}`."),
         Method::changes("resource.set", resource::set,
             "Edits or inserts a resource, or a part of it, and returns all of the resource. Null removes `Bounds`."),
 
@@ -131,9 +131,11 @@ fn methods() -> Vec<Method> {
         Method::reads("systems.timings", timings::systems,
             "How long each system and physics stage takes."),
         Method::reads("perf.get", timings::perf,
-            "Tick rate, tick times and request rate over the last three seconds."),
+            "Tick rate, tick times and request rate over the last three seconds. It can stream."),
+        Method::reads("perf.slow", timings::slow,
+            "The latest 256 requests that held the loop for over 10 ms, newest first."),
         Method::changes("perf.trace", timings::trace,
-            "Records the next ticks for Perfetto. Answers at once; the file appears after them."),
+            "Writes a trace for Perfetto: of the `last` seconds before it answers, or of the next ticks once they have run."),
         Method::changes("perf.hud", timings::hud,
             "Whether timings are drawn over screenshots and in the inspector."),
 

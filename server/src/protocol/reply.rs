@@ -8,7 +8,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 use smallbox::{SmallBox, smallbox};
-use throng_engine::internal::PrintedJson;
+use throng_engine::internal::{PrintedJson, excerpt};
 use throng_engine::memory;
 
 use super::{REQUEST_BYTES_MAX, RequestId, write_robosim_frame};
@@ -28,6 +28,17 @@ pub struct StreamId(pub u64);
 pub enum ReplyTo {
     Native(RequestId),
     Robosim,
+}
+
+impl ReplyTo {
+    /// The request's id, cut short if it is long.
+    pub fn shown_id(&self) -> Value {
+        match self {
+            Self::Native(RequestId::Counter(counter)) => (*counter).into(),
+            Self::Native(RequestId::Verbatim(text)) => excerpt(text.trim_matches('"')).into(),
+            Self::Native(RequestId::Null) | Self::Robosim => Value::Null,
+        }
+    }
 }
 
 pub enum Reply {

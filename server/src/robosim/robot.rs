@@ -64,7 +64,7 @@ impl Robot {
 pub fn first(world: &World, count: usize) -> Result<Vec<Identity>> {
     let mut robots = Selector::matching("Motion.physics_level in [1, 2]");
     robots.with.push("Transform".into());
-    let ids = Readout::of(world.state(), &[], &robots, 0, Some(count))?.entities;
+    let ids = Readout::of(world.state(), &[], &robots, None, 0, Some(count))?.entities;
     ids.into_iter().map(|id| Ok(Robot::of(id, world)?.identity)).collect()
 }
 

@@ -20,7 +20,8 @@ pub type Held = HashMap<ConnectionId, (ReplyTo, RequestBatch)>;
 pub struct JobRunner {
     /// Batches whose first request is a job.
     pub queue: VecDeque<RequestBatch>,
-    running_for: Option<Client>,
+    /// With the name of its method.
+    running_for: Option<(Client, &'static str)>,
     /// Apart from the loop's threads, so that a tick never picks up a piece of a job.
     pool: Option<ThreadPool>,
     to_loop: Sender<Message>,
@@ -84,7 +85,7 @@ impl JobRunner {
             return;
         }
         let (client, name, task) = if self.next_autosave().is_some_and(|due| due <= now)
-            && let Some(write) = instance.autosave()
+            && let Some(write) = instance.timed("autosave", None, Instance::autosave)
         {
             self.is_autosave_stale = false;
             (
@@ -100,24 +101,27 @@ impl JobRunner {
             };
             let connection = batch.peer.id;
             held.insert(connection, (reply_to, batch));
-            let _span = spans::request(name);
-            // A job before it in the queue may have replaced the world.
-            let checked = instance.check_epoch(epoch);
-            let prepare = || unless_it_panics(|| prepare(instance, connection));
-            (Client::Connection(connection), name, checked.and_then(|()| prepare()))
+            let task = instance.timed(name, Some(connection), |instance| {
+                // A job before it in the queue may have replaced the world.
+                instance.check_epoch(epoch)?;
+                unless_it_panics(|| prepare(instance, connection))
+            });
+            instance.perf.count_requests(Instant::now(), Duration::ZERO, 1);
+            (Client::Connection(connection), name, task)
         } else {
             return;
         };
-        self.running_for = Some(client);
-        instance.perf.count_requests(Instant::now(), now.elapsed(), 1);
+        self.running_for = Some((client, name));
         if let Err(refusal) = task.and_then(|task| self.spawn(name, task)) {
             self.to_loop.send(Message::JobDone(Err(refusal))).ok();
         }
     }
 
     pub fn finish(&mut self, instance: &mut Instance, continuation: Result<Continuation>) {
-        let outcome = unless_it_panics(|| continuation?(instance));
-        match self.running_for.take().expect("only a job that was started ends") {
+        let (client, name) = self.running_for.take().expect("only a job that was started ends");
+        let from = if let Client::Connection(it) = client { Some(it) } else { None };
+        let outcome = instance.timed(name, from, |it| unless_it_panics(|| continuation?(it)));
+        match client {
             Client::Connection(connection) => {
                 self.is_autosave_stale = true;
                 instance.deferred_replies.push((connection, outcome.into()));

@@ -74,10 +74,9 @@ impl Service {
         self.jobs.is_autosave_stale = true;
         if outcome.is_ok() {
             let _span = spans::stage("streams");
-            let (Instance { streams, world, perf, .. }, start) =
-                (&mut self.instance, Instant::now());
-            streams.count_tick(world, &mut self.outbox);
-            perf.count_requests(start, start.elapsed(), 0);
+            let (start, (streams, readings)) = (Instant::now(), self.instance.streams());
+            streams.count_tick(readings, &mut self.outbox);
+            self.instance.perf.count_streams(start, start.elapsed());
             self.release_drained();
         }
         self.send_deferred_replies();
@@ -104,6 +103,9 @@ impl Service {
             self.jobs.start_next(&mut self.instance, &mut self.held, now);
             waiting = waiting.min(self.ready.len());
             let tick_at = self.instance.next_tick(now);
+            if tick_at.is_none() {
+                self.instance.perf.count_pause();
+            }
             let overdue = tick_at.and_then(|due| now.checked_duration_since(due.max(opened)));
             if overdue.is_some_and(|overdue| waiting == 0 || overdue > OVERTIME_MAX) {
                 break None;
@@ -137,9 +139,6 @@ impl Service {
     }
 
     fn sleep(&mut self, tick_at: Option<Instant>, now: Instant) {
-        if tick_at.is_none() {
-            self.instance.perf.count_pause();
-        }
         let message = match tick_at.into_iter().chain(self.jobs.next_autosave()).min() {
             Some(deadline) => self.inbox.recv_timeout(deadline - now).ok(),
             None => self.inbox.recv().ok(),
@@ -179,7 +178,7 @@ impl Service {
             Message::JobDone(continuation) => self.jobs.finish(&mut self.instance, continuation),
             Message::ProgramChanged(program) => {
                 self.jobs.is_autosave_stale = true;
-                watch::reload(&mut self.instance, program);
+                self.instance.timed("reload", None, |instance| watch::reload(instance, program));
             }
             Message::Signal(signal) => self.stop = Some(Stop::Signal(signal)),
             Message::EndpointFailed(error) => self.stop = Some(Stop::EndpointFailed(error)),
@@ -187,8 +186,8 @@ impl Service {
     }
 
     fn release_drained(&mut self) {
-        let Instance { streams, world, .. } = &mut self.instance;
-        streams.send_last_lines(world, &mut self.outbox);
+        let (streams, readings) = self.instance.streams();
+        streams.send_last_lines(readings, &mut self.outbox);
         for connection in self.draining.extract_if(.., |it| !streams.has_any(*it)) {
             self.outbox.send(connection, Delivery::StreamsEnded);
         }

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::thread::ThreadId;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use serde::Serialize;
-use serde_json::{Value, json};
-use throng_engine::spans::{Count, Kind, Recording, Slice, Track};
+use serde_json::{Map, Value, json};
+use throng_engine::spans::{Count, Kind, Slice, Timeline};
 
 use crate::files::{self, starts_with};
 
@@ -39,31 +39,39 @@ enum Event {
         tid: u32,
         ts: f64,
         dur: f64,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        args: Option<Value>,
+        #[serde(skip_serializing_if = "Map::is_empty")]
+        args: Map<String, Value>,
     },
     #[serde(rename = "C")]
     Counter { name: &'static str, pid: u32, ts: f64, args: Value },
 }
 
+/// The trace starts at `from`, or with a slice that was open then.
 pub fn write(
     file: &mut dyn Write,
     title: &str,
-    Recording { start, mut tracks, dropped }: Recording,
+    (from, mut tracks): (Instant, Vec<Timeline>),
     loop_thread: ThreadId,
 ) -> io::Result<()> {
-    let about = json!({"engine_version": env!("CARGO_PKG_VERSION"), "dropped_events": dropped});
+    let slices = tracks.iter().flat_map(|it| it.slices.iter().chain(&it.merged));
+    let start = slices.map(|it| it.start).fold(from, Instant::min);
+    let about = json!({
+        "engine_version": env!("CARGO_PKG_VERSION"),
+        "started": humantime::format_rfc3339_micros(SystemTime::now() - start.elapsed()).to_string(),
+        "dropped_events": tracks.iter().map(|it| it.dropped).sum::<u64>(),
+    });
     let process = json!({"ph": "M", "name": "process_name", "pid": PID, "args": {"name": title}});
     write!(file, "{START}{about},\"traceEvents\":[\n{process}")?;
     let counts: Vec<Count> = tracks.iter_mut().flat_map(|it| it.counts.drain(..)).collect();
     for (tid, Row { name, mut slices }) in (1..).zip(rows(tracks, loop_thread)) {
         let naming = json!({"ph": "M", "name": "thread_name", "pid": PID, "tid": tid, "args": {"name": name}});
         write_event(file, &naming)?;
-        slices.retain(|slice| slice.start >= start);
         // A parent comes before its children. Of two with the same times, it ended later.
         slices.reverse();
         slices.sort_by_key(|slice| (slice.start, Reverse(slice.end)));
-        slices.iter().try_for_each(|slice| write_event(file, &Event::slice(slice, tid, start)))?;
+        slices
+            .into_iter()
+            .try_for_each(|slice| write_event(file, &Event::slice(slice, tid, start)))?;
     }
     for Count { name, at, value } in counts {
         let (ts, args) = (microseconds(start, at), json!({"count": value}));
@@ -79,14 +87,17 @@ fn write_event(file: &mut dyn Write, event: &impl Serialize) -> io::Result<()> {
 
 /// The loop, the I/O thread, the workers and then any others. The loop runs on one of the workers,
 /// whose share of the parallel work gets a row like theirs.
-fn rows(tracks: Vec<Track>, loop_thread: ThreadId) -> Vec<Row> {
+fn rows(tracks: Vec<Timeline>, loop_thread: ThreadId) -> Vec<Row> {
     let mut rows = Vec::new();
-    for Track { thread, name, mut slices, mut work, .. } in tracks {
-        if thread == loop_thread {
-            rows.push(Row { name: "loop".into(), slices: std::mem::take(&mut slices) });
-        }
-        work.append(&mut slices);
-        rows.push(Row { name, slices: work });
+    for Timeline { thread, name, mut slices, merged, .. } in tracks {
+        let is_loop = thread == loop_thread;
+        rows.push(Row {
+            name: format!("{} (merged)", if is_loop { "loop" } else { &name }),
+            slices: merged,
+        });
+        let own = slices.extract_if(.., |slice| is_loop && slice.kind != Kind::Work);
+        rows.push(Row { name: "loop".into(), slices: own.collect() });
+        rows.push(Row { name, slices });
     }
     rows.retain(|row| !row.slices.is_empty());
     rows.sort_by_cached_key(|Row { name, .. }| {
@@ -97,14 +108,17 @@ fn rows(tracks: Vec<Track>, loop_thread: ThreadId) -> Vec<Row> {
 }
 
 impl Event {
-    fn slice(slice: &Slice, tid: u32, origin: Instant) -> Self {
+    fn slice(slice: Slice, tid: u32, origin: Instant) -> Self {
         let [ts, end] = [slice.start, slice.end].map(|time| microseconds(origin, time));
         let cat = match slice.kind {
             Kind::Stage => "stage",
             Kind::Work => "work",
             Kind::Request => "request",
         };
-        let args = (slice.pieces > 1).then(|| json!({"count": slice.pieces}));
+        let count = (slice.pieces > 1).then(|| ("count", slice.pieces.into()));
+        let entities = (slice.entities > 0).then(|| ("entities", slice.entities.into()));
+        let args = slice.notes.into_iter().chain(count).chain(entities);
+        let args = args.map(|(name, value)| (name.into(), value)).collect();
         Self::Slice { name: slice.name, cat, pid: PID, tid, ts, dur: end - ts, args }
     }
 }

@@ -7,8 +7,8 @@ use std::marker::PhantomData;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smallbox::{SmallBox, smallbox};
-use throng_engine::World;
 use throng_engine::internal::PrintedJson;
+use throng_engine::{World, spans};
 
 pub use background::{BackgroundJob, BackgroundTask, Continuation};
 
@@ -83,7 +83,10 @@ impl<R: Serialize + Send + 'static> Job<R> {
     /// For brief work on one entity, where the engine gives the text of the result.
     #[inline]
     pub fn on_entity(act: impl FnOnce(&mut World) -> Result<PrintedJson> + Send + 'static) -> Self {
-        let mut work = WorldWork::new(|world| act(world).map(Payload::printed));
+        let mut work = WorldWork::new(|world| {
+            spans::count_entities(1);
+            act(world).map(Payload::printed)
+        });
         work.is_brief = true;
         Self::of(Work::OnWorld(work))
     }

@@ -7,6 +7,7 @@ mod devtools;
 mod drivers;
 mod image;
 mod inspector;
+mod perfetto;
 #[cfg(target_os = "linux")]
 mod process;
 mod rig;
@@ -27,6 +28,7 @@ pub use console::run_console_blocks;
 pub use drivers::{drivers, on_each_driver};
 pub use image::{Image, Tint};
 pub use inspector::{Inspector, Page};
+pub use perfetto::assert_opens_in_perfetto;
 pub use robosim::Robosim;
 pub use sandbox::{Finished, Sandbox, repository};
 #[cfg(target_os = "linux")]

@@ -1,8 +1,10 @@
 //! A selector, with the bounds that it puts on single values taken out of it.
 
-use super::plan::Source;
+use super::plan::Plan;
+use crate::query::attribute::{Place, Source};
 use crate::query::selection::Selector;
 use crate::query::test::{Accepted, Test};
+use crate::reflect::Scalar;
 use crate::state::State;
 use crate::store::WordAddress;
 
@@ -19,19 +21,23 @@ pub struct Filter {
 /// What a value of one word may be. Both ends are included.
 #[derive(Clone)]
 pub struct Interval {
-    pub source: Source,
+    pub address: WordAddress,
+    scalar: Scalar,
     pub low: f64,
     pub high: f64,
 }
 
 impl Filter {
-    pub fn new(state: &State, selector: &Selector) -> Self {
+    pub fn new(state: &State, selector: &Selector, plan: &Plan) -> Self {
         let (mut intervals, mut rest) = (Vec::<Interval>::new(), selector.clone());
-        if rest.conditions.iter().map(|any| any.len().max(1)).sum::<usize>() <= SPLIT_CONDITIONS_MAX
+        // An expression might fail on the rows that wider bounds let in.
+        if rest.condition_count() <= SPLIT_CONDITIONS_MAX
+            && plan.formulas.is_empty()
+            && rest.expression_count(state) == 0
         {
             rest.conditions.retain(|any| {
                 let Some(new) = Interval::of(state, any) else { return true };
-                match intervals.iter_mut().find(|it| it.source.address == new.source.address) {
+                match intervals.iter_mut().find(|it| it.address == new.address) {
                     Some(old) => {
                         (old.low, old.high) = (old.low.max(new.low), old.high.min(new.high))
                     }
@@ -53,11 +59,9 @@ impl Interval {
                 word,
                 scalar,
                 accepted: Accepted::Interval { low, high, is_negated: false },
-            } if scalar.words() == 1 => Some(Self {
-                source: Source { address: WordAddress { column, word }, scalar },
-                low,
-                high,
-            }),
+            } if scalar.words() == 1 => {
+                Some(Self { address: WordAddress { column, word }, scalar, low, high })
+            }
             _ => None,
         }
     }
@@ -74,8 +78,12 @@ impl Interval {
         Accepted::Interval { low: self.low, high: self.high, is_negated: false }
     }
 
+    pub fn source(&self) -> Source {
+        Source { place: Place::Stored(self.address), scalar: self.scalar.clone() }
+    }
+
     pub fn test(&self) -> Test {
-        let Source { address: WordAddress { column, word }, scalar } = self.source.clone();
+        let (WordAddress { column, word }, scalar) = (self.address, self.scalar.clone());
         Test::Value { column, word, scalar, accepted: self.accepted() }
     }
 }

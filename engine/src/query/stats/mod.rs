@@ -1,16 +1,19 @@
 //! Summaries of fields over the selected entities.
 //!
-//! Any number of queries are answered in one pass, and a query alone is a pass of one. A figure
+//! Any number of queries are answered in one pass, and a query alone is a pass of one. (Percentiles
+//! and too many groups each need a further walk over the world first.) A figure
 //! depends neither on the other queries nor on the number of threads, because the order of its
 //! additions is fixed by where the rows are stored. The world's blocks are cut into spans, the
 //! rows of a span are added up lane by lane, and the spans are merged in a fixed tree.
 
 mod filter;
+mod groups;
 mod moments;
 mod numbers;
 mod partial;
 mod pass;
 mod plan;
+mod ranks;
 mod report;
 mod request;
 mod scan;
@@ -18,7 +21,7 @@ mod span;
 mod tally;
 
 pub use report::{Group, Stat, Stats};
-pub use request::{Extra, Histogram, StatsQuery};
+pub use request::{Extra, Histogram, Percentile, StatsQuery};
 
 use crate::error::Result;
 use crate::state::State;

@@ -1,7 +1,9 @@
 //! What is kept of a run of numbers, in a form that merges.
 
 use super::numbers::{Doubles, Numbers};
+use super::ranks::{Ends, Ranks};
 use super::span::{SpanMask, Values};
+use crate::error::Result;
 use crate::lanes::{self, LANES, Lanes, MinMax};
 use crate::reflect::{Number, Scalar, join_words};
 use std::array::from_fn;
@@ -17,12 +19,16 @@ pub struct Moments {
     pub spread: f64,
     /// Below the first edge, in each bin, and from the last edge on.
     pub bins: Vec<u64>,
+    pub ranks: Ranks,
+    /// Those of the plan, once they are found.
+    pub percentiles: Vec<f64>,
 }
 
 impl Moments {
-    pub fn new(edges: &[f64]) -> Self {
+    pub fn new(edges: &[f64], windows: &[Ends]) -> Self {
         let bins = vec![0; edges.len() + usize::from(!edges.is_empty())];
-        Self { count: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY, sum: 0.0, spread: 0.0, bins }
+        let (min, max, ranks) = (f64::INFINITY, f64::NEG_INFINITY, Ranks::new(windows));
+        Self { count: 0.0, min, max, sum: 0.0, spread: 0.0, bins, ranks, percentiles: Vec::new() }
     }
 
     /// Adds the rows of `mask`. There are `count` of them, and at least one.
@@ -33,7 +39,7 @@ impl Moments {
         count: usize,
         edges: &[f64],
         wants_spread: bool,
-    ) {
+    ) -> Result<()> {
         let rows = Rows { mask, count, edges, wants_spread };
         let Scalar::Number(number, _) = values.scalar else {
             // An angle costs trigonometry, so it is worked out once, and only for these rows.
@@ -62,7 +68,7 @@ impl Moments {
 
     /// Each lane has a sum of its own, to which a row that is left out adds zero.
     #[inline(always)]
-    fn add_rows<N: Numbers>(&mut self, rows: Rows, load: impl Fn(usize) -> N) {
+    fn add_rows<N: Numbers>(&mut self, rows: Rows, load: impl Fn(usize) -> N) -> Result<()> {
         let Rows { mask, count, edges, wants_spread } = rows;
         let (mut sums, mut mins, mut maxes) =
             (Doubles::splat(0.0), N::splat(self.min), N::splat(self.max));
@@ -97,12 +103,14 @@ impl Moments {
                 }
             }
         }
+        self.ranks.add(mask, load)
     }
 
-    pub fn merge(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: Self) -> Result<()> {
         self.add_spread(other.count, other.sum, other.spread);
         self.add_totals(other.count, other.sum, other.min, other.max);
         self.bins.iter_mut().zip(&other.bins).for_each(|(bin, more)| *bin += more);
+        self.ranks.merge(other.ranks)
     }
 
     /// As Chan, Golub and LeVeque describe, which stays accurate far from zero. It comes before the

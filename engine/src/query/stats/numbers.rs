@@ -1,6 +1,6 @@
 //! The numbers of one group of rows, as the kernel of [`Moments`](super::moments::Moments) takes them.
 
-use crate::lanes::{LANES, LaneBits, Lanes, MinMax, WordPack};
+use crate::lanes::{self, LANES, LaneBits, Lanes, MinMax, WordPack};
 use bytemuck::cast;
 use wide::f64x4;
 
@@ -8,10 +8,13 @@ use wide::f64x4;
 pub trait Numbers: MinMax + Copy {
     fn splat(number: f64) -> Self;
     fn widened(self) -> Doubles;
+    fn lane(self, lane: usize) -> f64;
     /// Zero in each lane whose bit is clear.
     fn or_zero(self, bits: LaneBits) -> Self;
     /// A NaN in each lane whose bit is clear.
     fn or_nan(self, bits: LaneBits) -> Self;
+    /// The lanes in which it is the less.
+    fn below(self, other: Self) -> LaneBits;
 }
 
 /// Eight lanes of 64 bits.
@@ -71,6 +74,11 @@ impl Numbers for Doubles {
     }
 
     #[inline(always)]
+    fn lane(self, lane: usize) -> f64 {
+        self.to_array()[lane]
+    }
+
+    #[inline(always)]
     fn or_zero(self, bits: LaneBits) -> Self {
         self.zip(Self::ones_where_clear(bits), |numbers, ones| !ones & numbers)
     }
@@ -78,6 +86,12 @@ impl Numbers for Doubles {
     #[inline(always)]
     fn or_nan(self, bits: LaneBits) -> Self {
         self.zip(Self::ones_where_clear(bits), |numbers, ones| ones | numbers)
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> LaneBits {
+        let [low, high] = self.zip(other, |a, b| a.simd_lt(b)).0.map(f64x4::to_bitmask);
+        (low | high << 4) as LaneBits
     }
 }
 
@@ -93,6 +107,11 @@ impl Numbers for Lanes {
     }
 
     #[inline(always)]
+    fn lane(self, lane: usize) -> f64 {
+        self.to_array()[lane].into()
+    }
+
+    #[inline(always)]
     fn or_zero(self, bits: LaneBits) -> Self {
         !cast::<_, Self>(ONES_WHERE_CLEAR[usize::from(bits)]) & self
     }
@@ -100,6 +119,11 @@ impl Numbers for Lanes {
     #[inline(always)]
     fn or_nan(self, bits: LaneBits) -> Self {
         cast::<_, Self>(ONES_WHERE_CLEAR[usize::from(bits)]) | self
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> LaneBits {
+        lanes::to_bits(self.simd_lt(other))
     }
 }
 

@@ -1,8 +1,9 @@
 //! One pass over the world, which answers several queries while each span is in the cache.
 
 use super::filter::Filter;
+use super::moments::Moments;
 use super::partial::Totals;
-use super::plan::Plan;
+use super::plan::{Plan, Task};
 use super::report::{self, Stats};
 use super::request::StatsQuery;
 use super::scan::{Scan, SharedFilter, WorldBlocks};
@@ -42,7 +43,7 @@ impl<'a> Pass<'a> {
 
     fn add_new(&mut self, query: &'a StatsQuery) -> Result<usize> {
         let (plan, place) = (Plan::new(self.state, query)?, self.plans.len());
-        let filter = Filter::new(self.state, &query.selector);
+        let filter = Filter::new(self.state, &query.selector, &plan);
         match self.filters.iter_mut().find(|shared| shared.serves(&filter)) {
             Some(shared) => shared.add(place, filter),
             None => self.filters.push(SharedFilter::new(self.state, place, filter)?),
@@ -54,20 +55,63 @@ impl<'a> Pass<'a> {
     }
 
     pub fn run(self) -> Vec<Result<Arc<Stats>>> {
-        let Self { state, plans, filters, .. } = self;
-        let blocks = WorldBlocks::of(state);
-        let scans = filters.into_iter().map(|it| it.into_scan(&blocks, &plans)).collect();
-        let totals = Walk { blocks: &blocks, plans: &plans, scans }.totals(0..blocks.len());
-        let answer =
-            |(plan, totals): (_, Result<_>)| report::write(state, plan, totals?).map(Arc::new);
-        plans.iter().zip(totals).map(answer).collect()
+        let Self { state, mut plans, filters, .. } = self;
+        let blocks = &WorldBlocks::of(state);
+        let scans = &Vec::from_iter(filters.into_iter().map(|it| it.into_scan(blocks, &plans)));
+        let mut answers = vec![None; plans.len()];
+        while let Some(task) = plans.iter().map(|it| it.task).min().filter(|it| *it != Task::Done) {
+            let totals = Walk { blocks, plans: &plans, scans, task }.totals(0..blocks.len());
+            let each = plans.iter_mut().zip(totals).zip(&mut answers);
+            for ((plan, totals), answer) in each.filter(|((plan, _), _)| plan.task == task) {
+                *answer = totals.and_then(|it| advance(state, plan, it)).transpose();
+                if answer.is_some() {
+                    plan.task = Task::Done;
+                }
+            }
+        }
+        answers.into_iter().flatten().collect()
     }
+}
+
+/// Gives the answer, or else readies the plan for another walk.
+fn advance(state: &State, plan: &mut Plan, mut totals: Totals) -> Result<Option<Arc<Stats>>> {
+    if totals.has_too_many_groups() {
+        plan.windows.clear();
+        plan.task = Task::CountGroups;
+        return Ok(None);
+    }
+    if let (Task::CountGroups, Some(grouping)) = (plan.task, &mut plan.grouping) {
+        grouping.keep_largest(state, totals.sizes);
+        plan.task = plan.first_task(state);
+        return Ok(None);
+    }
+    let mut is_complete = plan.task == Task::AddUp;
+    for (group, partial) in totals.partials().filter(|(_, it)| it.entities > 0) {
+        let (count, percentiles) = (partial.entities, &plan.percentiles);
+        for (nth, Moments { ranks, percentiles: found, .. }) in
+            partial.numbers.iter_mut().enumerate()
+        {
+            if plan.task == Task::Sample {
+                plan.windows.insert((group, nth), ranks.windows_for(percentiles, count));
+                continue;
+            }
+            found.extend(percentiles.iter().filter_map(|it| ranks.value_at(it.rank(count))));
+            if found.len() < percentiles.len() {
+                plan.windows.remove(&(group, nth)).expect("only a window can miss");
+                is_complete = false;
+            }
+        }
+    }
+    plan.task = Task::AddUp;
+    is_complete.then(|| report::write(state, plan, totals).map(Arc::new)).transpose()
 }
 
 struct Walk<'a> {
     blocks: &'a WorldBlocks<'a>,
     plans: &'a [Plan],
-    scans: Vec<Scan<'a>>,
+    scans: &'a [Scan<'a>],
+    /// Plans that have another are passed over.
+    task: Task,
 }
 
 impl Walk<'_> {
@@ -76,7 +120,9 @@ impl Walk<'_> {
         if blocks.len() <= RUN_BLOCKS_MAX {
             let mut totals = Vec::from_iter(self.plans.iter().map(|plan| Ok(Totals::new(plan))));
             for span in self.blocks.runs_of_one_table(blocks, SPAN_BLOCKS) {
-                self.scans.iter().for_each(|scan| scan.add_span(span.clone(), &mut totals));
+                self.scans.iter().for_each(|scan| {
+                    scan.add_span(span.clone(), self.task, self.plans, &mut totals)
+                });
             }
             return totals;
         }

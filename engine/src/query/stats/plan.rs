@@ -1,14 +1,21 @@
 //! A query, checked and turned into the columns to scan.
 
-use super::request::{Extra, Histogram, StatsQuery};
+use super::groups::{GROUPS_MAX, GroupKey, Grouping};
+use super::ranks::{EVERYTHING, Ends};
+use super::request::{Extra, Histogram, Percentile, StatsQuery};
 use crate::error::{Error, Result};
-use crate::reflect::{DataType, Datum, Number, Path, Scalar};
+use crate::query::attribute::{Attribute, Source};
+use crate::query::formula::Formula;
+use crate::reflect::{DataType, Datum, Number, Scalar};
 use crate::state::State;
-use crate::store::{ComponentId, ComponentSet, WordAddress};
-use std::collections::BTreeMap;
+use crate::store::ComponentSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
-pub const GROUPS_MAX: usize = 256;
+const PERCENTILES_MAX: usize = 16;
+/// In a smaller world, to keep every value costs less than a sample does.
+const SAMPLED_ENTITIES_MIN: usize = 1 << 15;
 /// Bins of all fields together. Each group has its own, so a grouped query gets fewer.
 const BINS_MAX: usize = 100_000;
 const GROUPED_BINS_MAX: usize = 4_096;
@@ -18,10 +25,27 @@ pub struct Plan {
     pub fields: BTreeMap<String, Field>,
     pub numbers: Vec<NumberSource>,
     pub categories: Vec<Source>,
-    pub group_by: Option<Source>,
+    pub grouping: Option<Grouping>,
+    /// Those of the fields and of the keys.
+    pub formulas: Vec<Arc<Formula>>,
+    /// In ascending order.
+    pub percentiles: Vec<Percentile>,
+    /// By the group and the place among `numbers`, those that a sample has found.
+    pub windows: BTreeMap<(Option<GroupKey>, usize), Vec<Ends>>,
+    pub task: Task,
     pub wants_sum: bool,
     pub wants_stddev: bool,
     pub resources: BTreeMap<String, Datum>,
+}
+
+/// What the next walk over the world is for. Each leads to a later one, but that a walk which
+/// finds too many groups leads back to the first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Task {
+    CountGroups,
+    Sample,
+    AddUp,
+    Done,
 }
 
 /// Where among the plan's `numbers` or `categories` a field is.
@@ -29,13 +53,6 @@ pub enum Field {
     Number(usize),
     Vector(Range<usize>),
     Category(usize),
-}
-
-/// Where one scalar is stored.
-#[derive(Clone)]
-pub struct Source {
-    pub address: WordAddress,
-    pub scalar: Scalar,
 }
 
 pub struct NumberSource {
@@ -46,13 +63,28 @@ pub struct NumberSource {
 
 impl Plan {
     pub fn new(state: &State, query: &StatsQuery) -> Result<Self> {
-        let group_by = query.group_by.as_ref().map(|text| group_source(state, text));
+        let (grouping, keys) = Grouping::new(state, query.selector.compiler, &query.group_by)
+            .map_err(|error| error.at("group_by"))?;
+        let percentiles = query.also.iter().filter_map(|extra| match extra {
+            Extra::Percentile(percentile) => Some(*percentile),
+            Extra::Sum | Extra::Stddev => None,
+        });
+        let percentiles = Vec::from_iter(BTreeSet::from_iter(percentiles));
+        if percentiles.len() > PERCENTILES_MAX {
+            return Err(Error::limit(format!(
+                "also: there may be {PERCENTILES_MAX} percentiles at most"
+            )));
+        }
         let mut plan = Self {
             components: ComponentSet::default(),
             fields: BTreeMap::new(),
             numbers: Vec::new(),
             categories: Vec::new(),
-            group_by: group_by.transpose().map_err(|error| error.at("group_by"))?,
+            grouping: (!keys.is_empty()).then_some(grouping),
+            formulas: keys.iter().filter_map(Attribute::formula).cloned().collect(),
+            percentiles,
+            windows: BTreeMap::new(),
+            task: Task::AddUp,
             wants_sum: query.also.contains(&Extra::Sum),
             wants_stddev: query.also.contains(&Extra::Stddev),
             resources: BTreeMap::new(),
@@ -63,22 +95,29 @@ impl Plan {
                 plan.resources.insert(path.clone(), value);
             }
         }
-        for text in &query.fields {
-            let found = state.registry.path(text).map_err(|error| {
-                match state.registry.resource_path(text) {
-                    Ok((_, path)) => Error::invalid(format!(
-                        "{} is a resource's; name it in `resources`",
-                        path.name
-                    )),
-                    Err(_) => error,
-                }
-            });
-            let (component, path) = found.map_err(|error| error.at("fields"))?;
-            plan.components = plan.components.with(component);
-            path.expanded().into_iter().for_each(|path| plan.add(state, component, path));
+        for attribute in fields(state, query).map_err(|error| error.at("fields"))? {
+            plan.components = plan.components.union(attribute.components());
+            plan.formulas.extend(attribute.formula().cloned());
+            attribute.expanded().for_each(|part| plan.add(state, part));
         }
         query.histogram.map(|histogram| plan.add_bins(histogram)).transpose()?;
+        plan.task = plan.first_task(state);
         Ok(plan)
+    }
+
+    /// As long as its groups are not too many.
+    pub fn first_task(&self, state: &State) -> Task {
+        let is_large = state.store.len() >= SAMPLED_ENTITIES_MIN;
+        if is_large && !self.percentiles.is_empty() { Task::Sample } else { Task::AddUp }
+    }
+
+    /// Where the percentiles of one of its `numbers` may lie.
+    pub fn windows(&self, group: Option<GroupKey>, number: usize) -> &[Ends] {
+        match self.windows.get(&(group, number)) {
+            Some(windows) => windows,
+            None if self.percentiles.is_empty() => &[],
+            None => &[EVERYTHING],
+        }
     }
 
     /// How many scalars of each row it adds up.
@@ -95,21 +134,23 @@ impl Plan {
             Scalar::Enum(names) => names.len(),
             _ => entities,
         };
-        let partials = 1 + self.group_by.as_ref().map_or(0, |it| values_max(it).min(GROUPS_MAX));
+        let groups = |it: &Grouping| it.keys.iter().map(values_max).fold(1, usize::saturating_mul);
+        let partials = 1 + self.grouping.as_ref().map_or(0, |it| groups(it).min(GROUPS_MAX));
+        let ranked = if self.percentiles.is_empty() { 0 } else { self.numbers.len() * entities };
         let bins = self.numbers.iter().map(|it| it.edges.len()).sum::<usize>();
         // An entity is counted in the whole, and in one group.
         let counted =
             self.categories.iter().map(|it| (values_max(it) * partials).min(2 * entities));
         partials * (self.reads() * SCALAR_BYTES + bins * size_of::<u64>())
             + counted.sum::<usize>() * COUNTED_VALUE_BYTES
+            + ranked * size_of::<f64>()
     }
 
-    fn add(&mut self, state: &State, component: ComponentId, path: Path) {
+    fn add(&mut self, state: &State, attribute: Attribute) {
+        let (path, sources) = (&attribute.path, attribute.sources(state));
         if self.fields.contains_key(&path.name) {
             return;
         }
-        let sources =
-            path.leaves().into_iter().map(|it| Source::new(state, component, it.word, it.scalar));
         let first = self.numbers.len();
         let field = match &path.data_type {
             DataType::Scalar(scalar) if !scalar.is_numeric() => {
@@ -126,25 +167,20 @@ impl Plan {
                 }
             }
         };
-        self.fields.insert(path.name, field);
+        self.fields.insert(path.name.clone(), field);
     }
 
     fn add_bins(&mut self, Histogram { min, max, bins }: Histogram) -> Result<()> {
         if bins == 0 || min >= max || !(max - min).is_finite() {
             return Err(Error::invalid("histogram: expected at least one bin, and min below max"));
         }
-        let scalars = self
-            .fields
-            .values()
-            .filter_map(|it| if let Field::Number(index) = it { Some(*index) } else { None });
-        let bins_max = if self.group_by.is_some() { GROUPED_BINS_MAX } else { BINS_MAX };
-        if bins.saturating_mul(scalars.clone().count().max(1)) > bins_max {
+        let bins_max = if self.grouping.is_some() { GROUPED_BINS_MAX } else { BINS_MAX };
+        if bins.saturating_mul(self.numbers.len().max(1)) > bins_max {
             return Err(Error::limit(format!(
                 "histogram.bins: all fields together may have {bins_max} at most"
             )));
         }
-        for index in scalars {
-            let NumberSource { source, edges } = &mut self.numbers[index];
+        for NumberSource { source, edges } in &mut self.numbers {
             let exact =
                 (0..bins).map(|bin| min + (max - min) * bin as f64 / bins as f64).chain([max]);
             // Rounded as the values were, so that a stored 0.7 falls in the bin that starts at 0.7.
@@ -157,23 +193,18 @@ impl Plan {
 }
 
 impl Source {
-    fn new(state: &State, component: ComponentId, word: usize, scalar: Scalar) -> Self {
-        Self { address: state.store.layout().locate(component, word), scalar }
-    }
-
     pub fn is_f32(&self) -> bool {
         matches!(self.scalar, Scalar::Number(Number::F32, _) | Scalar::Angle(_))
     }
 }
 
-fn group_source(state: &State, text: &str) -> Result<Source> {
-    let (component, path) = state.registry.path(text)?;
-    match path.data_type {
-        DataType::Scalar(Scalar::Number(Number::F32 | Number::F64, _) | Scalar::Angle(_)) => None,
-        DataType::Scalar(scalar) => Some(Source::new(state, component, path.word, scalar)),
-        _ => None,
-    }
-    .ok_or_else(|| {
-        Error::invalid(format!("{} is not an enum, a boolean, a string or an integer", path.name))
+fn fields(state: &State, query: &StatsQuery) -> Result<Vec<Attribute>> {
+    Attribute::list(state, query.selector.compiler, &query.fields).map_err(|error| {
+        let is_misplaced = |text: &&String| {
+            state.registry.path(text).is_err() && state.registry.resource_path(text).is_ok()
+        };
+        query.fields.iter().find(is_misplaced).map_or(error, |path| {
+            Error::invalid(format!("{path} is a resource's; name it in `resources`"))
+        })
     })
 }

@@ -1,16 +1,19 @@
 //! From totals to the answer.
 
+use super::groups::label;
 use super::moments::Moments;
 use super::partial::{Partial, Totals};
-use super::plan::{Field, Plan, Source};
-use super::tally::{Key, Tally};
+use super::plan::{Field, Plan};
+use super::tally::Tally;
 use crate::error::{Error, Result};
+use crate::query::attribute::Source;
 use crate::reflect::Datum;
 use crate::state::State;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -18,15 +21,22 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Stats {
-    /// The world's tick.
-    pub tick: u64,
     /// How many entities were counted.
     pub entities: u64,
-    /// By path.
+    /// By path or expression.
     pub fields: BTreeMap<String, Stat>,
-    /// By the value at `group_by`. An entity that lacks that component is in no group.
+    /// The 256 largest, by their values of `group_by`, with commas between several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<BTreeMap<Arc<str>, Group>>,
+    /// How many groups are left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_groups: Option<NonZeroU64>,
+    /// How many entities those have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_other_groups: Option<NonZeroU64>,
+    /// How many entities are in no group, because they lack a component of `group_by`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub without_key: Option<NonZeroU64>,
     /// The value at each path of `resources`, at the same tick.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub resources: BTreeMap<String, Datum>,
@@ -36,9 +46,12 @@ pub struct Stats {
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Group {
+    /// The value of each key, if there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Vec<Datum>>,
     /// How many they are.
     pub entities: u64,
-    /// By path.
+    /// By path or expression.
     pub fields: BTreeMap<String, Stat>,
 }
 
@@ -63,15 +76,18 @@ pub struct Stat {
     /// The population's standard deviation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stddev: Option<Datum>,
+    /// Each percentile that was asked for, by its name.
+    #[serde(flatten)]
+    pub percentiles: BTreeMap<String, Datum>,
     /// How many fell in each bin.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub bins: Option<Vec<u64>>,
+    pub bins: Option<Datum>,
     /// How many fell before the first bin.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub below: Option<u64>,
+    pub below: Option<Datum>,
     /// How many fell after the last.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub above: Option<u64>,
+    pub above: Option<Datum>,
     /// For a field that is not a number: how often each of its 256 commonest values occurs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<BTreeMap<Arc<str>, u64>>,
@@ -85,28 +101,31 @@ const LABEL_BYTES_MAX: usize = 64 << 20;
 
 pub fn write(state: &State, plan: &Plan, totals: Totals) -> Result<Stats> {
     let report = Report { state, plan };
-    let groups = plan.group_by.as_ref().map(|source| {
-        let group = |partial: &Partial| Group {
-            entities: partial.entities,
-            fields: report.fields(partial),
-        };
-        totals
-            .groups
-            .iter()
-            .map(|(key, partial)| (report.label(source, key), group(partial)))
-            .collect()
+    let groups = plan.grouping.as_ref().map(|grouping| {
+        let groups = totals.groups.iter().map(|(key, partial)| {
+            let values = (grouping.keys.len() > 1).then(|| grouping.values(state, key).collect());
+            let group =
+                Group { key: values, entities: partial.entities, fields: report.fields(partial) };
+            (grouping.label(state, key), group)
+        });
+        groups.collect()
     });
+    let other_groups = plan.grouping.as_ref().and_then(|it| NonZeroU64::new(it.others));
+    let placed = totals.without_key + totals.groups.values().map(|it| it.entities).sum::<u64>();
     let stats = Stats {
-        tick: state.tick,
         entities: totals.all.entities,
         fields: report.fields(&totals.all),
         groups,
+        other_groups,
+        in_other_groups: other_groups.and(NonZeroU64::new(totals.all.entities - placed)),
+        without_key: NonZeroU64::new(totals.without_key),
         resources: plan.resources.clone(),
     };
 
     let grouped = stats.groups.iter().flatten().flat_map(|(_, group)| group.fields.values());
     let labels = stats.fields.values().chain(grouped).flat_map(|stat| stat.values.iter().flatten());
-    if labels.map(|(label, _)| label.len()).sum::<usize>() > LABEL_BYTES_MAX {
+    let labels = labels.map(|it| it.0).chain(stats.groups.iter().flatten().map(|it| it.0));
+    if labels.map(|label| label.len()).sum::<usize>() > LABEL_BYTES_MAX {
         return Err(Error::limit(format!(
             "the answer's strings would pass {} MiB",
             LABEL_BYTES_MAX >> 20
@@ -123,22 +142,13 @@ struct Report<'a> {
 impl Report<'_> {
     fn fields(&self, partial: &Partial) -> BTreeMap<String, Stat> {
         let stat = |field: &Field| match field {
-            _ if partial.entities == 0 => Stat::default(),
             Field::Number(index) => {
-                let stat = self.numbers(partial, *index..index + 1, |mut only| only.swap_remove(0));
-                match &partial.numbers[*index].bins[..] {
-                    [below, bins @ .., above] => Stat {
-                        bins: Some(bins.into()),
-                        below: Some(*below),
-                        above: Some(*above),
-                        ..stat
-                    },
-                    _ => stat,
-                }
+                self.numbers(partial, *index..index + 1, |mut only| only.swap_remove(0))
             }
             Field::Vector(axes) => {
                 self.numbers(partial, axes.clone(), |axes| Datum::List(axes.into()))
             }
+            Field::Category(_) if partial.entities == 0 => Stat::default(),
             Field::Category(index) => {
                 self.category(&self.plan.categories[*index], &partial.categories[*index])
             }
@@ -156,29 +166,48 @@ impl Report<'_> {
         axes: Range<usize>,
         join: fn(Vec<Datum>) -> Datum,
     ) -> Stat {
-        let figure = |of: fn(&Source, &Moments) -> Datum| {
+        let figure = |of: &dyn Fn(&Source, &Moments) -> Datum| {
             join(
                 axes.clone()
                     .map(|axis| of(&self.plan.numbers[axis].source, &partial.numbers[axis]))
                     .collect(),
             )
         };
+        let sum = self.plan.wants_sum.then(|| figure(&|_, it| Datum::F64(it.sum)));
+        if partial.entities == 0 {
+            return Stat { sum, ..Stat::default() };
+        }
+        let percentiles = self.plan.percentiles.iter().enumerate().map(|(nth, name)| {
+            (
+                name.to_string(),
+                figure(&|source, it| source.scalar.number_datum(it.percentiles[nth] + 0.0)),
+            )
+        });
+        let has_bins = !partial.numbers[axes.start].bins.is_empty();
+        let binned = |of: &dyn Fn(&[u64]) -> Datum| has_bins.then(|| figure(&|_, it| of(&it.bins)));
+        let whole = |count: &u64| Datum::Integer(count.cast_signed());
         Stat {
-            min: Some(figure(|source, it| source.scalar.number_datum(it.min))),
-            max: Some(figure(|source, it| source.scalar.number_datum(it.max))),
-            mean: Some(figure(|source, it| float(source, it.sum / it.count))),
-            sum: self.plan.wants_sum.then(|| figure(|_, it| Datum::F64(it.sum))),
+            min: Some(figure(&|source, it| source.scalar.number_datum(it.min))),
+            max: Some(figure(&|source, it| source.scalar.number_datum(it.max))),
+            mean: Some(figure(&|source, it| float(source, it.sum / it.count))),
+            sum,
             stddev: self
                 .plan
                 .wants_stddev
-                .then(|| figure(|source, it| float(source, (it.spread / it.count).sqrt()))),
+                .then(|| figure(&|source, it| float(source, (it.spread / it.count).sqrt()))),
+            percentiles: percentiles.collect(),
+            bins: binned(&|all| Datum::List(all[1..all.len() - 1].iter().map(whole).collect())),
+            below: binned(&|all| whole(&all[0])),
+            above: binned(&|all| whole(&all[all.len() - 1])),
             ..Stat::default()
         }
     }
 
     fn category(&self, source: &Source, tally: &Tally) -> Stat {
-        let mut ranked: Vec<_> =
-            tally.counts().map(|(key, count)| (Reverse(count), self.label(source, &key))).collect();
+        let mut ranked: Vec<_> = tally
+            .counts()
+            .map(|(key, count)| (Reverse(count), label(source.datum(self.state, &key))))
+            .collect();
         let mut other_values = None;
         if ranked.len() > VALUES_MAX {
             ranked.select_nth_unstable(VALUES_MAX);
@@ -186,15 +215,6 @@ impl Report<'_> {
         }
         let values = ranked.into_iter().map(|(Reverse(count), label)| (label, count)).collect();
         Stat { values: Some(values), other_values, ..Stat::default() }
-    }
-
-    fn label(&self, source: &Source, key: &Key) -> Arc<str> {
-        match source.scalar.datum(key, &self.state.texts) {
-            Datum::Text(text) => text,
-            Datum::Name(name) => name.as_str().into(),
-            Datum::Color(color) => color.to_string().into(),
-            other => other.to_json().to_string().into(),
-        }
     }
 }
 

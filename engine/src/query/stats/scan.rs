@@ -5,13 +5,16 @@
 
 use super::filter::{Filter, Interval};
 use super::partial::Totals;
-use super::plan::Plan;
+use super::plan::{Plan, Task};
 use super::span::{Span, SpanMask};
 use crate::error::Result;
 use crate::query::selection::{BlockId, Selection, Selector};
 use crate::state::State;
-use crate::store::{Store, Table};
+use crate::store::Table;
 use std::ops::Range;
+
+/// With more, the sample takes longer. With fewer, more values lie in the windows that it finds.
+const SAMPLED_ROWS: usize = 8_192;
 
 /// The queries that will share a [`Scan`].
 pub struct SharedFilter<'a> {
@@ -34,7 +37,7 @@ impl<'a> SharedFilter<'a> {
     }
 
     pub fn serves(&self, filter: &Filter) -> bool {
-        let address = |it: &Interval| it.source.address;
+        let address = |it: &Interval| it.address;
         self.widest.iter().map(address).eq(filter.intervals.iter().map(address))
             && self.rest == filter.rest
     }
@@ -44,7 +47,7 @@ impl<'a> SharedFilter<'a> {
         self.members.push(Member { place, intervals });
     }
 
-    pub fn into_scan(self, blocks: &'a WorldBlocks, plans: &'a [Plan]) -> Scan<'a> {
+    pub fn into_scan(self, blocks: &'a WorldBlocks, plans: &[Plan]) -> Scan<'a> {
         let Self { selection, widest, mut members, .. } = self;
         for Member { intervals, .. } in &mut members {
             let mut widest = widest.iter();
@@ -52,19 +55,18 @@ impl<'a> SharedFilter<'a> {
         }
         let mut is_read = vec![false; blocks.len()];
         for block @ (table, _) in selection.blocks() {
-            let components = blocks.store.table(table).components();
+            let components = blocks.state.store.table(table).components();
             is_read[blocks.place(block)] =
                 members.iter().any(|it| components.has_all(plans[it.place].components));
         }
         let reads = members.iter().map(|it| it.intervals.len() + plans[it.place].reads()).sum();
         let selection = selection.after(widest.iter().map(Interval::test));
-        Scan { blocks, plans, selection, members, is_read, reads }
+        Scan { blocks, selection, members, is_read, reads }
     }
 }
 
 pub struct Scan<'a> {
     blocks: &'a WorldBlocks<'a>,
-    plans: &'a [Plan],
     selection: Selection<'a>,
     /// Each has kept only the intervals that are narrower than the selection's.
     members: Vec<Member>,
@@ -79,30 +81,47 @@ impl Scan<'_> {
         self.is_read[blocks].contains(&true)
     }
 
-    /// `blocks` are of one table. A member that fails is left with its error.
-    pub fn add_span(&self, blocks: Range<usize>, totals: &mut [Result<Totals>]) {
-        if !self.reads(blocks.clone()) {
+    /// For the members that have this task. `blocks` are of one table. A member that fails is left
+    /// with its error.
+    pub fn add_span(
+        &self,
+        blocks: Range<usize>,
+        task: Task,
+        plans: &[Plan],
+        totals: &mut [Result<Totals>],
+    ) {
+        let (state, (table, first_block)) = (self.blocks.state, self.blocks.locate(blocks.start));
+        let members = self.members.iter().map(|it| (it, &plans[it.place]));
+        let members = members
+            .filter(|(_, plan)| plan.task == task && table.components().has_all(plan.components));
+        if !self.reads(blocks.clone()) || members.clone().next().is_none() {
             return;
         }
-        let (table, first_block) = self.blocks.locate(blocks.start);
-        let span = Span::new(table, first_block..first_block + blocks.len());
-        let masks = blocks.map(|place| match self.is_read[place] {
+        let mut span = Span::new(table, first_block..first_block + blocks.len());
+        let masks = blocks.clone().map(|place| match self.is_read[place] {
             true => self.selection.mask(self.blocks.ids[place]).1,
             false => [0; _],
         });
-        let shared = SpanMask::new(span.groups(), masks);
+        let mut shared = SpanMask::new(span.groups(), masks);
+        if task == Task::Sample {
+            shared.thin(state.store.len().div_ceil(SAMPLED_ROWS), blocks.start as u64);
+        }
         if shared.count() == 0 {
             return;
         }
+        for (member, plan) in members.clone() {
+            let computed = plan.formulas.iter().try_for_each(|it| span.compute(state, it, &shared));
+            if let (Ok(_), Err(error)) = (&totals[member.place], computed) {
+                totals[member.place] = Err(error);
+            }
+        }
         let (mut span, shared) = span.compacted(&shared, self.reads).unwrap_or((span, shared));
-        for Member { place, intervals } in &self.members {
-            let (plan, outcome) = (&self.plans[*place], &mut totals[*place]);
-            if let Ok(totals) = outcome
-                && table.components().has_all(plan.components)
-            {
+        for (Member { place, intervals }, plan) in members {
+            let outcome = &mut totals[*place];
+            if let Ok(totals) = outcome {
                 let mut mask = shared.clone();
                 for interval in intervals {
-                    mask.narrow(span.values(&interval.source), &interval.accepted());
+                    mask.narrow(span.values(&interval.source()), &interval.accepted());
                 }
                 if let Err(error) = totals.add(plan, &mut span, &mask) {
                     *outcome = Err(error);
@@ -114,7 +133,7 @@ impl Scan<'_> {
 
 /// All the blocks of a world, in an order that a save keeps.
 pub struct WorldBlocks<'a> {
-    store: &'a Store,
+    state: &'a State,
     ids: Vec<BlockId>,
     /// The place of each table's first block, by the table's id.
     firsts: Vec<usize>,
@@ -130,7 +149,7 @@ impl<'a> WorldBlocks<'a> {
             firsts[id.index()] = ids.len();
             ids.extend(table.blocks().map(|block| (id, block)));
         }
-        Self { store: &state.store, ids, firsts }
+        Self { state, ids, firsts }
     }
 
     pub fn len(&self) -> usize {
@@ -154,6 +173,6 @@ impl<'a> WorldBlocks<'a> {
 
     fn locate(&self, place: usize) -> (&'a Table, usize) {
         let (table, block) = self.ids[place];
-        (self.store.table(table), block)
+        (self.state.store.table(table), block)
     }
 }

@@ -3,16 +3,22 @@
 //! In the copy, each row stays in its lane and each lane keeps its order. So a sum that is taken
 //! lane by lane has the same bits in both, whichever other rows were copied too.
 
-use super::plan::Source;
+use crate::error::Result;
 use crate::lanes::{self, LANES, LaneBits, WordPack};
+use crate::query::attribute::{Place, Source};
+use crate::query::formula::Formula;
 use crate::query::test::Accepted;
+use crate::random::Random;
 use crate::reflect::Scalar;
+use crate::state::State;
 use crate::store::{
-    BLOCK_GROUPS, BLOCK_ROWS, Mask, Table, WordAddress, masked_count, masked_rows, set_row,
+    BLOCK_GROUPS, BLOCK_ROWS, ComponentSet, Mask, Table, masked_count, masked_rows, set_row,
 };
 use smallvec::SmallVec;
 use std::array::from_fn;
 use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// With more, the lanes of a copy are filled more evenly. With fewer, more fields stay in the L2 cache.
 pub const SPAN_BLOCKS: usize = 8;
@@ -21,28 +27,52 @@ pub struct Span<'a> {
     table: &'a Table,
     /// Counted from the start of the table.
     stored_groups: Range<usize>,
+    /// The values of expressions, laid out as the stored groups are.
+    computed: Vec<(Arc<Formula>, Rc<Vec<WordPack>>)>,
     copy: Option<CompactCopy>,
 }
 
 struct CompactCopy {
     /// For each lane of each group, which of the stored groups it comes from.
     origins: Vec<[u16; LANES]>,
-    /// Those that have been asked for, by their address and their number of words.
-    values: Vec<((WordAddress, usize), Vec<WordPack>)>,
+    /// Those that have been asked for, by their place and their number of words.
+    values: Vec<((Place, usize), Vec<WordPack>)>,
 }
 
 impl<'a> Span<'a> {
     pub fn new(table: &'a Table, blocks: Range<usize>) -> Self {
         let end = (blocks.end * BLOCK_GROUPS).min(table.len().div_ceil(LANES));
-        Self { table, stored_groups: blocks.start * BLOCK_GROUPS..end, copy: None }
+        Self {
+            table,
+            stored_groups: blocks.start * BLOCK_GROUPS..end,
+            computed: Vec::new(),
+            copy: None,
+        }
     }
 
     pub fn groups(&self) -> usize {
         self.copy.as_ref().map_or(self.stored_groups.len(), |copy| copy.origins.len())
     }
 
-    pub fn has(&self, source: &Source) -> bool {
-        self.table.has(source.address.column.component)
+    pub fn has(&self, components: ComponentSet) -> bool {
+        self.table.components().has_all(components)
+    }
+
+    /// Works out the rows of `mask`, if they have a value. It comes before any copy is made.
+    pub fn compute(
+        &mut self,
+        state: &State,
+        formula: &Arc<Formula>,
+        mask: &SpanMask,
+    ) -> Result<()> {
+        if formula.fits(self.table) {
+            let mut values = Vec::with_capacity(self.stored_groups.len() * formula.width());
+            for (block, mask) in (self.stored_groups.start / BLOCK_GROUPS..).zip(&mask.blocks) {
+                formula.append(state, (self.table, block), mask, &mut values)?;
+            }
+            self.computed.push((formula.clone(), values.into()));
+        }
+        Ok(())
     }
 
     /// Only the rows of `mask`, if they are so few that `reads` passes over them pay for a copy.
@@ -67,18 +97,32 @@ impl<'a> Span<'a> {
             live.bits_mut()[..height].iter_mut().for_each(|bits| *bits |= 1 << lane);
         }
         let copy = Some(CompactCopy { origins, values: Vec::new() });
-        Some((Self { table: self.table, stored_groups: self.stored_groups.clone(), copy }, live))
+        let (stored_groups, computed) = (self.stored_groups.clone(), self.computed.clone());
+        Some((Self { table: self.table, stored_groups, computed, copy }, live))
     }
 
-    pub fn values<'s>(&'s mut self, Source { address, scalar }: &'s Source) -> Values<'s> {
-        let (column, words) = (&self.table[address.column], scalar.words());
-        let stride = column.width();
-        let packs = &column.packs()[self.stored_groups.start * stride + address.word..];
+    pub fn values<'s>(&'s mut self, Source { place, scalar }: &'s Source) -> Values<'s> {
+        let (packs, stride) = match place {
+            Place::Stored(address) => {
+                let column = &self.table[address.column];
+                (
+                    &column.packs()[self.stored_groups.start * column.width() + address.word..],
+                    column.width(),
+                )
+            }
+            Place::Computed(formula, word) => {
+                let found = self.computed.iter().find(|it| Arc::ptr_eq(&it.0, formula));
+                (&found.expect("the scan has computed it").1[*word..], formula.width())
+            }
+        };
+        let words = scalar.words();
         let Some(CompactCopy { origins, values }) = &mut self.copy else {
             return Values { scalar, packs, stride };
         };
-        let place =
-            values.iter().position(|(key, _)| *key == (*address, words)).unwrap_or_else(|| {
+        let nth = values
+            .iter()
+            .position(|(key, _)| key.0 == *place && key.1 == words)
+            .unwrap_or_else(|| {
                 let mut copied = vec![[0; LANES]; origins.len() * words];
                 for word in 0..words {
                     let (stored, targets) =
@@ -87,10 +131,10 @@ impl<'a> Span<'a> {
                         *target = from_fn(|lane| stored[usize::from(groups[lane]) * stride][lane]);
                     }
                 }
-                values.push(((*address, words), copied));
+                values.push(((place.clone(), words), copied));
                 values.len() - 1
             });
-        Values { scalar, packs: &values[place].1, stride: words }
+        Values { scalar, packs: &values[nth].1, stride: words }
     }
 }
 
@@ -153,6 +197,17 @@ impl SpanMask {
 
     pub fn set(&mut self, row: usize) {
         set_row(&mut self.blocks[row / BLOCK_ROWS], row % BLOCK_ROWS);
+    }
+
+    /// Keeps one group out of every `period`, at random. The draws follow from `seed`.
+    pub fn thin(&mut self, period: usize, seed: u64) {
+        let mut random = Random::keyed(&[seed]);
+        for groups in self.bits_mut().chunks_mut(period) {
+            let kept = random.below(period as u64) as usize;
+            let bits = groups.get(kept).copied();
+            groups.fill(0);
+            bits.inspect(|bits| groups[kept] = *bits);
+        }
     }
 
     /// Clears the rows whose value is not accepted.

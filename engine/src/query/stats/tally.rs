@@ -1,9 +1,9 @@
-//! Counts and groups of the values that are not numbers.
+//! Counts of the values that are not numbers.
 
 use super::span::{SpanMask, Values};
 use crate::lanes::{self, LaneBits};
 use crate::reflect::Scalar;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 /// The stored words of a value.
 pub type Key = [u32; 2];
@@ -52,29 +52,8 @@ impl Tally {
     }
 }
 
-/// The rows of `mask` that have each value. Once there are over `values_max`, rows are left out.
-pub fn split(values: Values, mask: &SpanMask, values_max: usize) -> BTreeMap<Key, SpanMask> {
-    let (mut masks, variants) = (BTreeMap::new(), few_variants(values.scalar));
-    if variants == 0 {
-        let empty = || SpanMask::empty(mask.bits().len());
-        mask.for_each_row(|row| {
-            if masks.len() <= values_max {
-                masks.entry(key(values, row)).or_insert_with(empty).set(row);
-            }
-        });
-    }
-    for variant in 0..variants {
-        let mut rows = mask.clone();
-        for (group, bits) in rows.bits_mut().iter_mut().enumerate() {
-            *bits &= lanes_of(variant, values, group);
-        }
-        masks.extend((rows.count() > 0).then_some(([variant, 0], rows)));
-    }
-    masks
-}
-
 /// How many values a type has, if they are so few that a vector scan for each is quickest. Else 0.
-fn few_variants(scalar: &Scalar) -> u32 {
+pub fn few_variants(scalar: &Scalar) -> u32 {
     match scalar {
         Scalar::Bool => 2,
         Scalar::Enum(names) if names.len() <= 32 => names.len() as u32,
@@ -83,11 +62,11 @@ fn few_variants(scalar: &Scalar) -> u32 {
 }
 
 #[inline(always)]
-fn lanes_of(variant: u32, values: Values, group: usize) -> LaneBits {
+pub fn lanes_of(variant: u32, values: Values, group: usize) -> LaneBits {
     lanes::to_bits(lanes::equals(values.pack(group, 0), variant))
 }
 
-fn key(values: Values, row: usize) -> Key {
+pub fn key(values: Values, row: usize) -> Key {
     let [low, high, ..] = values.row_words(row);
     [low, high]
 }
