@@ -103,7 +103,7 @@ pub fn nearest_name<'a>(
         let edits = strsim::osa_distance(&name, &known);
         let is_misspelt = edits <= name.len().max(known.len()) / LETTERS_AN_EDIT;
         let is_shortened = name.len() >= LETTERS_AN_EDIT && known.contains(&name);
-        (is_misspelt || is_shortened).then_some((edits, candidate))
+        (is_misspelt || is_shortened).then_some(((edits, !is_shortened), candidate))
     });
     close.min_by_key(|(edits, _)| *edits).map(|(_, candidate)| candidate)
 }

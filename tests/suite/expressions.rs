@@ -270,7 +270,8 @@ fn a_vector_has_bins_for_each_axis_and_a_sum_of_nothing_is_zero() {
     };
     assert_eq!(stat(&mut client), json!({"count": 0, "sum": [0.0, 0.0, 0.0]}));
     client.spawn_many(3, json!({"Transform": {"position": [0.5, 1.5, -1]}}));
-    let expected = json!({"bins": [[3, 0], [0, 3], [0, 0]], "below": [0, 0, 3], "above": [0, 0, 0], "p50": [0.5, 1.5, -1]});
+    let axis = |bins, below| json!({"bins": bins, "below": below, "above": 0});
+    let expected = json!({"histograms": [axis([3, 0], 0), axis([0, 3], 0), axis([0, 0], 3)], "p50": [0.5, 1.5, -1]});
     assert_holds(&stat(&mut client), expected);
 }
 

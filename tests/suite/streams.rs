@@ -37,7 +37,10 @@ fn streams_give_what_their_requests_give_alone_also_beside_one_that_fails() {
         driver.step(1);
         for &id in ids {
             let alone = driver.reply_to("entities.stats", queries[id - 1].clone());
-            let line = watcher.receive();
+            let mut line = watcher.receive();
+            if let Some(Value::Object(result)) = line.get_mut("result") {
+                result.retain(|key, _| !["time", "epoch"].contains(&&**key));
+            }
             assert_eq!((&line["id"], line["code"].is_null()), (&json!(id), id != 2));
             assert_eq!((&line["result"], &line["error"]), (&alone["result"], &alone["error"]));
         }

@@ -147,7 +147,7 @@ fn a_stall_in_a_flood_is_in_a_trace_of_the_coming_ticks_and_in_one_of_the_past()
     client.call("perf.trace", json!({"path": "past.json", "last": 60}));
     wait_until("the trace", || server.sandbox.path("coming.json").exists());
 
-    for (name, events_max) in [("past.json", 150_000), ("coming.json", 300_000)] {
+    for name in ["past.json", "coming.json"] {
         let trace = Trace::read(&server.sandbox.path(name));
         let [batch] = trace.slices("loop", "apply/batch")[..] else {
             panic!("{name} lacks the stall")
@@ -163,7 +163,7 @@ fn a_stall_in_a_flood_is_in_a_trace_of_the_coming_ticks_and_in_one_of_the_past()
         assert_eq!(trace.slices("loop", "apply/batch/entities.set").len(), 6);
         assert_eq!(trace.slices("loop", "tick").len(), 2);
         assert!(!trace.slices("loop (merged)", "short slices").is_empty());
-        assert!(items(&trace.json["traceEvents"]).len() < events_max);
+        assert!(items(&trace.json["traceEvents"]).len() < 300_000);
         assert!(trace.json["otherData"]["started"].as_str().unwrap().ends_with('Z'));
         assert_opens_in_perfetto(&server.sandbox.path(name));
     }

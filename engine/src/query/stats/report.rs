@@ -79,21 +79,30 @@ pub struct Stat {
     /// Each percentile that was asked for, by its name.
     #[serde(flatten)]
     pub percentiles: BTreeMap<String, Datum>,
-    /// How many fell in each bin.
+    /// The histogram of a field that is one number.
+    #[serde(flatten)]
+    pub histogram: Option<Bins>,
+    /// That of each axis of a vector.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub bins: Option<Datum>,
-    /// How many fell before the first bin.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub below: Option<Datum>,
-    /// How many fell after the last.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub above: Option<Datum>,
+    pub histograms: Option<Vec<Bins>>,
     /// For a field that is not a number: how often each of its 256 commonest values occurs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<BTreeMap<Arc<str>, u64>>,
     /// How many entities have a value that is not among those.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_values: Option<u64>,
+}
+
+/// How many values fell where.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Bins {
+    /// In each bin.
+    pub bins: Vec<u64>,
+    /// Before the first.
+    pub below: u64,
+    /// After the last.
+    pub above: u64,
 }
 
 const VALUES_MAX: usize = 256;
@@ -142,12 +151,14 @@ struct Report<'a> {
 impl Report<'_> {
     fn fields(&self, partial: &Partial) -> BTreeMap<String, Stat> {
         let stat = |field: &Field| match field {
-            Field::Number(index) => {
-                self.numbers(partial, *index..index + 1, |mut only| only.swap_remove(0))
-            }
-            Field::Vector(axes) => {
-                self.numbers(partial, axes.clone(), |axes| Datum::List(axes.into()))
-            }
+            Field::Number(index) => Stat {
+                histogram: bins(&partial.numbers[*index]),
+                ..self.numbers(partial, *index..index + 1, |mut only| only.swap_remove(0))
+            },
+            Field::Vector(axes) => Stat {
+                histograms: partial.numbers[axes.clone()].iter().map(bins).collect(),
+                ..self.numbers(partial, axes.clone(), |axes| Datum::List(axes.into()))
+            },
             Field::Category(_) if partial.entities == 0 => Stat::default(),
             Field::Category(index) => {
                 self.category(&self.plan.categories[*index], &partial.categories[*index])
@@ -183,9 +194,6 @@ impl Report<'_> {
                 figure(&|source, it| source.scalar.number_datum(it.percentiles[nth] + 0.0)),
             )
         });
-        let has_bins = !partial.numbers[axes.start].bins.is_empty();
-        let binned = |of: &dyn Fn(&[u64]) -> Datum| has_bins.then(|| figure(&|_, it| of(&it.bins)));
-        let whole = |count: &u64| Datum::Integer(count.cast_signed());
         Stat {
             min: Some(figure(&|source, it| source.scalar.number_datum(it.min))),
             max: Some(figure(&|source, it| source.scalar.number_datum(it.max))),
@@ -196,9 +204,6 @@ impl Report<'_> {
                 .wants_stddev
                 .then(|| figure(&|source, it| float(source, (it.spread / it.count).sqrt()))),
             percentiles: percentiles.collect(),
-            bins: binned(&|all| Datum::List(all[1..all.len() - 1].iter().map(whole).collect())),
-            below: binned(&|all| whole(&all[0])),
-            above: binned(&|all| whole(&all[all.len() - 1])),
             ..Stat::default()
         }
     }
@@ -216,6 +221,11 @@ impl Report<'_> {
         let values = ranked.into_iter().map(|(Reverse(count), label)| (label, count)).collect();
         Stat { values: Some(values), other_values, ..Stat::default() }
     }
+}
+
+fn bins(moments: &Moments) -> Option<Bins> {
+    let [below, bins @ .., above] = &moments.bins[..] else { return None };
+    (moments.count > 0.0).then(|| Bins { bins: bins.into(), below: *below, above: *above })
 }
 
 /// Finite `f64` fields can overflow a sum, and JSON has no infinity.
