@@ -10,7 +10,7 @@ use crate::running::{Compiled, Interpreter, Running};
 use crate::source::Source;
 use crate::types::Type;
 use crate::{definitions, lower, syntax};
-use throng_engine::internal::{Formula, FormulaCompiler, State};
+use throng_engine::internal::{Formula, FormulaCompiler, State, hash_text};
 use throng_engine::{Error, Random, Result};
 
 /// Lets a selector, and the query that it is part of, take the language's expressions.
@@ -41,7 +41,7 @@ fn compile(state: &State, text: &str) -> Result<Formula> {
     }
     let (components, inputs) = (system.with, system.read.clone());
     let compiled = Compiled { source, code: Code::default(), interpreter: Interpreter::Strips };
-    let key = Random::keyed(&[state.seed(), state.tick()]).bits().words();
+    let key = Random::keyed(&[state.seed(), state.tick(), hash_text(text)]).bits().words();
     let kernel = FormulaKernel::new(state, system, Running::new(compiled.into(), None), key)?;
     let output = (&definitions::field_type(&value.ty), literals);
     Formula::new(state, (components, &inputs), output, move |state, block| kernel.run(state, block))

@@ -46,6 +46,10 @@ fn a_stream_with_when_reports_only_as_that_turns_true_or_false() {
             "entities.stats",
             json!({"resources": "Dial", "when": ["Dial.at >= 3", ["Dial.at < 5", "resources.Dial.at == 5"]]}),
         ),
+        (
+            "entities.stats",
+            json!({"fields": "Lamp.hue", "when": "Lamp.hue.values.Red > 0 && entities == 1 || entities > 1"}),
+        ),
         ("resource.get", json!({"resource": "Dial", "when": "Dial.at in [3, 4, 5]"})),
         ("resource.get", json!({"resource": "Dial.at", "when": ["value > 2", "value < 6"]})),
     ] {

@@ -91,7 +91,7 @@ const CONDITIONS: [(&str, Test); 8] = [
     ("Counter.clicks != 0 && div(5000, Counter.clicks) == 7", |it| {
         Some(it.clicks? != 0 && 5000 / it.clicks? == 7)
     }),
-    ("!has[Unit](me)", |it| Some(it.unit.is_none())),
+    ("me != none && !has[Unit](me)", |it| Some(it.unit.is_none())),
     ("Unit.team != Team.Red && Unit.hp > Physics.substeps * 0", |it| {
         it.unit.as_ref().map(|it| it.0 != "Red" && it.1 > 0.0)
     }),
@@ -190,6 +190,7 @@ fn an_order_is_that_of_a_stable_sort_with_missing_values_last() {
     for (field, value) in NUMBERS {
         check(field, &|a, b| value(a).partial_cmp(&value(b)).unwrap(), &|it| value(it).is_some());
     }
+    check("me", &|a, b| a.id.cmp(&b.id), &|_| true);
     check("Tag", &|a, b| a.tag.cmp(&b.tag), &|it| it.tag.is_some());
 
     let (speed, label) =

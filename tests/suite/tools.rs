@@ -96,6 +96,16 @@ fn ctl_runs_several_streams_at_once_and_says_whose_each_result_is() {
 }
 
 #[test]
+fn ctl_answers_what_came_before_input_that_is_no_text() {
+    let server = Server::start("--paused");
+    let mut shell = server.sandbox.other_command("bash");
+    shell.args(["-c", r"printf 'sim.step\n\xff\n' | $0 ctl", server.sandbox.program]);
+    let finished = Finished::of(shell, "");
+    finished.failed(1, "line 2: cannot read stdin");
+    assert!(finished.stdout.contains("\"ran\":1"));
+}
+
+#[test]
 fn ctl_gives_up_on_a_stopped_instance_and_at_its_timeout() {
     let server = Server::start("--paused");
     let waiting = server.sandbox.run(r#"ctl --timeout 0.3 entities.stats '{"every": 1}'"#);

@@ -188,6 +188,22 @@ fn a_stall_between_ticks_is_in_the_interval_and_a_pause_is_not() {
 }
 
 #[test]
+fn slices_nest_in_a_flood_of_batches() {
+    let (server, mut client) = serving("spinners --paused");
+    let batch = client.line(
+        "batch",
+        json!({"requests": vec![json!({"method": "entity.get", "params": {"entity": 1}}); 3]}),
+    );
+    for _ in 0..40 {
+        client.write(batch.repeat(500));
+        (0..500).for_each(|_| drop(client.receive_text()));
+    }
+    client.call("perf.trace", json!({"path": "trace.json", "last": 60}));
+    let trace = Trace::read(&server.sandbox.path("trace.json"));
+    assert!(!trace.slices("loop (merged)", "short slices").is_empty());
+}
+
+#[test]
 fn a_cancelled_trace_writes_nothing_and_makes_way() {
     let (mut server, mut client) = paused();
     let path = client.call("perf.trace", json!({"path": "trace.json"}))["path"].take();

@@ -37,7 +37,7 @@ pub enum Place {
 
 impl Attribute {
     pub fn new(state: &State, compiler: FormulaCompiler, text: &str) -> Result<Self> {
-        if Path::is_spelt_as_one(text.trim()) {
+        if is_path(text) {
             let (component, path) = state.registry.path(text)?;
             return Ok(Self { path, origin: Origin::Stored(component) });
         }
@@ -48,7 +48,7 @@ impl Attribute {
 
     /// Refuses too many expressions before it compiles any.
     pub fn list(state: &State, compiler: FormulaCompiler, texts: &[String]) -> Result<Vec<Self>> {
-        formula::check_count(texts.iter().filter(|it| !Path::is_spelt_as_one(it.trim())).count())?;
+        formula::check_count(texts.iter().filter(|it| !is_path(it)).count())?;
         texts.iter().map(|text| Self::new(state, compiler, text)).collect()
     }
 
@@ -87,6 +87,11 @@ impl Attribute {
             Error::invalid(format!("{} is not one value; name a part of it", self.path.name))
         })
     }
+}
+
+/// Whether it is meant as one, and not as an expression.
+pub fn is_path(text: &str) -> bool {
+    Path::is_spelt_as_one(text.trim()) && text.trim() != "me"
 }
 
 impl Source {

@@ -1,5 +1,6 @@
 //! One item of a selector's `where`: conditions, of which one must hold.
 
+use super::attribute::is_path;
 use super::condition::Condition;
 use super::formula::{Formula, FormulaCompiler};
 use super::test::Test;
@@ -78,12 +79,15 @@ pub fn is_expression(state: &State, text: &str) -> bool {
     };
     let Ok((_, compared)) = state.registry.path(path) else {
         let is_of_resource = state.registry.resource_path(path).is_ok();
-        return is_of_resource || !Path::is_spelt_as_one(path) || path.parse::<f64>().is_ok();
+        return is_of_resource || !is_path(path) || path.parse::<f64>().is_ok();
     };
     // Any other word is a string, as it is in `Tag == top-left`.
     let is_number = matches!(&compared.data_type, DataType::Scalar(it) if it.is_numeric());
+    let is_entity = matches!(compared.data_type, DataType::Scalar(Scalar::Entity { .. }));
     bare_word.is_some_and(|it| {
-        names_a_field(state, it) || is_number && (has_operators(it) || it == "PI")
+        is_entity && it == "me"
+            || names_a_field(state, it)
+            || is_number && (has_operators(it) || it == "PI")
     })
 }
 

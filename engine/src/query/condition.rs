@@ -84,7 +84,7 @@ impl<'a> Condition<'a> {
         match rest.0.trim() {
             "" => Ok(Self { path, demand, bare_word }),
             _ => Err(rest.expected(
-                "the end (quote a string that has spaces, and join conditions with && or ||)",
+                "the end (quote a string that has spaces, and list conditions one by one)",
             )),
         }
     }

@@ -36,6 +36,8 @@ pub struct Track {
     /// By kind, so that a flood of requests cannot crowd out the ticks.
     marks: [Marks; 3],
     merged: VecDeque<Slice>,
+    /// The kind of the last slice, unless that was merged.
+    last_kept: Option<Kind>,
     /// When the newest that was forgotten too early ended, and how many were.
     lost: Option<(Instant, u64)>,
 }
@@ -67,24 +69,28 @@ pub struct Timeline {
 
 impl Track {
     pub fn of_this_thread() -> Self {
-        let (thread, (marks, merged, lost)) = (thread::current(), Default::default());
+        let (thread, (marks, merged, last_kept, lost)) = (thread::current(), Default::default());
         Self {
             thread: thread.id(),
             name: thread.name().unwrap_or("unnamed").into(),
             marks,
             merged,
+            last_kept,
             lost,
         }
     }
 
     pub fn add(&mut self, slice: Slice, follows_sibling: bool, keeping: Keeping) {
         let (marks, now) = (&mut self.marks[slice.kind as usize], slice.end);
+        let follows_sibling = follows_sibling && self.last_kept == Some(slice.kind);
         if let Some(last) =
             marks.slices.back_mut().filter(|it| follows_sibling && goes_on_in(it, &slice))
         {
             return join(last, &slice);
         }
-        let list = if slice.duration() >= LONG || marks.admit_short(now, keeping) {
+        let is_kept = slice.duration() >= LONG || marks.admit_short(now, keeping);
+        self.last_kept = is_kept.then_some(slice.kind);
+        let list = if is_kept {
             marks.slices.push_back(slice);
             &mut marks.slices
         } else {

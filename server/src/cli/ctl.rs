@@ -93,8 +93,13 @@ struct Sender {
 impl Sender {
     fn send_input(&mut self) -> Result<()> {
         for (number, line) in (1..).zip(io::stdin().lines()) {
-            if let Some((method, json)) = split_command(&line.context("cannot read stdin")?) {
-                self.send(Some(number), method, json)?;
+            match line.context("cannot read stdin") {
+                Ok(line) => split_command(&line)
+                    .map_or(Ok(()), |(method, json)| self.send(Some(number), method, json))?,
+                Err(error) => {
+                    self.events.send(Event::Read(Some(number), Err(error))).ok();
+                    break;
+                }
             }
         }
         Ok(())

@@ -12,27 +12,40 @@ const WRAPPERS: [&str; 3] = ["fields", "resources", "value"];
 /// Results leave these out when they are zero.
 const COUNTS: [&str; 4] = ["other_groups", "in_other_groups", "without_key", "other_values"];
 /// A summary of nothing lacks these, and the percentiles.
-const FIGURES: [&str; 7] = ["min", "max", "mean", "stddev", "bins", "below", "above"];
+const FIGURES: [&str; 8] = ["min", "max", "mean", "stddev", "bins", "below", "above", "histograms"];
 
 pub struct When {
-    /// One of each inner list must hold.
-    conditions: Vec<Vec<(String, Demand)>>,
+    test: Test,
     /// What the result's `value` may also be called.
     resource: Option<String>,
 }
 
+enum Test {
+    All(Vec<Test>),
+    Any(Vec<Test>),
+    Compare(String, Demand),
+}
+
 impl When {
+    /// One of each inner list must hold.
     pub fn new(texts: Vec<Vec<String>>, resource: Option<String>) -> Result<Self> {
-        at_most(
-            "when: the number of conditions",
-            texts.iter().map(Vec::len).sum(),
-            CONDITIONS_MAX,
-        )?;
-        let parse = |text: &String| {
-            parse(text).map_err(|it| it.at(format_args!("when {:?}", excerpt(text))))
+        let counts = texts
+            .iter()
+            .flatten()
+            .map(|it| 1 + it.matches("&&").count() + it.matches("||").count());
+        at_most("when: the number of conditions", counts.sum(), CONDITIONS_MAX)?;
+        let one =
+            |text: &str| parse(text).map_err(|it| it.at(format_args!("when {:?}", excerpt(text))));
+        let all = |text: &str| text.split("&&").map(one).collect::<Result<_>>().map(Test::All);
+        let any = |texts: &Vec<String>| {
+            texts
+                .iter()
+                .flat_map(|it| it.split("||"))
+                .map(all)
+                .collect::<Result<_>>()
+                .map(Test::Any)
         };
-        let conditions = texts.iter().map(|any| any.iter().map(parse).collect());
-        Ok(Self { conditions: conditions.collect::<Result<_>>()?, resource })
+        Ok(Self { test: Test::All(texts.iter().map(any).collect::<Result<_>>()?), resource })
     }
 
     /// A path that no such result could have is an error, whatever the other conditions come to.
@@ -40,16 +53,22 @@ impl When {
         // By way of text, so that a stored 0.1 equals a typed one.
         let result = serde_json::to_string(result).and_then(|it| serde_json::from_str(&it));
         let result: Value = result.map_err(|error| Refusal::invalid(error.to_string()))?;
-        let mut all = true;
-        for alternatives in &self.conditions {
-            let mut any = false;
-            for (path, demand) in alternatives {
-                let met = self.find(&result, path).and_then(|found| meets(&found, demand));
-                any |= met.map_err(|it| it.at(format_args!("when: {}", excerpt(path))))?;
+        self.passes(&self.test, &result)
+    }
+
+    fn passes(&self, test: &Test, result: &Value) -> Result<bool> {
+        match test {
+            Test::All(tests) => {
+                tests.iter().try_fold(true, |all, it| Ok(all & self.passes(it, result)?))
             }
-            all &= any;
+            Test::Any(tests) => {
+                tests.iter().try_fold(false, |any, it| Ok(any | self.passes(it, result)?))
+            }
+            Test::Compare(path, demand) => {
+                let met = self.find(result, path).and_then(|found| meets(&found, demand));
+                met.map_err(|it| it.at(format_args!("when: {}", excerpt(path))))
+            }
         }
-        Ok(all)
     }
 
     fn find(&self, result: &Value, path: &str) -> Result<Value> {
@@ -62,14 +81,16 @@ impl When {
 
 /// A field that is an expression may have spaces and operators in it, so the path ends at the
 /// first place from which the rest is a comparison with one value.
-fn parse(text: &str) -> Result<(String, Demand)> {
+fn parse(text: &str) -> Result<Test> {
     const PATH_BYTES_MAX: usize = 4_096;
     let demand = |rest: &str| Condition::parse(&format!("_ {rest}")).map(|it| it.demand);
     let ends = text.match_indices([' ', '=', '!', '<', '>']).map(|it| it.0);
     let mut ends = ends.take_while(|_| text.len() <= PATH_BYTES_MAX);
-    match ends.find_map(|end| Some((text[..end].trim().into(), demand(&text[end..]).ok()?))) {
+    match ends
+        .find_map(|end| Some(Test::Compare(text[..end].trim().into(), demand(&text[end..]).ok()?)))
+    {
         Some(found) => Ok(found),
-        None => Ok(Condition::parse(text).map(|it| (it.path.into(), it.demand))?),
+        None => Ok(Condition::parse(text).map(|it| Test::Compare(it.path.into(), it.demand))?),
     }
 }
 
@@ -98,8 +119,15 @@ fn follow(value: &Value, name: &str, path: &str) -> Result<Value> {
             let is_empty = members.get("count").is_some_and(|it| it == 0);
             match fitting.min_by_key(|(.., rest)| rest.len()) {
                 Some((member, key, rest)) => follow(member, key, rest),
+                None if path.contains(['<', '>', '=']) && ["values", "groups"].contains(&name) => {
+                    Err(Refusal::invalid("join conditions with && or ||"))
+                }
                 None if name == "values" || COUNTS.contains(&path) => Ok(0.into()),
-                None if name == "groups" => Ok(path.ends_with(".entities").then_some(0).into()),
+                None if name == "groups" => Ok([".entities", ".count"]
+                    .iter()
+                    .any(|it| path.ends_with(it))
+                    .then_some(0)
+                    .into()),
                 None if is_empty && first == "values" => Ok(0.into()),
                 None if is_empty
                     && (FIGURES.contains(&first) || Percentile::parse(first).is_some()) =>

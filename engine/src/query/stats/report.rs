@@ -55,7 +55,8 @@ pub struct Group {
     pub fields: BTreeMap<String, Stat>,
 }
 
-/// One field's summary. For a vector, each figure is an array with one number an axis.
+/// One field's summary. For a vector, each figure is an array with one number an axis. Each percentile
+/// that was asked for is a further figure, under its own name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Stat {
@@ -78,6 +79,7 @@ pub struct Stat {
     pub stddev: Option<Datum>,
     /// Each percentile that was asked for, by its name.
     #[serde(flatten)]
+    #[schemars(skip)]
     pub percentiles: BTreeMap<String, Datum>,
     /// The histogram of a field that is one number.
     #[serde(flatten)]
