@@ -2,7 +2,7 @@
 
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
-use crate::lanes::{LANES, WordPack};
+use crate::lanes::{self, LANES, WordPack};
 use crate::reflect::{DataType, FieldType, Texts};
 use crate::state::State;
 use crate::store::{BLOCK_ROWS, Column, ComponentId, ComponentSet, Mask, Table, WordAddress};
@@ -139,9 +139,15 @@ impl FormulaBlock<'_> {
 
     #[inline]
     fn load_from(&self, column: &Column, word: usize, first: usize, words: &mut [u32]) {
-        let packs = &column.block_packs(self.block)[first / LANES * column.width() + word..];
-        let groups = words.as_chunks_mut().0.iter_mut().zip(packs.iter().step_by(column.width()));
-        groups.for_each(|(to, from)| *to = *from);
+        /// The reads come in bursts, which the CPU does not see ahead of by itself.
+        const GROUPS_AHEAD: usize = 32;
+        let (packs, width) = (column.packs(), column.width());
+        let mut at = (self.block * BLOCK_ROWS + first) / LANES * width + word;
+        for to in words.as_chunks_mut().0 {
+            let Some(from) = packs.get(at) else { break };
+            lanes::prefetch(packs, at + GROUPS_AHEAD * width);
+            (*to, at) = (*from, at + width);
+        }
     }
 
     /// One word of the values, from the row `first` on.
