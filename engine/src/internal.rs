@@ -2,7 +2,7 @@
 //! together with this crate, and none of this is promised to others.
 
 pub use crate::lanes::SIMD;
-pub use crate::names::{Name, excerpt, nearest_name, unknown_name};
+pub use crate::names::{Name, axis, excerpt, nearest_name, unknown_name};
 pub use crate::picture::{
     Coloring, DrawList, Extent, GridImage, GridView, Legend, Picture, Sample, View,
 };
@@ -23,6 +23,12 @@ pub use crate::state::{
 pub use crate::reflect::{DataType, Field, Reflect, Texts, Value};
 
 pub use crate::reflect::{Definition, FieldDefinition, FieldType, Rule};
+
+pub use crate::components::MapOrigin;
+pub use crate::query::Columns;
+pub use crate::reflect::{CellKind, Cells, Series};
+pub use crate::state::NewRows;
+pub use crate::with_cells;
 
 pub use crate::random::hash_text;
 pub use crate::reflect::euler;

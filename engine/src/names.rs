@@ -108,6 +108,11 @@ pub fn nearest_name<'a>(
     close.min_by_key(|(edits, _)| *edits).map(|(_, candidate)| candidate)
 }
 
+/// The index that `x`, `y` or `z` stands for.
+pub fn axis(name: &str) -> Option<usize> {
+    ["x", "y", "z"].iter().position(|it| *it == name)
+}
+
 /// As much of a user's text as belongs in a message.
 pub fn excerpt(text: &str) -> &str {
     const BYTES_MAX: usize = 120;

@@ -66,7 +66,8 @@ pub fn set_globals(
         .into_iter()
         .try_for_each(|routine| sequential.run(routine, []).map(drop))
         .map_err(as_fault)?;
-    let running = sequential.world.running;
+    let mut running = sequential.world.running;
+    Arc::make_mut(&mut running).rows = None;
     state.set_program(running);
     settle(state)
 }

@@ -44,4 +44,4 @@ pub use formula::FORMULAS;
 pub use program::{Program, Reloaded};
 pub use reference::{builtin_functions, description};
 #[doc(hidden)]
-pub use running::Interpreter;
+pub use running::{Interpreter, RowReader};

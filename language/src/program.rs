@@ -3,7 +3,7 @@
 use crate::diagnostic::CompileError;
 use crate::limits::SOURCE_BYTES_MAX;
 use crate::problem::{Problem, Problems};
-use crate::running::{Compiled, Interpreter, Running};
+use crate::running::{Compiled, Interpreter, RowReader, Running};
 use crate::source::{Source, Span};
 use crate::{check, entries, lower, reload, syntax};
 use serde_json::Value as Json;
@@ -109,6 +109,17 @@ impl Program {
     /// A world at tick 0, made by the top-level statements and each system's `start`. The set-up's
     /// scenario is not used.
     pub fn start(&self, setup: &Setup) -> Result<World> {
+        self.start_with(setup, None, |_| Ok(()))
+    }
+
+    /// The top level may read `rows`, and `before_start` comes between it and the systems' `start`.
+    #[doc(hidden)]
+    pub fn start_with(
+        &self,
+        setup: &Setup,
+        rows: Option<RowReader>,
+        before_start: impl FnOnce(&mut World) -> Result<()>,
+    ) -> Result<World> {
         let too_many = |count| {
             Error::limit(format!(
                 "a count of {count} is past the limit of {} entities",
@@ -121,8 +132,11 @@ impl Program {
             .transpose()?;
         let mut world = self.blank(setup.seed, setup.max_entities)?;
         let waiting = world.state_mut().configure_what_is_complete(&setup.settings)?;
-        entries::set_up(world.state_mut(), Running::new(self.compiled.clone(), count))?;
+        let mut running = Running::new(self.compiled.clone(), count);
+        running.rows = rows;
+        entries::set_up(world.state_mut(), running)?;
         world.state_mut().configure(&waiting)?;
+        before_start(&mut world)?;
         entries::start(&mut world, &self.compiled)?;
         Ok(world)
     }

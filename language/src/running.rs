@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use throng_engine::internal::{ProgramState, SavedProgram, State, Texts, excerpt};
+use throng_engine::internal::{ComponentId, ProgramState, SavedProgram, State, Texts, excerpt};
 use throng_engine::{Error, Result};
 
 pub struct Compiled {
@@ -29,11 +29,16 @@ pub enum Interpreter {
     Scalar,
 }
 
+/// Gives a record of a component for each row of the table with a name.
+pub type RowReader = Arc<dyn Fn(&State, &str, ComponentId) -> Result<Vec<u32>> + Send + Sync>;
+
 #[derive(Clone)]
 pub struct Running {
     pub compiled: Arc<Compiled>,
     /// `--count`.
     pub count: Option<i32>,
+    /// `--data`, for as long as the top level runs.
+    pub rows: Option<RowReader>,
     globals: Vec<Option<Vec<u32>>>,
     pub lists: Lists,
     /// The handles of the strings in those two.
@@ -59,7 +64,14 @@ pub struct SavedLet<V> {
 impl Running {
     pub fn new(compiled: Arc<Compiled>, count: Option<i32>) -> Self {
         let globals = vec![None; compiled.code.globals.len()];
-        Self { compiled, count, globals, lists: Lists::new(Owner::Global), texts: Vec::new() }
+        Self {
+            compiled,
+            count,
+            rows: None,
+            globals,
+            lists: Lists::new(Owner::Global),
+            texts: Vec::new(),
+        }
     }
 
     pub fn of(state: &State) -> Result<Arc<Self>> {

@@ -4,6 +4,8 @@
 //! files, for the built-in [`Catalog`] or for one with a model of your own.
 
 mod cli;
+#[doc(hidden)]
+mod embedded;
 mod endpoint;
 mod files;
 #[cfg(test)]
@@ -17,16 +19,31 @@ mod memory;
 mod methods;
 mod os;
 mod protocol;
+#[doc(hidden)]
 mod refusal;
 mod registry;
 mod robosim;
 mod robosim_data;
 mod service;
+mod tables;
+mod threads;
 mod trace;
 mod work;
 
 pub use cli::main;
 pub use throng_engine::*;
+
+/// What the Python package needs. It is released together with this crate, and none of this is promised to others.
+#[doc(hidden)]
+pub mod in_process {
+    pub use crate::cli::main_with;
+    pub use crate::embedded::{Embedded, Episodes, Outcome, Start, Step, Text};
+    pub use crate::memory::guard as guard_memory;
+    pub use crate::os::has_instruction_set;
+    pub use crate::refusal::Refusal;
+    pub use crate::registry::find as find_instance;
+    pub use crate::threads::thread_pool;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -34,3 +34,17 @@ pub fn trim_heaps() -> u64 {
         _ => { 0 }
     }
 }
+
+/// Whether the CPU has the vector instructions that this build uses.
+pub fn has_instruction_set() -> bool {
+    cfg_select! {
+        // `is_x86_feature_detected!` does not ask the CPU about what the build assumes.
+        all(target_arch = "x86_64", target_feature = "avx2") => {
+            use std::arch::x86_64::__cpuid;
+            const EXTENDED_FEATURES: u32 = 7;
+            const AVX2: u32 = 1 << 5;
+            __cpuid(0).eax >= EXTENDED_FEATURES && __cpuid(EXTENDED_FEATURES).ebx & AVX2 != 0
+        }
+        _ => true,
+    }
+}

@@ -87,6 +87,12 @@ impl From<throng_engine::Error> for Refusal {
     }
 }
 
+impl From<Refusal> for throng_engine::Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(refusal.code, refusal.message)
+    }
+}
+
 impl From<CompileError> for Refusal {
     fn from(error: CompileError) -> Self {
         Self { diagnostics: error.diagnostics().into(), ..Self::invalid(error.to_string()) }

@@ -29,6 +29,7 @@ mod paths;
 mod pictures;
 mod precision;
 mod programs;
+mod python;
 mod reference_page;
 mod released;
 mod replacing;

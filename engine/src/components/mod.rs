@@ -13,6 +13,7 @@ mod geometry;
 mod joint;
 mod limits;
 mod looks;
+mod map_origin;
 mod motion;
 mod transform;
 
@@ -27,6 +28,7 @@ pub use controls::{Button, ButtonAction, Slider, SliderAction};
 pub use geometry::{GEOMETRY, Geometry};
 pub use joint::{Joint, JointKind};
 pub use looks::{Capsule, Cuboid, Material, Model, Sphere, Tag};
+pub use map_origin::MapOrigin;
 pub use motion::Motion;
 pub use transform::Transform;
 

@@ -6,11 +6,9 @@ use super::selection::{Selection, Selector};
 use super::values::{Reader, Values, check_text_bytes};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
-use crate::memory;
 use crate::names::Name;
 use crate::reflect::Datum;
 use crate::state::State;
-use crate::store::Location;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -44,7 +42,7 @@ impl Page {
     }
 
     /// How many entities are selected, and at least those up to its end.
-    fn ids<'a>(
+    pub(super) fn ids<'a>(
         self,
         state: &'a State,
         selector: &Selector,
@@ -153,10 +151,7 @@ impl Readout {
                 "one read may give {READ_WORDS_MAX} numbers at most; ask for fewer fields or a lower limit"
             )));
         }
-        memory::claim(words * entities.len() * size_of::<u32>())?;
-        let locations: Vec<Location> =
-            entities.iter().map(|id| state.locate(*id)).collect::<Result<_>>()?;
-        let mut reader = Reader::new(state, &locations);
+        let mut reader = Reader::new(state, &entities)?;
         let fields =
             attributes.into_iter().map(|(text, it)| Ok((text.clone(), reader.values(&it)?)));
         Ok(Self { tick: state.tick, total, fields: fields.collect::<Result<_>>()?, entities })

@@ -6,6 +6,7 @@
 
 mod attribute;
 mod clause;
+mod columns;
 mod condition;
 mod controls;
 mod edit;
@@ -23,6 +24,7 @@ mod test;
 mod values;
 mod within;
 
+pub use columns::Columns;
 pub use condition::{Condition, Demand, Operator};
 pub use controls::{Control, ControlKind};
 pub use formula::{Formula, FormulaBlock, FormulaCompiler, Literals};

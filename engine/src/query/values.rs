@@ -3,12 +3,13 @@
 use super::attribute::{Attribute, Origin};
 use super::formula::Formula;
 use super::selection::{block_of, masks_of};
+use crate::entity::EntityId;
 use crate::error::{Error, Result};
 use crate::lanes::LANES;
 use crate::memory;
-use crate::reflect::{DataType, Datum, Path, Scalar, Texts};
+use crate::reflect::{DataType, Datum, Path, Scalar, Series, Texts};
 use crate::state::State;
-use crate::store::{BLOCK_ROWS, ComponentId, Location, WordAddress};
+use crate::store::{BLOCK_ROWS, ComponentId, Location, Runs};
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -22,16 +23,25 @@ const TEXT_BYTES_MAX: usize = 256 << 20;
 pub struct Values {
     data_type: DataType,
     words: Vec<u32>,
-    is_present: Vec<bool>,
+    /// Unless all are.
+    present: Option<Vec<bool>>,
     texts: Arc<Texts>,
 }
 
 impl Values {
     /// Each entity's value.
     pub fn iter(&self) -> impl Iterator<Item = Datum> {
-        let records = self.words.chunks(self.data_type.words()).zip(&self.is_present);
-        records.map(|(words, is_present)| {
-            if *is_present { self.data_type.datum(words, &self.texts) } else { Datum::Null }
+        self.words.chunks(self.data_type.words()).enumerate().map(|(place, words)| {
+            let is_present = self.present.as_ref().is_none_or(|it| it[place]);
+            if is_present { self.data_type.datum(words, &self.texts) } else { Datum::Null }
+        })
+    }
+
+    /// `None` if the values have fields.
+    pub(super) fn into_series(self) -> Option<Series> {
+        Some(Series {
+            present: self.present,
+            ..Series::of_words(&self.data_type, self.words, &self.texts)?
         })
     }
 }
@@ -44,21 +54,24 @@ impl Serialize for Values {
 
 pub struct Reader<'a> {
     state: &'a State,
-    locations: &'a [Location],
+    runs: Runs,
+    count: usize,
     /// Only the strings that were read, so that the result can outlive the world's.
     texts: Arc<Texts>,
     text_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(state: &'a State, locations: &'a [Location]) -> Self {
-        Self { state, locations, texts: Texts::new().into(), text_bytes: 0 }
+    pub fn new(state: &'a State, entities: &[EntityId]) -> Result<Self> {
+        let runs = Runs::of(&state.store, entities).map_err(Error::no_entity)?;
+        Ok(Self { state, runs, count: entities.len(), texts: Texts::new().into(), text_bytes: 0 })
     }
 
     pub fn values(&mut self, attribute: &Attribute) -> Result<Values> {
         let (Attribute { path, origin }, State { store, texts, .. }) = (attribute, self.state);
         let (width, components) = (path.data_type.words(), attribute.components());
-        let mut words = vec![0; self.locations.len() * width];
+        memory::claim(self.count * width * size_of::<u32>())?;
+        let mut words = vec![0; self.count * width];
         match origin {
             Origin::Stored(component) => self.gather(*component, path, &mut words),
             Origin::Computed(formula) => self.compute(formula, &mut words)?,
@@ -75,31 +88,22 @@ impl<'a> Reader<'a> {
                 *handle = self.texts.intern(&text);
             }
         }
-        let has_value = |it: &Location| store.table(it.table).components().has_all(components);
-        let is_present = self.locations.iter().map(has_value).collect();
-        Ok(Values {
-            data_type: path.data_type.clone(),
-            words,
-            is_present,
-            texts: self.texts.clone(),
-        })
+        let has_value = |it: Location| store.table(it.table).components().has_all(components);
+        let is_any_missing = !self.runs.iter().all(|run| has_value(run.first));
+        let present = is_any_missing.then(|| self.runs.locations().map(has_value).collect());
+        Ok(Values { data_type: path.data_type.clone(), words, present, texts: self.texts.clone() })
     }
 
     fn gather(&self, component: ComponentId, path: &Path, words: &mut [u32]) {
         let (store, width) = (&self.state.store, path.data_type.words());
         let sources = (path.word..path.word + width).map(|it| store.layout().locate(component, it));
-        let sources = Vec::from_iter(sources);
-        for (location, record) in self.locations.iter().zip(words.chunks_mut(width)) {
-            let table = store.table(location.table);
-            for (copy, WordAddress { column: key, word }) in record.iter_mut().zip(&sources) {
-                *copy = table.column(*key).map_or(0, |column| column.word(location.row(), *word));
-            }
-        }
+        self.runs.gather(store, &Vec::from_iter(sources), words);
     }
 
     fn compute(&self, formula: &Formula, words: &mut [u32]) -> Result<()> {
         let (store, width) = (&self.state.store, formula.width());
-        let mut masks = masks_of(self.locations);
+        let locations = Vec::from_iter(self.runs.locations());
+        let mut masks = masks_of(&locations);
         masks.retain(|(table, _), _| formula.fits(store.table(*table)));
         memory::claim(masks.len() * BLOCK_ROWS * width * size_of::<u32>())?;
         let blocks = masks.into_par_iter().map(|(id @ (table, block), mask)| {
@@ -109,7 +113,7 @@ impl<'a> Reader<'a> {
         });
         let blocks: BTreeMap<_, _> =
             blocks.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
-        for (location, record) in self.locations.iter().zip(words.chunks_mut(width)) {
+        for (location, record) in locations.iter().zip(words.chunks_mut(width)) {
             let Some(packs) = blocks.get(&block_of(*location)) else { continue };
             let row = location.row() % BLOCK_ROWS;
             let group = &packs[row / LANES * width..];

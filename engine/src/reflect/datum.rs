@@ -6,7 +6,7 @@ use super::euler;
 use super::texts::Texts;
 use super::words::{floats, join_words};
 use crate::entity::EntityId;
-use crate::names::Name;
+use crate::names::{Name, axis};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -32,6 +32,43 @@ impl Datum {
     pub fn to_json(&self) -> serde_json::Value {
         let text = serde_json::to_string(self).expect("a datum's keys are strings");
         serde_json::from_str(&text).expect("serde_json reads what it wrote")
+    }
+
+    /// If it is a number, or true or false.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Bool(value) => Some(value.into()),
+            Self::Integer(value) => Some(value as f64),
+            Self::F32(value) => Some(value.into()),
+            Self::F64(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// As the name of a member, or the text of a cell.
+    pub fn label(&self) -> Arc<str> {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Name(name) => name.as_str().into(),
+            Self::Color(color) => color.to_string().into(),
+            Self::Integer(number) => number.to_string().into(),
+            other => other.to_json().to_string().into(),
+        }
+    }
+
+    /// The part that `segments` lead to, or null.
+    pub fn at<'a>(&self, mut segments: impl Iterator<Item = &'a str>) -> &Self {
+        let part = match (self, segments.next()) {
+            (_, None) => return self,
+            (Self::Object(fields), Some(name)) => {
+                fields.iter().find(|it| it.0 == name).map(|it| &it.1)
+            }
+            (Self::List(items), Some(index)) => {
+                axis(index).or(index.parse().ok()).and_then(|it| items.get(it))
+            }
+            _ => None,
+        };
+        part.map_or(&Self::Null, |it| it.at(segments))
     }
 
     /// The length of all the strings in it.

@@ -127,7 +127,7 @@ impl Scalar {
         }
     }
 
-    fn complaint(&self, words: &[u32]) -> String {
+    pub(super) fn complaint(&self, words: &[u32]) -> String {
         let number = self.number(words);
         match self {
             Self::Number(_, range) if number.is_finite() => {

@@ -3,11 +3,12 @@
 use super::data_type::{DataType, Leaf, Scalar, find_field};
 use super::description::Description;
 use super::generator::Generators;
+use super::normalize::find_name;
 use super::packed::JsonRef;
 use super::patch::Patch;
 use super::texts::Texts;
 use crate::error::{Error, Result};
-use crate::names::excerpt;
+use crate::names::{axis, excerpt};
 
 /// A part of a component or a resource.
 #[derive(Clone, Debug)]
@@ -44,6 +45,27 @@ impl Path {
         segments.try_fold(whole, |path, it| path.child(it)).map_err(|error| error.at(excerpt(text)))
     }
 
+    /// The same for a path as a person may have typed it, in another letter case or with spaces.
+    pub fn find<'a>(
+        descriptions: impl Iterator<Item = &'a Description> + Clone,
+        typed: &str,
+    ) -> Option<Self> {
+        let mut segments = typed.split('.').map(str::trim);
+        let root = find_name(segments.next()?, descriptions.clone().map(|it| it.name.as_str()))?;
+        let whole = Self::parse(descriptions.clone().find(|it| it.name == root)?, root).ok()?;
+        segments.try_fold(whole, |path, segment| match &path.data_type {
+            DataType::Struct(fields) => {
+                path.child(find_name(segment, fields.iter().map(|it| it.name.as_str()))?).ok()
+            }
+            _ => path
+                .child(
+                    &axis(&segment.to_lowercase())
+                        .map_or(segment.to_lowercase(), |it| it.to_string()),
+                )
+                .ok(),
+        })
+    }
+
     fn child(&self, segment: &str) -> Result<Self> {
         let (offset, data_type) = match (&self.data_type, self.data_type.item_count()) {
             (DataType::Struct(fields), _) => {
@@ -55,11 +77,7 @@ impl Path {
             {
                 (0, self.data_type.clone())
             }
-            (_, Some(3..))
-                if let Some(axis) = ["x", "y", "z"].iter().position(|it| *it == segment) =>
-            {
-                self.data_type.item(axis)
-            }
+            (_, Some(3..)) if let Some(axis) = axis(segment) => self.data_type.item(axis),
             (_, Some(len)) => match segment.parse::<usize>() {
                 // With so few spellings for each path, a request cannot name one over and over.
                 Ok(index) if index < len && index.to_string() == segment => {

@@ -24,6 +24,8 @@ mod records;
 mod registry;
 mod resources;
 pub mod rules;
+mod series_spawns;
+mod series_writes;
 mod shared_indexes;
 mod spawn;
 mod styles;
@@ -48,6 +50,7 @@ pub use precision::Provenance;
 pub use program::{Origin, Output, ProgramState, SavedProgram};
 pub use records::{Record, ResourceRecords};
 pub use registry::{ActionKind, Registered, TypeKind, TypeRegistry};
+pub use series_spawns::NewRows;
 pub use styles::Palette;
 
 use crate::entity::EntityId;

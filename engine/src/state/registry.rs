@@ -3,7 +3,9 @@
 use super::styles::Styles;
 use crate::error::{Error, Result};
 use crate::names::Name;
-use crate::reflect::{DataType, Definition, Description, Path, Reflect, Texts, normalize_values};
+use crate::reflect::{
+    CellKind, DataType, Definition, Description, Path, Reflect, Texts, normalize_values,
+};
 use crate::store::{ComponentId, ComponentSet, Layout, WordAddress};
 use serde_json::{Map, Value as Json};
 use std::any::TypeId;
@@ -245,6 +247,34 @@ impl TypeRegistry {
     pub(crate) fn resource_path(&self, text: &str) -> Result<(usize, Path)> {
         let index = self.resource_named(Path::root(text))?;
         Ok((index, Path::parse(&self.resources()[index].description, text)?))
+    }
+
+    /// The scalars at or below a path into a type of this kind, each with its own path.
+    pub fn columns(&self, kind: TypeKind, text: &str) -> Result<Vec<(String, CellKind)>> {
+        let path = match kind {
+            TypeKind::Component => self.path(text)?.1,
+            TypeKind::Resource | TypeKind::OptionalResource => self.resource_path(text)?.1,
+            TypeKind::Event => {
+                Path::parse(&self.events[self.event_named(Path::root(text))?], text)?
+            }
+        };
+        Ok(path
+            .leaves()
+            .into_iter()
+            .map(|it| (format!("{}{}", path.name, it.suffix), it.scalar.cell_kind()))
+            .collect())
+    }
+
+    /// The path to one scalar of a component that a person has typed, perhaps in another letter case.
+    pub fn find_column(&self, typed: &str) -> Option<(String, CellKind)> {
+        let path = Path::find(self.components.iter().filter(|it| it.reflected), typed)?;
+        let DataType::Scalar(scalar) = &path.data_type else { return None };
+        Some((path.name.clone(), scalar.cell_kind()))
+    }
+
+    /// That of a component.
+    pub fn name_of(&self, component: ComponentId) -> &str {
+        &self.description(component).name
     }
 
     pub(crate) fn id_of<T: Reflect>(&self) -> Result<ComponentId> {

@@ -1,6 +1,7 @@
 //! Values that belong to the whole world.
 
 use super::State;
+use crate::components::MapOrigin;
 use crate::error::{Error, Result};
 use crate::reflect::{Datum, Draw, PackedJson, Patch, Path, Reflect, record_of};
 use serde_json::Value as Json;
@@ -66,6 +67,11 @@ impl State {
             }
         }
         Ok(waiting)
+    }
+
+    /// Where the world lies on a map, if it has been told.
+    pub fn map_origin(&self) -> Option<MapOrigin> {
+        self.get_resource()
     }
 
     /// A resource as its Rust type, if the world has it.

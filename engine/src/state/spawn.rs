@@ -108,20 +108,34 @@ impl State {
         generators: Generators,
         provenance: Provenance,
     ) -> Result<(SpawnLayout, Vec<PartPatch>)> {
-        let members = json
-            .members()
-            .ok_or_else(|| JsonPath::Root("components").expected("an object", json))?;
-        let given = members.clone().map(|(name, _)| self.registry.component_named(name));
-        let given: Vec<ComponentId> = given.collect::<Result<_>>()?;
-        let layout = SpawnLayout::new(&self.registry, given.iter().copied().collect(), provenance)?;
-        let patches = given.into_iter().zip(members).map(|(component, (_, value))| {
-            let description = self.registry.description(component);
-            let patch = description.patch(value, &self.texts, generators)?;
-            description.check_complete(&patch)?;
+        let patches = self.compile_components(json, generators)?;
+        let layout =
+            SpawnLayout::new(&self.registry, patches.iter().map(|it| it.0).collect(), provenance)?;
+        let patches = patches.into_iter().map(|(component, patch)| {
+            self.registry.description(component).check_complete(&patch)?;
             Ok((layout.span(component), patch))
         });
         let patches = patches.collect::<Result<_>>()?;
         Ok((layout, patches))
+    }
+
+    /// From `{Name: value}`.
+    pub(super) fn compile_components(
+        &self,
+        json: JsonRef,
+        generators: Generators,
+    ) -> Result<Vec<(ComponentId, Patch)>> {
+        let members = json
+            .members()
+            .ok_or_else(|| JsonPath::Root("components").expected("an object", json))?;
+        let patches = members.map(|(name, value)| {
+            let component = self.registry.component_named(name)?;
+            Ok((
+                component,
+                self.registry.description(component).patch(value, &self.texts, generators)?,
+            ))
+        });
+        patches.collect()
     }
 
     pub(super) fn insert_one(
@@ -199,10 +213,10 @@ fn apply(patches: &[PartPatch], records: &mut [u32], draw: Draw) {
 
 /// The components of some new entities, and where each one's record lies among an entity's.
 pub(super) struct SpawnLayout {
-    components: ComponentSet,
+    pub components: ComponentSet,
     given: ComponentSet,
     spans: Vec<(ComponentId, Range<usize>)>,
-    defaults: Vec<u32>,
+    pub defaults: Vec<u32>,
     provenance: Provenance,
 }
 
@@ -228,7 +242,7 @@ impl SpawnLayout {
         found.map(|(_, span)| span.clone()).unwrap_or_default()
     }
 
-    fn check(&self, records: &[u32], registry: &TypeRegistry, texts: &Texts) -> Result<()> {
+    pub fn check(&self, records: &[u32], registry: &TypeRegistry, texts: &Texts) -> Result<()> {
         for (component, span) in self.spans.iter().filter(|(it, _)| self.given.has(*it)) {
             registry.description(*component).check(&records[span.clone()], texts)?;
         }

@@ -99,17 +99,24 @@ impl Column {
     /// A block of a column that seldom changes and is nearly always equal from row to row, such
     /// as the motion limits. When it is, only its first group is ever fetched from memory.
     pub fn shared_block<const WIDTH: usize>(&self, block: usize) -> SharedBlock<'_, WIDTH> {
-        let groups = self.block::<WIDTH>(block);
-        let is_uniform = *self.is_uniform[block].get_or_init(|| {
-            let rows = self.len - block * BLOCK_ROWS;
-            groups.iter().enumerate().all(|(index, group)| {
-                let same = group.iter().zip(&groups[0]).fold(!0, |same, (pack, first)| {
+        SharedBlock {
+            groups: self.block(block),
+            index_mask: if self.is_uniform(block) { 0 } else { !0 },
+        }
+    }
+
+    /// Whether all the rows of a block are equal.
+    #[inline]
+    pub fn is_uniform(&self, block: usize) -> bool {
+        *self.is_uniform[block].get_or_init(|| {
+            let (packs, rows) = (self.block_packs(block), self.len - block * BLOCK_ROWS);
+            packs.chunks_exact(self.width).enumerate().all(|(index, group)| {
+                let same = group.iter().zip(packs).fold(!0, |same, (pack, first)| {
                     same & lanes::to_bits(lanes::equals(pack, first[0]))
                 });
                 lanes::live_lanes(rows, index) & !same == 0
             })
-        });
-        SharedBlock { groups, index_mask: if is_uniform { 0 } else { !0 } }
+        })
     }
 
     #[inline]

@@ -9,6 +9,7 @@ mod column;
 mod column_memory;
 mod layout;
 mod rollback;
+mod runs;
 mod slots;
 mod stamp;
 mod table;
@@ -20,6 +21,7 @@ pub use block::{
 pub use column::{Column, SharedBlock};
 pub use layout::{ColumnKey, ComponentId, ComponentSet, Layout, WordAddress};
 pub use rollback::Savepoint;
+pub use runs::Runs;
 pub use slots::{Location, Slots};
 pub use stamp::Stamp;
 pub use table::{Table, TableId, View};

@@ -109,6 +109,15 @@ impl Slots {
         EntityId::new(slot as u32, self.slots[slot].generation)
     }
 
+    /// Those that [`Self::next_id`] would give, one after another.
+    pub fn next_ids(&self) -> impl Iterator<Item = EntityId> {
+        let words = self.free.iter().enumerate().skip(self.first_free_word);
+        let free =
+            words.flat_map(|(index, word)| lanes::set_bits(*word).map(move |it| index * 64 + it));
+        let reused = free.map(|slot| EntityId::new(slot as u32, self.slots[slot].generation));
+        reused.chain((self.slots.len() as u32..).map(|slot| EntityId::new(slot, 0)))
+    }
+
     /// No entity has had this slot, or any after it.
     pub fn first_untouched(&self) -> u32 {
         let untouched = Slot { generation: 0, location: Location::NOWHERE };

@@ -4,7 +4,7 @@ use super::name_claims::{NameClaims, Namespace, yielded_name};
 use super::{Action, Catalog, Scenario, System, Tick, World};
 use crate::components::{
     BUILTIN_COMPONENTS, Bounds, ButtonAction, Cell, ContactEnded, ContactStarted, GEOMETRY, Joint,
-    Motion, Physics, RigidBody, SliderAction, Transform,
+    MapOrigin, Motion, Physics, RigidBody, SliderAction, Transform,
 };
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
@@ -218,7 +218,7 @@ impl Catalog {
         for describe in BUILTIN_COMPONENTS {
             self.attempt(|it| it.add_type(TypeKind::Component, describe(it.registry.texts())));
         }
-        self.resource::<Physics>().optional_resource::<Bounds>();
+        self.resource::<Physics>().optional_resource::<Bounds>().optional_resource::<MapOrigin>();
         self.event::<ContactStarted>().event::<ContactEnded>();
         for (place, shape) in GEOMETRY.iter().enumerate() {
             let pairs = GEOMETRY.iter().skip(place + 1).map(|other| [shape, other]);

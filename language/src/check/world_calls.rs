@@ -28,6 +28,7 @@ enum Kind {
     Set,
     Bind,
     Query,
+    Rows,
     Count,
     Send,
     Teleport,
@@ -49,7 +50,7 @@ enum Kind {
 }
 
 #[rustfmt::skip]
-pub const WORLD_CALLS: [WorldCall; 28] = [
+pub const WORLD_CALLS: [WorldCall; 29] = [
     call(Kind::Spawn, "spawn(a, b, …)", "Makes an entity with these components, and gives its id."),
     call(Kind::Despawn, "despawn(e)", "Removes an entity. It does nothing if that is gone already."),
     call(Kind::Alive, "alive(e)", "Whether the entity exists."),
@@ -60,6 +61,7 @@ pub const WORLD_CALLS: [WorldCall; 28] = [
     call(Kind::Set, "set(e, value), set(value)", "Replaces a component that the entity has, or sets a resource."),
     call(Kind::Bind, "bind[T](e)", "The component itself, which is looked up at each use."),
     call(Kind::Query, "query[A, B]()", "A list of the entities that have these components, by ascending slot."),
+    call(Kind::Rows, "rows[T](name)", "A list with a `T` for each row of the table that `--data` has given this name. Only the top level can read it."),
     call(Kind::Count, "count[A, B]()", "How many entities have these components."),
     call(Kind::Send, "send(event)", "Sends an event to the feeds of `events.subscribe`."),
     call(Kind::Teleport, "teleport(e, position)", "Moves an entity, even if it is a dynamic body."),
@@ -192,6 +194,11 @@ impl Checker<'_> {
             }
             (Kind::Query, _, []) => {
                 (ExprKind::NewList(ListEdit::Query(set), vec![]), Type::list(Type::Entity))
+            }
+            (Kind::Rows, [(structure, id)], [name]) => {
+                let (item, name) =
+                    (Type::Struct(structure.clone()), self.expect(name, &Type::String));
+                (ExprKind::NewList(ListEdit::Rows(*id, item.clone()), vec![name]), Type::list(item))
             }
             (Kind::Count, _, []) => ask(Question::Count(set), vec![], Type::Int),
             (Kind::Send, [], [value]) => {

@@ -129,6 +129,8 @@ pub enum ListEdit {
     Shuffle,
     /// → the entities that have these.
     Query(ComponentSet),
+    /// `String` → a list of this component, which has this type.
+    Rows(ComponentId, Type),
 }
 
 impl Action {

@@ -3,15 +3,17 @@
 use super::operands::Operands;
 use crate::ir::{ListEdit, Word};
 use crate::lists::{List, Lists};
+use crate::running::RowReader;
 use crate::types::{Leaf, LeafKind, Storage};
 use std::cmp::Ordering;
-use throng_engine::internal::{State, Texts};
+use throng_engine::internal::{State, Texts, euler};
 use throng_engine::{Error, Random, Result};
 
 pub struct ListEditor<'a> {
     pub lists: &'a mut Lists,
     pub globals: &'a Lists,
     pub state: &'a State,
+    pub rows: Option<&'a RowReader>,
 }
 
 impl ListEditor<'_> {
@@ -73,6 +75,21 @@ impl ListEditor<'_> {
                     len,
                     words: ids.iter().flat_map(|it| it.to_bits().words()).collect(),
                 })?
+            }
+            ListEdit::Rows(component, item) => {
+                let read = self.rows.ok_or_else(|| {
+                    Error::invalid("only the top level can read `rows`, as a world is started")
+                })?;
+                let mut words =
+                    read(self.state, &self.state.texts().get(operands.get(0)), *component)?;
+                self.lists.claim(words.len())?;
+                for at in item.rotations() {
+                    for record in words.chunks_mut(item.words()) {
+                        let [x, y, z] = euler::from_words(&record[at..]).map(f32::to_bits);
+                        record[at..at + 4].copy_from_slice(&[x, y, z, 0]);
+                    }
+                }
+                self.lists.add(List { len: words.len() / item.words(), words })?
             }
             ListEdit::Sort(item) => {
                 steps = 32 * self.sort(operands.get(0), &item.leaves(Storage::Plain))?;

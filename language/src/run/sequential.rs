@@ -136,7 +136,7 @@ impl Host for WorldHost<'_> {
             Action::List(edit) => {
                 self.sweep(operands);
                 let Self { state, running, lists, draws, key, .. } = self;
-                ListEditor { lists, globals: &running.lists, state }
+                ListEditor { lists, globals: &running.lists, state, rows: running.rows.as_ref() }
                     .edit(edit, operands, || draw(*key, draws))
             }
             Action::Prefetch => {

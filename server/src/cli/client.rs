@@ -10,6 +10,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value, json};
 
 use crate::json::Raw;
+use crate::methods;
 use crate::protocol::StreamId;
 use crate::refusal::Refusal;
 use crate::registry::{self, Entry};
@@ -110,8 +111,13 @@ pub fn read_reply(text: &str) -> Result<Answer> {
 }
 
 /// The one of these params that asks for a stream, if any does.
-pub fn stream_param(params: &Map<String, Value>) -> Option<&'static str> {
-    ["every", "when"].into_iter().find(|name| params.get(*name).is_some_and(|it| !it.is_null()))
+pub fn stream_param(method: &str, params: &Map<String, Value>) -> Option<&'static str> {
+    let can_stream = methods::table()
+        .find(method)
+        .is_ok_and(|it| it.params_schema()["properties"]["when"].is_object());
+    ["every", "when"]
+        .into_iter()
+        .find(|name| can_stream && params.get(*name).is_some_and(|it| !it.is_null()))
 }
 
 /// A request, with its newline. Replies come in order, so every id is 1. With an `epoch`, it is

@@ -22,9 +22,11 @@ mod values;
 mod view;
 mod world_flags;
 
-use std::io;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::{env, io};
 
 use clap::{CommandFactory, Parser};
 use throng_engine::Catalog;
@@ -72,8 +74,12 @@ enum Command {
 /// }
 /// ```
 pub fn main(catalog: Catalog) -> ExitCode {
-    let catalog = Arc::new(catalog);
-    let command = Command::parse();
+    main_with(catalog, env::args_os().collect())
+}
+
+/// The same with other arguments. The first is what starts this program again.
+pub fn main_with(catalog: Catalog, arguments: Vec<OsString>) -> ExitCode {
+    let (catalog, command) = (Arc::new(catalog), Command::parse_from(&arguments));
     let outcome = catalog.check().map_err(anyhow::Error::from).and_then(|()| match command {
         Command::Run(args) => run::main(&args, catalog),
         Command::Serve(args) => serve::main(&args, catalog),
@@ -82,7 +88,7 @@ pub fn main(catalog: Catalog) -> ExitCode {
         Command::Ctl(args) => ctl::main(&args),
         Command::Instances(args) => instances::main(&args),
         Command::Load(args) => load::main(&args),
-        Command::Bench(args) => bench::main(&args, catalog),
+        Command::Bench(args) => bench::main(&args, catalog, Path::new(&arguments[0])),
         Command::View(args) => view::main(&args),
         Command::Mcp(args) => mcp::main(&args),
         Command::Ncat(args) => ncat::main(&args),

@@ -43,7 +43,7 @@ impl Relay {
         params: &Map<String, Value>,
         reply_bytes_max: usize,
     ) -> Result<Relayed> {
-        if let Some(param) = stream_param(params) {
+        if let Some(param) = stream_param(method, params) {
             let cause = format!("{param}: there are no streams here; ask again for each result");
             return Ok(Relayed::Refused(Refusal::invalid(cause)));
         }

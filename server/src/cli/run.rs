@@ -10,32 +10,34 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use throng_engine::internal::{Stats, StatsQuery};
+use throng_engine::internal::{Selector, Stats, StatsQuery};
 use throng_engine::{Catalog, World};
 
 use super::launch::{Launch, is_set};
 use super::summary::Summary;
-use super::values::count;
+use super::values::{count, list};
 use super::world_flags::{Threads, WorldFlags};
 use crate::endpoint;
 use crate::files::{Destination, Existing, Kind, Location, save};
-use crate::instance::{OnStop, Sample, Schedule, Speed, TickTimes, When};
+use crate::instance::{Instance, OnStop, Recording, Sample, Schedule, Speed, TickTimes, When};
 use crate::json::Parser;
 use crate::logs;
 use crate::methods::StatsParams;
 use crate::service::{Service, Stop, Turn};
+use crate::tables;
 use crate::trace::{self, FRAMES_MAX, TraceOptions};
 
 const EXAMPLES: &str = r#"Examples:
   throng run swarm --count 250k --ticks 120 --save swarm.throng
   throng run swarm.throng --json
   throng run models/kettle.kj --set Room.degrees=5
+  throng run boids --count 1k --record flight.parquet --fields Transform.position --every 10
   throng run boids --set Flocking.visual_range=20
   throng run battle --stats '{"group_by": "Unit.team"}' --every 60
   throng run models/fire.kj --stats '{"resources": "Forest.burnt"}' --every 10"#;
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("samples").multiple(true))]
 pub struct Args {
     /// A scenario, or the path of a program (.kj), a scene or a save
     #[arg(default_value = "swarm")]
@@ -54,10 +56,16 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// Print entities.stats with these params, one JSON line for each sample
-    #[arg(long, value_name = "JSON")]
+    #[arg(long, value_name = "JSON", group = "samples")]
     stats: Option<String>,
-    /// Ticks from one sample to the next [default: 60]
-    #[arg(long, value_name = "N", requires = "stats")]
+    /// Write --fields to this CSV or Parquet file as the run goes; replaces only a recording
+    #[arg(long, value_name = "FILE", group = "samples", requires = "fields")]
+    record: Option<PathBuf>,
+    /// What to record: fields of entities, of resources or of one type of event
+    #[arg(long, value_name = "A,B", requires = "record")]
+    fields: Vec<String>,
+    /// Ticks from one sample to the next [default: 60 for --stats, and 1 for --record]
+    #[arg(long, value_name = "N", requires = "samples")]
     every: Option<NonZeroU64>,
     /// Print the summary as one JSON line
     #[arg(long)]
@@ -83,6 +91,7 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     let mut sampler = sampler.transpose().context("--stats")?;
     let save = destination(args.save.as_deref(), save::KIND).context("--save")?;
     let trace = destination(args.trace.as_deref(), trace::KIND).context("--trace")?;
+    let record = destination(args.record.as_deref(), tables::RECORDING).context("--record")?;
     if let Some((save, trace)) = save.as_ref().zip(trace.as_ref()) {
         ensure!(save.path() != trace.path(), "--save and --trace name the same file");
     }
@@ -104,6 +113,9 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     let (summary, outcome) = launch.run(catalog, |service| {
         // A query that is wrong from the start is no reason to replace a save.
         sampler.as_mut().map_or(Ok(()), |sampler| sampler.print(&service.instance.world))?;
+        if let Some(destination) = &record {
+            start_recording(&mut service.instance, destination, args).context("--record")?;
+        }
         if let Some(destination) = trace {
             let (frames, title) = (FRAMES_MAX, service.instance.name.clone());
             service.instance.tracer.start(TraceOptions { destination, frames, title })?;
@@ -117,11 +129,13 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         progress.finish_and_clear();
         service.instance.tracer.stop();
         service.shut_down();
+        let recorded = service.instance.recordings.finish(&mut service.instance.world);
         let summary = Summary::new(&args.world, &service.instance.world, &times);
         if let Some(destination) = &save {
             write_save(destination, &mut service.instance.world, &outcome).context("--save")?;
         }
         service.instance.tracer.finish()?;
+        recorded.context("--record")?;
         Ok((summary, outcome))
     })?;
     // That nobody reads the summary must not hide how the run ended.
@@ -131,6 +145,21 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         Some(Stop::Signal(signal)) => Ok(ExitCode::from(128 + signal as u8)),
         Some(Stop::EndpointFailed(error)) => Err(error).context("the endpoint failed"),
     }
+}
+
+fn start_recording(instance: &mut Instance, destination: &Destination, args: &Args) -> Result<()> {
+    let (fields, mut all) =
+        (args.fields.iter().flat_map(|it| list(it)).collect(), Selector::default());
+    all.compiler = throng_language::FORMULAS;
+    let every = args.every.unwrap_or(NonZeroU64::MIN);
+    instance.recordings.add(Recording::start(
+        &mut instance.world,
+        destination,
+        fields,
+        all,
+        every,
+    )?);
+    Ok(())
 }
 
 fn destination(path: Option<&Path>, kind: Kind) -> Result<Option<Destination>> {
@@ -160,6 +189,10 @@ fn run_ticks(
                 return Ok(Some(stop));
             }
         }
+        ensure!(
+            !service.instance.recordings.has_failed(),
+            "the run stopped, since its recording has"
+        );
         progress.inc(1);
         if let Some(sampler) = sampler.as_mut().filter(|it| ran % it.every == 0) {
             progress.suspend(|| sampler.print(&service.instance.world))?;
@@ -194,7 +227,7 @@ impl Sampler {
             repeats.schedule(None)?.expect("it has `every` or `when`");
         Ok(Self {
             stdout: io::stdout().as_fd().try_clone_to_owned()?.into(),
-            outlives_reader: args.save.is_some() || args.trace.is_some(),
+            outlives_reader: args.save.is_some() || args.trace.is_some() || args.record.is_some(),
             every,
             when,
             holds: None,

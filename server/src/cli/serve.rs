@@ -89,9 +89,11 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
             }
         };
         service.shut_down();
+        let recorded = service.instance.recordings.finish(&mut service.instance.world);
         if let Some(prepared) = service.instance.autosave() {
             prepared.and_then(|write| write()).context("the last autosave failed")?;
         }
+        recorded?;
         match stop {
             Stop::Quit | Stop::Signal(_) => Ok(ExitCode::SUCCESS),
             Stop::EndpointFailed(error) => Err(error).context("the endpoint failed"),

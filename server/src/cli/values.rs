@@ -1,6 +1,7 @@
 //! Parsers of flags' values.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -61,6 +62,34 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 pub fn seconds_or_none(text: &str) -> Result<Duration, &'static str> {
     if text.parse() == Ok(0.0) { Ok(Duration::ZERO) } else { seconds(text) }
+}
+
+pub fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, path) =
+        text.split_once('=').ok_or("expected a name and a file, such as homes=homes.csv")?;
+    Ok((name.trim().into(), path.into()))
+}
+
+pub fn point(text: &str) -> Result<[f64; 3], &'static str> {
+    let numbers: Option<Vec<f64>> = text
+        .split(',')
+        .map(|it| it.trim().parse().ok().filter(|it: &f64| it.is_finite()))
+        .collect();
+    numbers
+        .and_then(|it| it.try_into().ok())
+        .ok_or("expected three numbers, such as 500000,0,4649776")
+}
+
+/// Cuts a list at the commas that are outside brackets and strings, since its items may be expressions.
+pub fn list(text: &str) -> Vec<String> {
+    let (mut depth, mut is_quoted) = (0, false);
+    let items = text.split(|next| {
+        is_quoted ^= next == '"';
+        depth += i32::from(!is_quoted && "([{".contains(next))
+            - i32::from(!is_quoted && ")]}".contains(next));
+        next == ',' && depth == 0 && !is_quoted
+    });
+    items.map(|it| it.trim().to_owned()).collect()
 }
 
 /// `PATH=VALUE`, where a value that is not JSON is a string.

@@ -1,21 +1,18 @@
 //! The flags that say how a world is made, and the threads that run it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rayon::ThreadPool;
 use serde_json::Value;
 use throng_engine::Catalog;
 
-use super::values::{count, entity_limit, setting};
-use crate::files::Location;
-use crate::instance::{Origin, Source};
-use crate::memory;
+use super::values::{count, entity_limit, named_file, point, setting};
+use crate::instance::{Origin, Recipe, Source};
+use crate::threads::thread_pool;
 
-/// As much as a main thread has, since the loop runs on one of the pool's.
-const STACK_BYTES: usize = 8 << 20;
-
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct WorldFlags {
     /// How many entities the scenario or the program makes, such as 500, 250k or 1M
     #[arg(long, value_name = "N", value_parser = count)]
@@ -29,6 +26,15 @@ pub struct WorldFlags {
     /// Set a resource's field before the world is populated; may be repeated
     #[arg(long = "set", value_name = "Resource.field=VALUE", value_parser = setting)]
     settings: Vec<(String, Value)>,
+    /// Make an entity of each row of this CSV or Parquet file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    load: Vec<PathBuf>,
+    /// Give a program's top level this table as rows[T]("NAME"); may be repeated
+    #[arg(long, value_name = "NAME=FILE", value_parser = named_file)]
+    data: Vec<(String, PathBuf)>,
+    /// The map coordinates of the world's (0, 0, 0), for the positions in tables
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = point)]
+    origin: Option<[f64; 3]>,
 }
 
 #[derive(clap::Args, Clone, Copy)]
@@ -41,16 +47,10 @@ pub struct Threads {
 impl WorldFlags {
     /// `world` is a scenario's name, or the path of a program, a scene or a save.
     pub fn origin(&self, world: &str, catalog: Arc<Catalog>) -> Result<Origin> {
-        // A scenario's name wins over a file's; `./NAME` is the file.
-        let file = || Ok(Some(Location::unconfined(world)).filter(Location::exists));
-        Ok(Origin {
-            source: Source::find(world, &catalog, file)?,
-            catalog,
-            count: self.count,
-            seed: self.seed,
-            max_entities: self.max_entities.unwrap_or_else(memory::entities_that_fit),
-            settings: self.settings.clone(),
-        })
+        let Self { count, seed, max_entities, settings, load, data, origin: map_origin } =
+            self.clone();
+        let recipe = Recipe { count, seed, max_entities, settings, load, data, map_origin };
+        Ok(recipe.origin(Source::named(world, &catalog)?, catalog)?)
     }
 
     /// For another process.
@@ -62,18 +62,16 @@ impl WorldFlags {
         ];
         let numbers =
             numbers.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
-        numbers
-            .chain(self.settings.iter().map(|(path, value)| format!("--set={path}={value}")))
-            .collect()
+        let settings = self.settings.iter().map(|(path, value)| format!("--set={path}={value}"));
+        let load = self.load.iter().map(|path| format!("--load={}", path.display()));
+        let data = self.data.iter().map(|(name, path)| format!("--data={name}={}", path.display()));
+        let origin = self.origin.map(|[x, y, z]| format!("--origin={x},{y},{z}"));
+        numbers.chain(settings).chain(load).chain(data).chain(origin).collect()
     }
 }
 
 impl Threads {
     pub fn pool(self) -> Result<ThreadPool> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.map_or(0, usize::from))
-            .thread_name(|index| format!("worker-{index}"))
-            .stack_size(STACK_BYTES);
-        pool.build().context("cannot start the threads")
+        Ok(thread_pool(self.threads.map_or(0, usize::from))?)
     }
 }

@@ -10,7 +10,8 @@ use throng_engine::spans;
 use super::decoder::Decoder;
 use super::{Delivery, Message, Request, RequestBatch};
 use crate::protocol::{
-    ConnectionId, Dialect, Frame, Frames, Peer, REQUEST_BYTES_MAX, Reply, ReplyTo, RequestId,
+    ARRAY_BYTES_MAX, ARRAYS_MAX, ConnectionId, Dialect, Frame, Frames, Peer, REQUEST_BYTES_MAX,
+    Reply, ReplyTo, RequestId,
 };
 use crate::refusal::{Code, Refusal, unless_it_panics};
 use crate::work::Work;
@@ -195,14 +196,27 @@ impl Connection {
             && self.batch_len < if is_overloaded { 1 } else { BATCH_REQUESTS_MAX }
             && self.batch_bytes < READ_AHEAD_BYTES
         {
+            self.frames.takes_arrays = self.stage == Stage::Serving;
             let admitted = match self.frames.next() {
-                Some(Frame::Whole(frame))
-                    if is_overloaded && frame.len() > SHORT_REQUEST_BYTES_MAX =>
+                Some(Frame::Whole(frame, arrays))
+                    if is_overloaded
+                        && (frame.len() > SHORT_REQUEST_BYTES_MAX || !arrays.is_empty()) =>
                 {
                     let refusal = Refusal::limit("too many long requests are waiting; try again");
                     decoder.refuse(self.dialect, frame, refusal, requests)
                 }
-                Some(Frame::Whole(frame)) => decoder.decode(self.dialect, frame, requests),
+                Some(Frame::Whole(frame, arrays)) => {
+                    decoder.decode(self.dialect, (frame, arrays), requests)
+                }
+                Some(Frame::TooManyArrays) => {
+                    let cause = format!(
+                        "a request may have {ARRAYS_MAX} arrays, of {} MiB in all",
+                        ARRAY_BYTES_MAX >> 20
+                    );
+                    self.stage = Stage::Answering;
+                    requests.push_back(self.refuse_skipped(Refusal::limit(cause)));
+                    false
+                }
                 Some(Frame::TooLong) => {
                     let cause = format!("a request is at most {} MiB", REQUEST_BYTES_MAX >> 20);
                     requests.push_back(self.refuse_skipped(Refusal::limit(cause)));
@@ -254,6 +268,9 @@ impl Connection {
     pub fn refuse_unfinished(&mut self, refusal: Refusal) -> bool {
         let is_arriving = self.needs_input && self.takes_requests();
         if is_arriving {
+            if self.frames.is_amid_arrays() {
+                self.stage = Stage::Answering;
+            }
             self.frames.skip_unfinished();
             let request = self.refuse_skipped(refusal);
             self.batch_len += 1;

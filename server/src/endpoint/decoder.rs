@@ -6,13 +6,16 @@ use std::time::Instant;
 use super::Request;
 use crate::json::Parser;
 use crate::methods;
-use crate::protocol::{Access, Call, Dialect, Envelope, ReplyTo, Tokens};
+use crate::protocol::{Access, Call, Dialect, Envelope, ReplyTo, Tokens, lend_arrays};
 use crate::refusal::{Code, Refusal, unless_it_panics};
 use crate::robosim;
+use throng_engine::internal::Cells;
 
 /// Decoded requests take up to 18 times their weight in memory. Once this much waits for the loop,
 /// each connection decodes one request at a time, and only a short one.
 const WAITING_BYTES_MAX: usize = 96 << 20;
+/// An array takes no more once it is decoded, where JSON takes many times as much.
+const ARRAY_BYTES_A_WEIGHT: usize = 8;
 
 pub struct Decoder {
     tokens: Tokens,
@@ -60,13 +63,14 @@ impl Decoder {
     pub fn decode(
         &mut self,
         dialect: Dialect,
-        frame: &[u8],
+        (frame, arrays): (&[u8], Vec<Cells>),
         requests: &mut VecDeque<Request>,
     ) -> bool {
-        let len_before = requests.len();
+        let (len_before, array_bytes) =
+            (requests.len(), arrays.iter().map(|it| it.bytes().len()).sum::<usize>());
         let decoded = unless_it_panics(|| {
             Ok(match dialect {
-                Dialect::Native => self.decode_line(frame, requests),
+                Dialect::Native => self.decode_line(frame, arrays, requests),
                 Dialect::Robosim => {
                     requests.push_back(decode_message(frame));
                     true
@@ -81,12 +85,17 @@ impl Decoder {
         // Even that of a refusal, whose id may be as long as its text.
         let Request { weight_bytes, arrived, .. } = &mut requests[len_before];
         *arrived = self.now;
-        *weight_bytes = frame.len().max(*weight_bytes);
+        *weight_bytes = frame.len().max(*weight_bytes) + array_bytes / ARRAY_BYTES_A_WEIGHT;
         self.waiting_bytes += *weight_bytes;
         admitted
     }
 
-    fn decode_line(&mut self, line: &[u8], requests: &mut VecDeque<Request>) -> bool {
+    fn decode_line(
+        &mut self,
+        line: &[u8],
+        arrays: Vec<Cells>,
+        requests: &mut VecDeque<Request>,
+    ) -> bool {
         let parsed = self.parser.parse(line, |request, value_count| {
             let Envelope { id, token, call } = Envelope::open(request, line);
             let (reply_to, access) =
@@ -99,8 +108,12 @@ impl Decoder {
                 }
             };
             let refusal = match found {
-                Ok((method, Call { params, epoch, .. }, access)) => {
-                    match method.prepare(params, access) {
+                Ok((method, Call { params, epoch, is_binary, .. }, access)) => {
+                    let prepared = match arrays.is_empty() && !is_binary {
+                        true => method.prepare(params, access),
+                        false => lend_arrays(arrays, is_binary, || method.prepare(params, access)),
+                    };
+                    match prepared {
                         Ok(work) => {
                             let (name, weight_bytes) =
                                 (method.name, value_count.weight_bytes(line.len()));

@@ -13,12 +13,18 @@ const PATH_BYTES_MAX: usize = 4_096;
 pub struct DataDir {
     /// Absolute, and free of symlinks.
     root: PathBuf,
+    is_confined: bool,
 }
 
 impl DataDir {
     pub fn open(path: &Path) -> io::Result<Self> {
         fs::create_dir_all(path)?;
-        Ok(Self { root: path.canonicalize()? })
+        Ok(Self { root: path.canonicalize()?, is_confined: true })
+    }
+
+    /// For requests that the process makes of itself. Paths only start from it.
+    pub fn unconfined(path: &Path) -> io::Result<Self> {
+        Ok(Self { is_confined: false, ..Self::open(path)? })
     }
 
     /// Where a save's path really leads.
@@ -56,6 +62,9 @@ impl DataDir {
             || path.ends_with('/')
         {
             return Err(Refusal::invalid(format!("path: {path:?} is not a file's name")));
+        }
+        if !self.is_confined {
+            return Ok(Location::unconfined(base.join(path)));
         }
         let mut is_hidden = false;
         let real = links::walk(&base.join(path), &mut |place| is_hidden |= self.hides(place));

@@ -3,11 +3,12 @@
 //! A file is replaced only by one of its own [`Kind`], and never if it is read-only. Whenever the
 //! process or the power fails, the file is the old one or the new.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{PermissionsExt, fchown};
 use std::path::Path;
 
-use cap_std::fs::{Metadata, MetadataExt};
+use cap_std::fs::{Metadata, MetadataExt, OpenOptions};
 use rustix::fs::{Access, access};
 
 use super::atomic::{Existing, PartialFile};
@@ -50,8 +51,19 @@ impl Destination {
     }
 
     /// Returns the file's length once it is safely on disk.
-    pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<u64> {
+    pub fn write(
+        &self,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
+    ) -> Result<u64> {
         self.write_like(self.replaced()?, write)
+    }
+
+    /// Puts an empty file in place at once, for what must be readable while it grows.
+    pub fn create(&self) -> Result<File> {
+        self.write(|_| Ok(()))?;
+        self.location
+            .open_with(OpenOptions::new().append(true))
+            .map_err(|error| failure(self.path(), &error))
     }
 
     /// Writes a copy of a file, with its mode.
@@ -87,7 +99,7 @@ impl Destination {
     fn write_like(
         &self,
         model: Option<Metadata>,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
     ) -> Result<u64> {
         self.write_and_rename(model, write).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists if self.location.exists() => self.taken(),
@@ -102,7 +114,7 @@ impl Destination {
     fn write_and_rename(
         &self,
         model: Option<Metadata>,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
     ) -> io::Result<u64> {
         let folder = self.location.make_folder()?;
         let mode = model.as_ref().map_or(NEW_FILE_MODE, |model| model.mode() & PERMISSION_BITS);

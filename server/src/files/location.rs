@@ -74,7 +74,7 @@ impl Location {
     }
 
     /// The same file, by an absolute path that is free of symbolic links.
-    pub(super) fn real(&self) -> io::Result<Self> {
+    pub fn real(&self) -> io::Result<Self> {
         match self.root {
             Some(_) => Ok(self.clone()),
             None => real_path(&self.path).map(Self::unconfined),

@@ -14,7 +14,7 @@ pub mod program;
 pub mod save;
 pub mod scene;
 mod scratch;
-mod whole;
+pub mod whole;
 
 pub use atomic::{Existing, PartialFile};
 pub use data_dir::DataDir;
@@ -22,4 +22,3 @@ pub use destination::Destination;
 pub use kind::{Kind, starts_with};
 pub use location::Location;
 pub use scratch::Scratch;
-pub use whole::read_text;

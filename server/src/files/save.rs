@@ -44,6 +44,14 @@ pub fn write(destination: &Destination, snapshot: &Snapshot) -> Result<u64> {
     destination.write(|file| snapshot.write_to(file))
 }
 
+pub fn to_bytes(snapshot: &Snapshot) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    // A list that is full doubles.
+    memory::claim(2 * snapshot.column_bytes())?;
+    snapshot.write_to(&mut bytes).expect("a vector takes every write");
+    Ok(bytes)
+}
+
 /// A snapshot that can become a world again, on another thread.
 pub struct Copy {
     snapshot: Snapshot,
@@ -56,10 +64,7 @@ impl Copy {
     }
 
     pub fn into_world(self) -> Result<World> {
-        let mut bytes = Vec::new();
-        // A list that is full doubles.
-        memory::claim(2 * self.snapshot.column_bytes())?;
-        self.snapshot.write_to(&mut bytes).expect("a vector takes every write");
+        let bytes = to_bytes(&self.snapshot)?;
         drop(self.snapshot);
         Ok(Program::load(self.catalog, &bytes, World::ENTITIES_MAX)?)
     }

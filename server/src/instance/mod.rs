@@ -6,6 +6,9 @@ mod clock;
 mod origin;
 mod perf;
 mod readings;
+mod recipe;
+mod recorded_fields;
+mod recordings;
 mod steps;
 mod streams;
 mod tick_times;
@@ -25,6 +28,8 @@ pub use clock::{Clock, Speed, TICKS_PER_SECOND};
 pub use origin::{Origin, Source};
 pub use perf::{Perf, Performance, SlowRequest};
 pub use readings::{Question, Readings, Sample};
+pub use recipe::Recipe;
+pub use recordings::{Recorded, Recording, Recordings};
 pub use steps::Stepped;
 use steps::{Step, Steps};
 pub use streams::{Schedule, StreamSink, Streams};
@@ -54,6 +59,7 @@ pub struct Instance {
     pub clock: Clock,
     pub steps: Steps,
     pub streams: Streams,
+    pub recordings: Recordings,
     pub perf: Perf,
     pub tracer: Tracer,
     pub camera: Camera,
@@ -102,6 +108,7 @@ impl Instance {
             clock,
             steps: Steps::default(),
             streams: Streams::default(),
+            recordings: Recordings::default(),
             perf: Perf::new(Instant::now()),
             tracer: Tracer::default(),
             camera: Camera::default(),
@@ -140,6 +147,7 @@ impl Instance {
         }
         let was_late = self.clock.count_tick(end);
         self.perf.count_tick(end, end - start, was_late);
+        self.recordings.count_tick(&mut self.world);
         self.tracer.count_tick(&self.world, end);
         if let Some(step) = self.steps.count_tick() {
             self.answer(&step);
@@ -179,6 +187,7 @@ impl Instance {
         self.drop_steps();
         self.epoch += 1;
         self.streams.leave_world();
+        self.recordings.leave_world(&mut self.world);
         let old = self.world.replace_with(world);
         self.retire(old);
     }

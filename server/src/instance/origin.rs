@@ -9,7 +9,14 @@ use throng_engine::{Catalog, Setup, World};
 use throng_language::{EXAMPLES, Program};
 
 use crate::files::{Location, program, save, scene};
-use crate::refusal::{Refusal, Result};
+use crate::refusal::{Refusal, Result, unknown};
+use crate::tables::TableFile;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::collections::BTreeMap;
+use throng_engine::Error;
+use throng_engine::internal::PackedJson;
+use throng_language::RowReader;
 
 const EMPTY: &str = "empty";
 
@@ -22,6 +29,15 @@ pub struct Origin {
     pub max_entities: usize,
     /// Paths into resources, and their values.
     pub settings: Vec<(String, Value)>,
+    pub inputs: Inputs,
+}
+
+/// The tables that a world starts with.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Inputs {
+    pub entities: Vec<TableFile>,
+    /// By the name that a program's `rows` asks for.
+    pub rows: BTreeMap<String, TableFile>,
 }
 
 /// A file is kept as it was read, since it may be replaced or removed before a reset.
@@ -36,14 +52,19 @@ pub enum Source {
 impl Origin {
     pub fn build(&self) -> Result<World> {
         let mut world = match &self.source {
-            Source::Scenario(name) => {
-                return Ok(World::new(self.catalog.clone(), &self.full_setup(name))?);
+            Source::Scenario(_) | Source::Scene(..) | Source::Save(..)
+                if !self.inputs.rows.is_empty() =>
+            {
+                return Err(Refusal::invalid(
+                    "--data is for a program's `rows`; --load makes entities of a table",
+                ));
             }
+            Source::Scenario(name) => World::new(self.catalog.clone(), &self.full_setup(name))?,
             Source::Program(program) if self.count.is_some() && !program.takes_count() => {
                 let cause = "it takes no count, since it never calls `requested_count`";
                 return Err(Refusal::invalid(cause).at(program.name()));
             }
-            Source::Program(program) => return Ok(program.start(&self.full_setup(EMPTY))?),
+            Source::Program(program) => return self.start(program),
             Source::Scene(path, _) | Source::Save(path, _) if self.count.is_some() => {
                 return Err(
                     Refusal::invalid("only a scenario or a program takes a count").in_file(path)
@@ -59,7 +80,31 @@ impl Origin {
             }
         };
         world.state_mut().configure(&self.settings)?;
-        Ok(world)
+        self.load_entities(&mut world).map(|()| world)
+    }
+
+    fn start(&self, program: &Program) -> Result<World> {
+        let tables = self.inputs.rows.clone();
+        let rows: RowReader = Arc::new(move |state, name, component| {
+            let advice = || {
+                Error::invalid(format!(
+                    "{}; give it with --data {name}=FILE",
+                    unknown("table", name, tables.keys().map(String::as_str))
+                ))
+            };
+            Ok(tables.get(name).ok_or_else(advice)?.records(state, component)?)
+        });
+        Ok(program.start_with(&self.full_setup(EMPTY), Some(rows), |world| {
+            Ok(self.load_entities(world)?)
+        })?)
+    }
+
+    fn load_entities(&self, world: &mut World) -> Result<()> {
+        self.inputs.entities.iter().try_for_each(|file| {
+            let rows =
+                file.entities(world.state().registry(), world.max_entities() - world.len())?;
+            rows.spawn(world, PackedJson::from(&json!({}))).map(drop)
+        })
     }
 
     /// With another source, and without the flags that were meant for this one.
@@ -73,14 +118,21 @@ impl Origin {
             }
             _ => {
                 let seed = self.seed.filter(|_| !matches!(source, Source::Save(..)));
-                Self { source, count: None, seed, settings: Vec::new(), ..self }
+                Self {
+                    source,
+                    count: None,
+                    seed,
+                    settings: Vec::new(),
+                    inputs: Inputs::default(),
+                    ..self
+                }
             }
         }
     }
 
     /// Frees the file's bytes, in an instance that nobody can ask for a reset.
     pub fn forget_source(&mut self) {
-        self.source = Source::Scenario(EMPTY.into());
+        (self.source, self.inputs) = (Source::Scenario(EMPTY.into()), Inputs::default());
     }
 
     /// A world with no entities, for a scene to fill.
@@ -130,6 +182,15 @@ impl Source {
                 )))
             }
         }
+    }
+
+    /// The same for a name that the process's own user gives. A scenario wins over a file; `./NAME` is the file.
+    pub fn named(world: &str, catalog: &Catalog) -> Result<Self> {
+        Self::find(
+            world,
+            catalog,
+            || Ok(Some(Location::unconfined(world)).filter(Location::exists)),
+        )
     }
 
     pub fn save(file: &Location) -> Result<Self> {

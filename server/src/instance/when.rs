@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use throng_engine::internal::{Condition, Demand, Operator, Percentile, excerpt};
+use throng_engine::internal::{Condition, Demand, Operator, Percentile, axis, excerpt};
 
 use crate::refusal::{Refusal, Result, at_most, unknown};
 
@@ -106,7 +106,7 @@ fn follow(value: &Value, name: &str, path: &str) -> Result<Value> {
     match value {
         _ if path.is_empty() || value.is_null() => Ok(value.clone()),
         Value::Array(items) => {
-            let index = ["x", "y", "z"].iter().position(|it| *it == first).or(first.parse().ok());
+            let index = axis(first).or(first.parse().ok());
             let named = items.iter().find(|it| it["name"] == first);
             match index.and_then(|it| items.get(it)).or(named) {
                 Some(item) => follow(item, first, after(path, first).unwrap_or_default()),

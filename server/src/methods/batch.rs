@@ -10,7 +10,7 @@ use throng_engine::spans;
 use super::method::Table;
 use super::params::Members;
 use crate::json::Json;
-use crate::protocol::{Access, Payload, encode_within};
+use crate::protocol::{Access, Payload, encode_within, lend_arrays};
 use crate::refusal::{Refusal, Result, at_most};
 use crate::work::{Job, Work, WorldWork};
 
@@ -77,7 +77,7 @@ fn prepare(request: Json, table: &Table) -> Result<(&'static str, WorldWork)> {
         return Err(Refusal::invalid(format!("a batch takes {families}; not {}", method.name)));
     }
     let params = request.get("params").filter(|it| !it.is_null()).unwrap_or(Json::EMPTY_OBJECT);
-    match method.prepare(params, Access::Full)? {
+    match lend_arrays(Vec::new(), false, || method.prepare(params, Access::Full))? {
         Work::OnWorld(edit) => Ok((method.name, edit)),
         _ => Err(Refusal::invalid("a batch cannot start a stream")),
     }

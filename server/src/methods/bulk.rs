@@ -1,10 +1,14 @@
 //! Changes to many entities at once.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throng_engine::internal::{EditOptions, PackedJson, Provenance, Selector};
-use throng_engine::{EntityId, spans};
+use serde_json::json;
+use throng_engine::internal::{EditOptions, NewRows, PackedJson, Provenance, Selector};
+use throng_engine::{EntityId, World, spans};
 
+use super::arrays::{self, Array, ListOrArray, Many};
 use super::params::with_selector;
 use crate::json::{PackedList, PackedObject, Untyped, UntypedMap};
 use crate::refusal::{Refusal, Result};
@@ -27,12 +31,12 @@ impl Count {
 #[serde(deny_unknown_fields)]
 pub struct Write {
     /// The entities' ids. Each must have the field's component.
-    entities: Vec<EntityId>,
+    entities: Many<EntityId>,
     /// A path such as `Motion.motion_input`.
     field: String,
     /// One value for each entity, in the same order.
     #[schemars(with = "Vec<Untyped>")]
-    values: PackedList,
+    values: ListOrArray<PackedList>,
     /// Allows dynamic bodies to be moved.
     #[serde(default)]
     teleport: bool,
@@ -40,7 +44,13 @@ pub struct Write {
 
 pub fn write(Write { entities, field, values, teleport }: Write) -> Result<Job<Count>> {
     Ok(Job::on_world(move |world| {
-        Ok(Count::new(world.state_mut().write(&entities, &field, values.0, teleport)?))
+        let state = world.state_mut();
+        Ok(Count::new(match values {
+            ListOrArray::List(values) => state.write(&entities.0, &field, values.0, teleport)?,
+            ListOrArray::Array(series) => {
+                state.write_series(&entities.0, &field, series, teleport)?
+            }
+        }))
     }))
 }
 
@@ -52,6 +62,9 @@ pub struct Spawn {
     /// `{Name: value}`, in which any value may be a generator.
     #[schemars(with = "UntypedMap")]
     components: PackedObject,
+    /// For clients that send arrays: `{PATH: array}`, with a row for each entity.
+    #[schemars(with = "Option<UntypedMap>")]
+    columns: Option<BTreeMap<String, Array>>,
     /// Makes the generators give the same values every time.
     seed: Option<u64>,
     /// Whether to return the new ids.
@@ -67,11 +80,28 @@ pub struct Spawned {
     ids: Option<Vec<EntityId>>,
 }
 
-pub fn spawn(Spawn { count, components, seed, ids }: Spawn) -> Result<Job<Spawned>> {
-    Ok(Job::on_world(move |world| {
-        let spawned = world.state_mut().spawn_many(count, components.0, seed, Provenance::New)?;
+impl Spawned {
+    pub fn new(spawned: Vec<EntityId>, wants_ids: bool) -> Self {
         spans::count_entities(spawned.len());
-        Ok(Spawned { entities: spawned.len(), ids: ids.then_some(spawned) })
+        Self { entities: spawned.len(), ids: wants_ids.then_some(spawned) }
+    }
+}
+
+pub fn spawn(Spawn { count, components, columns, seed, ids }: Spawn) -> Result<Job<Spawned>> {
+    let spawn = move |world: &mut World| {
+        let spawned = match columns {
+            None => world.state_mut().spawn_many(count, components.0, seed, Provenance::New)?,
+            Some(columns) => {
+                let columns = columns.into_iter().map(|(path, array)| (path, array.0)).collect();
+                let rows =
+                    NewRows { count, columns, ids: None, row_name: &|row| format!("row {row}") };
+                world.state_mut().spawn_rows(rows, components.0, seed)?
+            }
+        };
+        Ok(Spawned::new(spawned, ids))
+    };
+    Ok(arrays::job(spawn, |Spawned { entities, ids }, arrays| {
+        Ok(json!({"entities": entities, "ids": ids.map(|it| arrays.add_ids(it))}))
     }))
 }
 

@@ -2,6 +2,7 @@
 //! params, results and handlers.
 
 mod about;
+mod arrays;
 mod batch;
 mod bulk;
 mod entity;
@@ -17,8 +18,10 @@ mod sim;
 mod space;
 mod streams;
 mod table;
+mod tables;
 mod timings;
 
 pub use method::Method;
+pub use params::SelectorParams;
 pub use queries::StatsParams;
 pub use table::table;

@@ -23,7 +23,7 @@ macro_rules! with_selector {
         pub struct $name {
             $($fields)*
             /// Selects these entities, each of which must exist.
-            entities: Option<Vec<throng_engine::EntityId>>,
+            entities: Option<$crate::methods::arrays::Many<throng_engine::EntityId>>,
             /// Selects entities that have all of these components.
             with: Option<$crate::methods::params::List<String>>,
             /// Selects entities that have none of these components.
@@ -35,10 +35,10 @@ macro_rules! with_selector {
         }
 
         impl $name {
-            fn take_selector(&mut self) -> throng_engine::internal::Selector {
+            pub fn take_selector(&mut self) -> throng_engine::internal::Selector {
                 use $crate::methods::params::{conditions, items};
                 let mut selector = throng_engine::internal::Selector::default();
-                selector.entities = self.entities.take();
+                selector.entities = self.entities.take().map(|it| it.0);
                 selector.with = items(self.with.take());
                 selector.without = items(self.without.take());
                 selector.conditions = conditions(self.r#where.take());
@@ -50,6 +50,10 @@ macro_rules! with_selector {
     };
 }
 pub(super) use with_selector;
+
+with_selector! {
+    pub struct SelectorParams {}
+}
 
 pub fn conditions(lists: Option<List<List<String>>>) -> Vec<Vec<String>> {
     items(lists).into_iter().map(|it| it.0).collect()

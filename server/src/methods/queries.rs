@@ -1,11 +1,16 @@
 //! Questions about the selected entities.
 
-use throng_engine::internal::{Extra, Histogram, Listing, Order, Page, Readout, Stats, StatsQuery};
+use serde_json::{Map, json};
+use throng_engine::internal::{
+    Columns, Extra, Histogram, Listing, Order, Page, Readout, Selector, Stats, StatsQuery,
+};
 use throng_engine::spans;
 
+use super::arrays;
 use super::params::{List, items, page, with_selector};
 use super::streams::{self, with_schedule};
 use crate::instance::{Question, Sample};
+use crate::protocol::wants_arrays;
 use crate::refusal::{Refusal, Result};
 use crate::work::Job;
 
@@ -57,12 +62,35 @@ pub fn read(mut params: Read) -> Result<Job<Readout>> {
     let selector = params.take_selector();
     let Read { fields, limit, offset, order_by, descending, .. } = params;
     let order = order(order_by, descending)?;
+    if wants_arrays() {
+        let page = Page { offset, limit: limit.unwrap_or(usize::MAX) };
+        return Ok(read_arrays(fields.0, selector, order, page));
+    }
     Ok(Job::on_world(move |world| {
         let readout =
             Readout::of(world.state(), &fields.0, &selector, order.as_ref(), offset, limit)?;
         spans::count_entities(readout.total);
         Ok(readout)
     }))
+}
+
+fn read_arrays(
+    fields: Vec<String>,
+    mut selector: Selector,
+    order: Option<Order>,
+    page: Page,
+) -> Job<Readout> {
+    let given = selector.entities.take();
+    let is_as_given = given.is_some() && selector.is_empty() && order.is_none() && page.offset == 0;
+    selector.entities = given;
+    arrays::binary_job(move |world, arrays| {
+        let Columns { total, entities, series } =
+            Columns::page_of(world.state(), &fields, selector, order.as_ref(), page)?;
+        spans::count_entities(total);
+        let fields = Map::from_iter(series.into_iter().map(|(name, it)| (name, arrays.add(it))));
+        let entities = (!is_as_given).then(|| arrays.add_ids(entities));
+        Ok(json!({"tick": world.tick(), "total": total, "entities": entities, "fields": fields}))
+    })
 }
 
 fn order(by: Option<String>, is_descending: bool) -> Result<Option<Order>> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::method::{Method, Table};
 use super::{
     about, batch, bulk, entity, events, files, pictures, program, queries, resource, sim, space,
-    streams, timings,
+    streams, tables, timings,
 };
 
 pub fn table() -> &'static Table {
@@ -116,6 +116,14 @@ fn methods() -> Vec<Method> {
             "Writes one entity's components as a prefab."),
         Method::changes("prefab.spawn", files::spawn_prefab,
             "Spawns an entity from a prefab."),
+        Method::changes("table.load", tables::load,
+            "Spawns an entity for each row of a CSV or Parquet file: all of them, or none."),
+        Method::changes("table.save", tables::save,
+            "Writes fields of the selected entities as a CSV or Parquet file."),
+        Method::changes("record.start", tables::start,
+            "Writes fields to a table now and after every Nth tick, or events as they come."),
+        Method::changes("record.stop", tables::stop,
+            "Ends a recording. Answers once its file is whole, or with why it had to end earlier."),
 
         Method::reads("events.list", events::list,
             "The types of event, and how many of each the feeds hold."),

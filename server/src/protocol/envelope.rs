@@ -1,9 +1,9 @@
-//! The outside of a native request: `id`, `token`, `method`, `params` and `epoch`.
+//! The outside of a native request: `id`, `token`, `method`, `params`, `epoch` and `binary`.
 
 use crate::json::{Json, Raw};
 use crate::refusal::{Code, Refusal, Result, unknown};
 
-const KEYS: [&str; 5] = ["id", "token", "method", "params", "epoch"];
+const KEYS: [&str; 6] = ["id", "token", "method", "params", "epoch", "binary"];
 
 /// A request's `id`, as it was written.
 #[derive(Clone, Debug)]
@@ -25,6 +25,8 @@ pub struct Call<'a> {
     pub params: Json<'a>,
     /// That of the world which the request is meant for.
     pub epoch: Option<u64>,
+    /// Whether the long lists of its result are to be arrays.
+    pub is_binary: bool,
 }
 
 impl<'a> Envelope<'a> {
@@ -35,7 +37,7 @@ impl<'a> Envelope<'a> {
             let call = Err(Refusal::new(Code::Parse, "a request is a JSON object"));
             return Self { id: RequestId::Null, token: None, call };
         };
-        let [mut id, mut token, mut method, mut params, mut epoch] = [None; KEYS.len()];
+        let [mut id, mut token, mut method, mut params, mut epoch, mut binary] = [None; KEYS.len()];
         let mut complaint = None;
         for (key, value) in members {
             let known = match key {
@@ -44,6 +46,7 @@ impl<'a> Envelope<'a> {
                 "method" => &mut method,
                 "params" => &mut params,
                 "epoch" => &mut epoch,
+                "binary" => &mut binary,
                 _ => {
                     complaint.get_or_insert_with(|| unknown("request key", key, KEYS));
                     continue;
@@ -67,7 +70,9 @@ impl<'a> Envelope<'a> {
             (None, Some(method)) => {
                 let params = params.unwrap_or(Json::EMPTY_OBJECT);
                 let epoch = epoch.map(Json::read).transpose().map_err(|it| it.at("epoch"));
-                epoch.map(|epoch| Call { method, params, epoch })
+                let binary =
+                    given(binary).map_or(Ok(false), Json::read).map_err(|it| it.at("binary"));
+                epoch.and_then(|epoch| Ok(Call { method, params, epoch, is_binary: binary? }))
             }
         };
         Self { id, token: token.and_then(Json::as_str), call }

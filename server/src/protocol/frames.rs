@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use super::Dialect;
+use super::arrays::{ARRAY_BYTES_MAX, ARRAYS_MAX, ArrayHeader};
 use crate::json::BYTE_ORDER_MARK;
+use throng_engine::internal::Cells;
 
 pub const REQUEST_BYTES_MAX: usize = 16 << 20;
 
@@ -13,9 +15,11 @@ const LENGTH_PREFIX_BYTES: usize = 4;
 
 #[derive(Debug, PartialEq)]
 pub enum Frame<'a> {
-    Whole(&'a [u8]),
+    /// With the arrays that came before it.
+    Whole(&'a [u8], Vec<Cells>),
     TooLong,
-    /// The input ended inside a length-prefixed frame.
+    TooManyArrays,
+    /// The input ended inside a length-prefixed frame, or before the line that its arrays belong to.
     CutShort,
 }
 
@@ -29,11 +33,18 @@ pub struct Frames {
     /// The rest of a refused line is still arriving.
     skipping: bool,
     ended: bool,
+    /// Until then, the header of an array is only a line that is no JSON.
+    pub takes_arrays: bool,
+    /// Those for the next line, and the header of one whose bytes are still arriving.
+    arrays: Vec<Cells>,
+    arriving: Option<ArrayHeader>,
 }
 
 impl Frames {
     pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, buffer: Vec::new(), start: 0, searched: 0, skipping: false, ended: false }
+        let (buffer, start, searched, skipping, ended, takes_arrays, arrays, arriving) =
+            Default::default();
+        Self { dialect, buffer, start, searched, skipping, ended, takes_arrays, arrays, arriving }
     }
 
     pub fn push(&mut self, mut bytes: &[u8]) {
@@ -55,7 +66,20 @@ impl Frames {
     }
 
     pub fn buffered_bytes(&self) -> usize {
+        self.unread_bytes() + self.array_bytes()
+    }
+
+    /// Whether it is amid the arrays of a request, where no line's end can be told from their bytes.
+    pub fn is_amid_arrays(&self) -> bool {
+        self.arriving.is_some() || !self.arrays.is_empty()
+    }
+
+    fn unread_bytes(&self) -> usize {
         self.buffer.len() - self.start
+    }
+
+    fn array_bytes(&self) -> usize {
+        self.arrays.iter().map(|it| it.bytes().len()).sum()
     }
 
     /// Forgets the unfinished frame, and the rest of its line when that comes.
@@ -64,7 +88,7 @@ impl Frames {
     }
 
     pub fn next(&mut self) -> Option<Frame<'_>> {
-        if self.buffered_bytes() == 0 {
+        if self.unread_bytes() == 0 && !self.is_amid_arrays() {
             self.start = 0;
             self.buffer.clear();
             self.buffer.shrink_to(KEPT_BYTES_MAX);
@@ -77,31 +101,61 @@ impl Frames {
     }
 
     fn next_line(&mut self) -> Option<Frame<'_>> {
-        while self.buffered_bytes() > 0 {
+        while self.finish_array() && self.unread_bytes() > 0 {
             let unsearched = self.start + self.searched;
             let end = match memchr::memchr(b'\n', &self.buffer[unsearched..]) {
                 Some(offset) => unsearched + offset,
                 None if self.ended => self.buffer.len(),
                 // One byte more may be the CR of a CRLF.
-                None if self.buffered_bytes() > REQUEST_BYTES_MAX + 1 => {
+                None if self.unread_bytes() > REQUEST_BYTES_MAX + 1 => {
                     self.skip_unfinished();
                     return Some(Frame::TooLong);
                 }
                 None => {
-                    self.searched = self.buffered_bytes();
+                    self.searched = self.unread_bytes();
                     return None;
                 }
             };
             let line = self.start..end;
             self.start = self.buffer.len().min(end + 1);
             self.searched = 0;
-            match content(&self.buffer[line.clone()]).len() {
-                0 => {}
-                1..=REQUEST_BYTES_MAX => return Some(Frame::Whole(content(&self.buffer[line]))),
-                _ => return Some(Frame::TooLong),
+            let text = content(&self.buffer[line.clone()]);
+            match (text.len(), ArrayHeader::parse(text).filter(|_| self.takes_arrays)) {
+                (0, _) => {}
+                (_, Some(header))
+                    if header.bytes > ARRAY_BYTES_MAX - self.array_bytes()
+                        || self.arrays.len() == ARRAYS_MAX =>
+                {
+                    self.skip_unfinished();
+                    return Some(Frame::TooManyArrays);
+                }
+                (_, Some(header)) => self.arriving = Some(header),
+                (1..=REQUEST_BYTES_MAX, _) => {
+                    return Some(Frame::Whole(
+                        content(&self.buffer[line]),
+                        std::mem::take(&mut self.arrays),
+                    ));
+                }
+                _ => {
+                    self.arrays.clear();
+                    return Some(Frame::TooLong);
+                }
             }
         }
-        None
+        (self.ended && self.is_amid_arrays()).then(|| {
+            self.skip_unfinished();
+            Frame::CutShort
+        })
+    }
+
+    /// Returns false while an array's bytes are still arriving.
+    #[inline]
+    fn finish_array(&mut self) -> bool {
+        let Some(header) = self.arriving else { return true };
+        let Some(bytes) = self.buffer[self.start..].get(..header.bytes) else { return false };
+        self.arrays.push((header.read)(bytes));
+        (self.start, self.arriving) = (self.start + header.bytes, None);
+        true
     }
 
     fn next_prefixed(&mut self) -> Option<Frame<'_>> {
@@ -114,7 +168,7 @@ impl Frames {
         let body = self.start + LENGTH_PREFIX_BYTES;
         if body + length <= self.buffer.len() {
             self.start = body + length;
-            return Some(Frame::Whole(&self.buffer[body..self.start]));
+            return Some(Frame::Whole(&self.buffer[body..self.start], Vec::new()));
         }
         self.ended.then(|| {
             self.skip_unfinished();
@@ -148,7 +202,11 @@ mod tests {
                 None => frames.end(),
             }
             while let Some(frame) = frames.next() {
-                found.push(if let Frame::Whole(bytes) = frame { Some(bytes.into()) } else { None });
+                found.push(if let Frame::Whole(bytes, _) = frame {
+                    Some(bytes.into())
+                } else {
+                    None
+                });
             }
         }
         found
@@ -167,6 +225,30 @@ mod tests {
                     assert_eq!(frames_of(dialect, &pieces), expected);
                 }
             }
+        }
+    }
+
+    #[test]
+    fn arrays_go_with_the_next_line_wherever_they_are_split() {
+        let stream = b"#int32 2\n\n\0\0\0#\0\0\0#bool 0\r\na\nb\n#bool 2\n\n";
+        for split in 0..=stream.len() {
+            let (mut frames, mut found) = (Frames::new(Dialect::Native), Vec::new());
+            frames.takes_arrays = true;
+            for piece in [&stream[..split], &stream[split..]] {
+                frames.push(piece);
+                while let Some(Frame::Whole(line, arrays)) = frames.next() {
+                    found.push((line[0], arrays));
+                }
+            }
+            assert_eq!(
+                found,
+                [
+                    (b'a', vec![Cells::I32(vec![10, 35]), Cells::Bool(Vec::new())]),
+                    (b'b', Vec::new())
+                ]
+            );
+            frames.end();
+            assert_eq!(frames.next(), Some(Frame::CutShort));
         }
     }
 

@@ -1,11 +1,13 @@
 //! The shape of messages in both dialects: frames, tokens, request envelopes and replies.
 
+mod arrays;
 mod envelope;
 mod frames;
 mod peer;
 mod reply;
 mod token;
 
+pub use arrays::{ARRAY_BYTES_MAX, ARRAYS_MAX, lend_arrays, take_array, wants_arrays};
 pub use envelope::{Call, Envelope, RequestId};
 pub use frames::{Frame, Frames, REQUEST_BYTES_MAX, write_robosim_frame};
 pub use peer::{Caller, ConnectionId, Peer};

@@ -8,9 +8,10 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 use smallbox::{SmallBox, smallbox};
-use throng_engine::internal::{PrintedJson, excerpt};
+use throng_engine::internal::{Cells, PrintedJson, excerpt};
 use throng_engine::memory;
 
+use super::arrays::write_array;
 use super::{REQUEST_BYTES_MAX, RequestId, write_robosim_frame};
 use crate::json::UntypedMap;
 use crate::refusal::{Refusal, unless_it_panics};
@@ -51,7 +52,13 @@ pub enum Reply {
 /// A result of any type, not yet encoded.
 pub struct Payload {
     result: SmallBox<dyn Encode, Encoded>,
-    binary: Option<Box<Binary>>,
+    beside: Option<Box<Beside>>,
+}
+
+/// What a result has that JSON cannot carry.
+enum Beside {
+    Robosim(Binary),
+    Arrays(Vec<Cells>),
 }
 
 /// A further member of a result, which only MessagePack can carry.
@@ -62,15 +69,33 @@ pub struct Binary {
 
 impl Payload {
     pub fn new(result: impl Serialize + Send + 'static) -> Self {
-        Self { result: smallbox!(result), binary: None }
+        Self { result: smallbox!(result), beside: None }
     }
 
     pub fn printed(PrintedJson(text): PrintedJson) -> Self {
-        Self { result: smallbox!(Encoded(text)), binary: None }
+        Self { result: smallbox!(Encoded(text)), beside: None }
     }
 
     pub fn with_binary(self, binary: Binary) -> Self {
-        Self { binary: Some(binary.into()), ..self }
+        Self { beside: Some(Beside::Robosim(binary).into()), ..self }
+    }
+
+    pub fn with_arrays(self, arrays: Vec<Cells>) -> Self {
+        Self { beside: Some(Beside::Arrays(arrays).into()), ..self }
+    }
+
+    /// Its JSON and its arrays, for a caller in this process.
+    pub fn into_parts(self) -> io::Result<(Vec<u8>, Vec<Cells>)> {
+        let mut json = Vec::new();
+        encode_within(&self, &mut json, usize::MAX)?;
+        Ok((
+            json,
+            if let Some(Beside::Arrays(arrays)) = self.beside.map(|it| *it) {
+                arrays
+            } else {
+                Vec::new()
+            },
+        ))
     }
 }
 
@@ -111,6 +136,11 @@ impl Reply {
     }
 
     fn write_line(&self, id: &RequestId, line: &mut Capped) -> io::Result<()> {
+        if let Self::Result(Payload { beside: Some(beside), .. }) = self
+            && let Beside::Arrays(arrays) = &**beside
+        {
+            arrays.iter().try_for_each(|cells| write_array(cells, line))?;
+        }
         line.write_all(br#"{"id":"#)?;
         match id {
             RequestId::Null => line.write_all(b"null")?,
@@ -143,7 +173,12 @@ impl Reply {
         let start = frame.output.len();
         let binary = match self {
             Self::Result(payload) | Self::StreamResult(_, payload) => {
-                payload.result.encode(frame).map(|()| payload.binary.as_deref())?
+                payload.result.encode(frame)?;
+                if let Some(Beside::Robosim(binary)) = payload.beside.as_deref() {
+                    Some(binary)
+                } else {
+                    None
+                }
             }
             Self::Refused(refusal) | Self::StreamRefused(_, refusal) => {
                 refusal.encode(frame).map(|()| None)?

@@ -34,6 +34,7 @@ pub use sandbox::{Finished, Sandbox, repository};
 #[cfg(target_os = "linux")]
 pub use seccomp::with_failing_call;
 pub use server::{Server, paused, serving};
+pub use skips::skip;
 pub use values::{
     assert_holds, assert_near, complaint, items, number, pluck, read_json, requests_of, whole,
 };

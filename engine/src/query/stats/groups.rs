@@ -118,7 +118,7 @@ impl Grouping {
 
     /// Of several keys, their values with commas between, each in quotes if it could mislead.
     pub fn label(&self, state: &State, key: &GroupKey) -> Arc<str> {
-        let labels = Vec::from_iter(self.values(state, key).map(label));
+        let labels = Vec::from_iter(self.values(state, key).map(|it| it.label()));
         let quoted = |it: &Arc<str>| match it.contains([',', '"']) {
             true => serde_json::Value::from(&**it).to_string(),
             false => it.to_string(),
@@ -127,17 +127,6 @@ impl Grouping {
             [only] => only.clone(),
             _ => Vec::from_iter(labels.iter().map(quoted)).join(",").into(),
         }
-    }
-}
-
-/// A value as the name of a member.
-pub fn label(value: Datum) -> Arc<str> {
-    match value {
-        Datum::Text(text) => text,
-        Datum::Name(name) => name.as_str().into(),
-        Datum::Color(color) => color.to_string().into(),
-        Datum::Integer(number) => number.to_string().into(),
-        other => other.to_json().to_string().into(),
     }
 }
 

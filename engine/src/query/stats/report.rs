@@ -1,6 +1,5 @@
 //! From totals to the answer.
 
-use super::groups::label;
 use super::moments::Moments;
 use super::partial::{Partial, Totals};
 use super::plan::{Field, Plan};
@@ -213,7 +212,7 @@ impl Report<'_> {
     fn category(&self, source: &Source, tally: &Tally) -> Stat {
         let mut ranked: Vec<_> = tally
             .counts()
-            .map(|(key, count)| (Reverse(count), label(source.datum(self.state, &key))))
+            .map(|(key, count)| (Reverse(count), source.datum(self.state, &key).label()))
             .collect();
         let mut other_values = None;
         if ranked.len() > VALUES_MAX {

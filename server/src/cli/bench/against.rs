@@ -3,7 +3,6 @@
 //! Both are driven by `throng run`, which every release has. Each warms the world up and saves it
 //! for itself, and each round resumes that save, so neither need read the other's format.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -55,7 +54,7 @@ struct TickTimes {
 
 impl<'a> Contest<'a> {
     pub fn new(
-        other: &Path,
+        [this, other]: [&Path; 2],
         world: &str,
         flags: &WorldFlags,
         schedule: Schedule<'a>,
@@ -69,11 +68,7 @@ impl<'a> Contest<'a> {
                 .map(|_| build)
         };
         let other = warm_up(other.into(), "other.throng")?;
-        Ok(Self {
-            builds: [warm_up(env::current_exe()?, "this.throng")?, other],
-            schedule,
-            _saves: saves,
-        })
+        Ok(Self { builds: [warm_up(this.into(), "this.throng")?, other], schedule, _saves: saves })
     }
 
     pub fn run(self, progress: &ProgressBar) -> Result<Vec<Comparison>> {

@@ -4,7 +4,7 @@ mod against;
 mod stages;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread;
@@ -65,7 +65,7 @@ struct Report<'a> {
     against: Vec<Comparison>,
 }
 
-pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
+pub fn main(args: &Args, catalog: Arc<Catalog>, this: &Path) -> Result<ExitCode> {
     ensure!(args.ticks > 0, "--ticks: a round needs at least one");
     memory::guard();
     let cores = thread::available_parallelism().map_or(1, |it| it.get().min(1024) as u16);
@@ -73,8 +73,10 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     let schedule =
         Schedule { warmup: args.warmup, ticks: args.ticks, rounds: args.rounds, threads };
     let origin = args.flags.origin(&args.world, catalog)?;
-    let contest =
-        args.against.as_ref().map(|other| Contest::new(other, &args.world, &args.flags, schedule));
+    let contest = args
+        .against
+        .as_ref()
+        .map(|other| Contest::new([this, other], &args.world, &args.flags, schedule));
     let contest = contest.transpose().context("--against")?;
 
     let turns =

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
 use crate::cli::client::{split_command, stream_param};
-use crate::files::{Location, read_text};
+use crate::files::Location;
+use crate::files::whole::read_text;
 use crate::json::UntypedMap;
 use crate::methods;
 
@@ -62,7 +63,7 @@ impl Line {
             )
         })?;
         let params = params.map_or_else(Map::new, |it| it.0);
-        if let Some(param) = stream_param(&params) {
+        if let Some(param) = stream_param(command.0, &params) {
             bail!("{param}: a load has no streams; open them with `throng ctl` beside it");
         }
         let mut line =

@@ -1,0 +1,227 @@
+//! Many small worlds that are steered, stepped and read together, for reinforcement learning.
+
+use rayon::prelude::*;
+use serde::Deserialize;
+use throng_engine::internal::{CellKind, Columns, Datum, Selector, Series, TypeKind};
+use throng_engine::{EntityId, World};
+
+use super::start::Start;
+use crate::instance::{Origin, Source};
+use crate::json::Parser;
+use crate::methods::SelectorParams;
+use crate::refusal::{Code, Refusal, Result, unless_it_panics};
+
+/// What an agent sees and does. Each path is into a resource, or into the agents' components.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Task {
+    agents: SelectorParams,
+    observations: Vec<String>,
+    actions: Vec<String>,
+    /// The sum of its numbers.
+    reward: String,
+    /// An episode ends once any of its numbers is not zero, or when a program stops.
+    end: Option<String>,
+    ticks: u32,
+}
+
+pub struct Episodes {
+    origin: Origin,
+    rules: Rules,
+    worlds: Vec<Episode>,
+}
+
+struct Rules {
+    agents: Selector,
+    observations: Vec<Quantity>,
+    actions: Vec<Quantity>,
+    reward: Quantity,
+    end: Option<Quantity>,
+    ticks: u32,
+}
+
+struct Quantity {
+    path: String,
+    /// The path and the kind of each of its scalars, if it is a resource's.
+    scalars: Option<Vec<(String, CellKind)>>,
+}
+
+struct Episode {
+    world: World,
+    /// Those that were selected when it began, by slot.
+    agents: Vec<EntityId>,
+    /// The shape of one row of each action that is the agents'.
+    action_shapes: Vec<Vec<usize>>,
+}
+
+/// For all the worlds, one after another.
+#[derive(Default)]
+pub struct Step {
+    pub observations: Vec<f32>,
+    pub rewards: Vec<f64>,
+    pub ends: Vec<bool>,
+}
+
+impl Episodes {
+    /// `task` is JSON. It has `count` copies of one world until they are reset.
+    pub fn new(start: Start, task: &str, count: usize) -> Result<Self> {
+        let (origin, mut task): (_, Task) =
+            (start.origin()?, Parser::default().parse(task.as_bytes(), |it, _| it.read())??);
+        let mut world = origin.build()?;
+        let quantity = |path: String| {
+            let registry = world.state().registry();
+            let is_components = registry.columns(TypeKind::Component, &path).is_ok();
+            Quantity {
+                scalars: registry
+                    .columns(TypeKind::Resource, &path)
+                    .ok()
+                    .filter(|_| !is_components),
+                path,
+            }
+        };
+        let rules = Rules {
+            agents: task.agents.take_selector(),
+            observations: task.observations.into_iter().map(quantity).collect(),
+            actions: task.actions.into_iter().map(quantity).collect(),
+            reward: quantity(task.reward),
+            end: task.end.map(quantity),
+            ticks: task.ticks,
+        };
+        let worlds = (0..count).map(|_| {
+            world.claim_snapshot().map_err(Refusal::from).and_then(|()| rules.begin(world.clone()))
+        });
+        Ok(Self { worlds: worlds.collect::<Result<_>>()?, origin, rules })
+    }
+
+    /// How many numbers an observation has, and an action.
+    pub fn sizes(&self) -> Result<[usize; 2]> {
+        let Some(first) = self.worlds.first() else { return Ok([0; 2]) };
+        self.rules.look(first, false)?;
+        let size = |quantities: &[Quantity]| {
+            quantities.iter().try_fold(0, |size, it| it.read(first).map(|it| size + it.len()))
+        };
+        Ok([size(&self.rules.observations)?, size(&self.rules.actions)?])
+    }
+
+    /// A world that has a seed starts afresh from it. Each other one takes its share of `actions`, and runs.
+    pub fn step(&mut self, actions: &[f32], seeds: &[Option<u64>]) -> Result<Step> {
+        let Self { origin, rules, worlds } = self;
+        let size = actions.len() / worlds.len().max(1);
+        let each = worlds.par_iter_mut().zip(seeds).enumerate().map(|(nth, (episode, seed))| {
+            let step = unless_it_panics(|| match seed {
+                Some(seed) => {
+                    let seed = Some(*seed).filter(|_| !matches!(origin.source, Source::Save(..)));
+                    *episode = rules.begin(Origin { seed, ..origin.clone() }.build()?)?;
+                    Ok(Step {
+                        rewards: vec![0.0],
+                        ends: vec![false],
+                        ..rules.look(episode, false)?
+                    })
+                }
+                None => rules.play(episode, &actions[nth * size..][..size]),
+            });
+            step.map_err(|refusal| refusal.at(format_args!("world {nth}")))
+        });
+        let (mut all, mut size) = (Step::default(), None);
+        for step in each.collect::<Vec<_>>() {
+            let Step { observations, rewards, ends } = step?;
+            if *size.get_or_insert(observations.len()) != observations.len() {
+                return Err(Refusal::invalid("the worlds have different numbers of agents"));
+            }
+            all.observations.extend(observations);
+            all.rewards.extend(rewards);
+            all.ends.extend(ends);
+        }
+        Ok(all)
+    }
+}
+
+impl Rules {
+    fn begin(&self, world: World) -> Result<Episode> {
+        let agents = Columns::of(world.state(), &[], self.agents.clone())?.entities;
+        let mut episode = Episode { world, agents, action_shapes: Vec::new() };
+        for action in self.actions.iter().filter(|it| it.scalars.is_none()) {
+            let [(_, series)] = &action.series(&episode)?[..] else {
+                return Err(Refusal::invalid(format!(
+                    "the action {} has fields; name each",
+                    action.path
+                )));
+            };
+            episode.action_shapes.push(series.shape.clone());
+        }
+        Ok(episode)
+    }
+
+    fn play(&self, episode: &mut Episode, mut numbers: &[f32]) -> Result<Step> {
+        let (Episode { world, agents, action_shapes }, mut has_stopped) = (&mut *episode, false);
+        let mut take = |count| {
+            numbers
+                .split_off(..count)
+                .ok_or_else(|| Refusal::invalid("its number of agents has changed"))
+        };
+        let mut shapes = action_shapes.iter();
+        for Quantity { path, scalars } in &self.actions {
+            for (path, _) in scalars.iter().flatten() {
+                world.state_mut().set_resource(path, &serde_json::Value::from(take(1)?[0]))?;
+            }
+            if let Some(shape) = scalars.is_none().then(|| shapes.next()).flatten() {
+                let cells = take(agents.len() * shape.iter().product::<usize>())?.to_vec();
+                world.state_mut().write_series(
+                    agents,
+                    path,
+                    Series { shape: shape.clone(), ..cells.into() },
+                    false,
+                )?;
+            }
+        }
+        for _ in 0..self.ticks {
+            world.step().map_err(|fault| Refusal::new(Code::Fault, fault.to_string()))?;
+            has_stopped = world.state_mut().take_output().wants_stop;
+            if has_stopped {
+                break;
+            }
+        }
+        self.look(episode, has_stopped)
+    }
+
+    fn look(&self, episode: &Episode, has_stopped: bool) -> Result<Step> {
+        let mut observations = Vec::new();
+        for quantity in &self.observations {
+            observations.extend(quantity.read(episode)?.into_iter().map(|it| it as f32));
+        }
+        let end = self.end.as_ref().map_or(Ok(Vec::new()), |it| it.read(episode))?;
+        let (reward, has_ended) =
+            (self.reward.read(episode)?.iter().sum(), end.iter().any(|it| *it != 0.0));
+        Ok(Step { observations, rewards: vec![reward], ends: vec![has_stopped || has_ended] })
+    }
+}
+
+impl Quantity {
+    fn series(&self, Episode { world, agents, .. }: &Episode) -> Result<Vec<(String, Series)>> {
+        let mut selector = Selector::default();
+        (selector.entities, selector.compiler) = (Some(agents.clone()), throng_language::FORMULAS);
+        Ok(Columns::of(world.state(), std::slice::from_ref(&self.path), selector)?.series)
+    }
+
+    fn read(&self, episode: &Episode) -> Result<Vec<f64>> {
+        let refuse = |cause| Refusal::invalid(format!("{}: {cause}", self.path));
+        if let Some(scalars) = &self.scalars {
+            let number =
+                |value: Datum| value.number().ok_or_else(|| refuse("it is not all numbers"));
+            return scalars
+                .iter()
+                .map(|(path, _)| number(episode.world.state().resource(path)?))
+                .collect();
+        }
+        let mut numbers = Vec::new();
+        for (_, series) in self.series(episode)? {
+            if series.present.is_some() {
+                return Err(refuse("some agents lack it; select them with `with_` or `where`"));
+            } else if series.labels.is_some() {
+                return Err(refuse("it is not all numbers"));
+            }
+            numbers.extend((0..series.cells.count()).map(|it| series.cells.number(it)));
+        }
+        Ok(numbers)
+    }
+}
