@@ -25,7 +25,7 @@ impl Stopwatch {
     }
 
     /// Runs one turn, and returns the mean of the samples that it took.
-    fn turn(&mut self, work: &mut impl FnMut(&mut Self)) -> f64 {
+    pub fn turn(&mut self, work: &mut impl FnMut(&mut Self)) -> f64 {
         let before = self.samples_ms.len();
         work(self);
         mean(&self.samples_ms[before..])

@@ -191,7 +191,9 @@ impl Program {
         entries::call(world, name, arguments)
     }
 
-    fn blank(&self, seed: u64, max_entities: usize) -> Result<World> {
+    /// A world with its types and systems, in which nothing has run.
+    #[doc(hidden)]
+    pub fn blank(&self, seed: u64, max_entities: usize) -> Result<World> {
         let mut setup = Setup::new("empty");
         (setup.seed, setup.max_entities) = (seed, max_entities);
         World::new(self.catalog.clone(), &setup)

@@ -5,6 +5,7 @@ mod episodes;
 mod errors;
 mod pools;
 mod start;
+mod sweeps;
 mod world;
 
 use std::ffi::OsString;
@@ -43,6 +44,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("SIMD", throng::internal::SIMD)?;
     module.add_class::<world::World>()?;
     module.add_class::<episodes::Episodes>()?;
+    module.add_function(wrap_pyfunction!(sweeps::plan_sweep, module)?)?;
+    module.add_function(wrap_pyfunction!(sweeps::run_sweep, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(find, module)?)
 }

@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 use std::process;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use pyo3::prelude::*;
 use rayon::ThreadPool;
 use throng::in_process::{Refusal, thread_pool};
 
 use crate::errors::raise;
+
+/// How long work goes on before Python may handle a signal.
+pub const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
 
 /// By process and size. A forked process has its parent's pools without their threads, so it makes
 /// its own. The lock is only taken with the GIL, and so is never held at a fork.
@@ -24,7 +28,7 @@ pub fn run<T: Send>(
     python.detach(|| pool.install(work)).map_err(|refusal| raise(python, &refusal))
 }
 
-fn pool(python: Python, threads: usize) -> PyResult<&'static ThreadPool> {
+pub fn pool(python: Python, threads: usize) -> PyResult<&'static ThreadPool> {
     let (mut pools, key) =
         (POOLS.lock().unwrap_or_else(|it| it.into_inner()), (process::id(), threads));
     if let Some(pool) = pools.get(&key) {

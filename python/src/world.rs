@@ -1,7 +1,6 @@
 //! One world.
 
 use std::sync::Mutex;
-use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -9,11 +8,8 @@ use throng::ErrorCode;
 use throng::in_process::{Embedded, Outcome, Refusal};
 
 use crate::arrays::{Flat, to_numpy};
-use crate::pools;
+use crate::pools::{self, SIGNAL_PERIOD};
 use crate::start::Start;
-
-/// How long ticks run before Python may handle a signal.
-const SLICE_TIME: Duration = Duration::from_millis(50);
 
 #[pyclass(frozen, module = "throng._native")]
 pub struct World {
@@ -41,7 +37,7 @@ impl World {
         let arrays = arrays.iter().map(Flat::cells).collect::<PyResult<_>>()?;
         let mut outcome =
             self.with(python, |world| match world.call(method, params, arrays, binary)? {
-                Outcome::Stepping => world.go_on(SLICE_TIME),
+                Outcome::Stepping => world.go_on(SIGNAL_PERIOD),
                 done => Ok(done),
             })?;
         loop {
@@ -59,7 +55,7 @@ impl World {
                     })
                     .and(Err(signal));
             }
-            outcome = self.with(python, |world| world.go_on(SLICE_TIME))?;
+            outcome = self.with(python, |world| world.go_on(SIGNAL_PERIOD))?;
         }
     }
 

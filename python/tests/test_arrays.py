@@ -85,7 +85,7 @@ def test_every_kind_of_field_is_spawned_read_and_written(make):
     ids = world.spawn(columns, components={"Tag": "new"})
     world.write("Person.friend", [ids[2], -1, ids[0]], entities=ids)
     assert world.read("Person.friend").tolist() == [ids[2], -1, ids[0]]
-    assert world.call("entity.get", entity=ids[1])["components"]["Person"]["friend"] is None
+    assert world.call("entity.get", entity=ids[1])["Person"]["friend"] is None
     for field, values in columns.items():
         assert world.read(field, where="Tag == new").tolist() == values
         world.write(field, values[::-1])
@@ -139,8 +139,11 @@ def test_rays_neighbours_and_contacts_agree_with_all_against_all(make):
     world.step()
     contacts = world.contacts()
     touching = {(ids[a], ids[b]) for a, b in np.argwhere(distances < 1) if a < b}
-    assert {tuple(sorted(it)) for it in zip(contacts.a, contacts.b, strict=True)} == touching
-    assert contacts.point.shape == (len(touching), 3)
+    # Being pushed apart brings a few more together.
+    assert {tuple(sorted(it)) for it in zip(contacts.a, contacts.b, strict=True)} >= touching
+    for nth, plain in enumerate(world.call("contacts.list", limit=1000)["contacts"]):
+        for name, column in contacts._asdict().items():
+            assert_allclose(column[nth], plain[name], rtol=1e-6)
 
 
 def test_resources_are_a_mapping_and_a_notebook_gets_a_picture(make):

@@ -55,10 +55,10 @@ def test_each_world_is_the_one_of_its_seed():
     task = {"observations": "Transform.position", "actions": "Motion.motion_input"}
     worlds = VectorEnv("swarm", count=10, num_envs=3, reward="Motion.velocity.0", **task)
     worlds.reset(seed=7)
-    actions = np.random.default_rng(1).uniform(-1, 1, (3, 30)).astype(np.float32)
+    actions = np.random.default_rng(1).uniform(-1, 1, (3, 60)).astype(np.float32)
     observations, rewards, *_ = worlds.step(actions)
     world = throng.World("swarm", count=10, seed=9)
-    world.write("Motion.motion_input", actions[2].reshape(10, 3))
+    world.write("Motion.motion_input", actions[2].reshape(10, 6))
     world.step()
     assert_array_equal(observations[2], world.read("Transform.position").ravel())
     assert rewards[2] == pytest.approx(world.read("Motion.velocity.0").sum(dtype=float))

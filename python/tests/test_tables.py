@@ -203,7 +203,7 @@ def test_events_are_recorded_up_to_a_fault():
     resource Bell { left: Int = 4; }
     system Ring { func frame(dt: Number) {
       Bell.left -= 1;
-      for nth in 0..div(3, Bell.left) { emit(Rang { nth }); }
+      for nth in 0..div(3, Bell.left) { send(Rang { nth }); }
     } }""")
     command("run", "bell.kj", "--record", "rang.parquet", "--fields", "Rang", status=1)
     assert polars.read_parquet("rang.parquet").rows() == [(1, 0), (2, 0), (3, 0), (3, 1), (3, 2)]

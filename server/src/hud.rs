@@ -1,13 +1,10 @@
 //! The figures that `perf.hud` draws over a screenshot.
 
-use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 use throng_engine::internal::Picture;
 
 use crate::instance::Instance;
+use crate::pixels::{GLYPH_WIDTH, LINE_HEIGHT, blend, draw_text};
 
-const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size16);
-const GLYPH_WIDTH: usize = get_raster_width(FONT.0, FONT.1);
-const LINE_HEIGHT: usize = FONT.1.val();
 /// Pixels round the text.
 const PADDING: usize = 8;
 const PANEL: ([u8; 3], u8) = ([0, 0, 0], 190);
@@ -46,26 +43,7 @@ impl Hud {
             (0..columns * GLYPH_WIDTH + 2 * PADDING).for_each(|x| blend(picture, [x, y], PANEL));
         }
         for (row, line) in self.lines.iter().enumerate() {
-            for (column, letter) in line.chars().enumerate() {
-                let corner = [PADDING + column * GLYPH_WIDTH, PADDING + row * LINE_HEIGHT];
-                draw_letter(picture, corner, letter);
-            }
+            draw_text(picture, [PADDING, PADDING + row * LINE_HEIGHT], line, INK);
         }
-    }
-}
-
-fn draw_letter(picture: &mut Picture, [left, top]: [usize; 2], letter: char) {
-    let Some(glyph) = get_raster(letter, FONT.0, FONT.1) else { return };
-    for (y, row) in (top..).zip(glyph.rows()) {
-        (left..).zip(row).for_each(|(x, opacity)| blend(picture, [x, y], (INK, *opacity)));
-    }
-}
-
-fn blend(picture: &mut Picture, [x, y]: [usize; 2], (color, opacity): ([u8; 3], u8)) {
-    let row = picture.pixels.chunks_mut(picture.width as usize).nth(y);
-    let Some(pixel) = row.and_then(|row| row.get_mut(x)) else { return };
-    for (old, new) in pixel.iter_mut().zip(color) {
-        let mixed = u16::from(*old) * u16::from(!opacity) + u16::from(new) * u16::from(opacity);
-        *old = (mixed / 255) as u8;
     }
 }

@@ -18,6 +18,7 @@ mod logs;
 mod memory;
 mod methods;
 mod os;
+mod pixels;
 mod protocol;
 #[doc(hidden)]
 mod refusal;
@@ -25,6 +26,8 @@ mod registry;
 mod robosim;
 mod robosim_data;
 mod service;
+#[doc(hidden)]
+mod sweep;
 mod tables;
 mod threads;
 mod trace;
@@ -42,6 +45,7 @@ pub mod in_process {
     pub use crate::os::has_instruction_set;
     pub use crate::refusal::Refusal;
     pub use crate::registry::find as find_instance;
+    pub use crate::sweep::PackedSweep;
     pub use crate::threads::thread_pool;
 }
 

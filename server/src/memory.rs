@@ -1,5 +1,7 @@
 //! How much memory the process has, and may have.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use rustix::process::{Resource, getrlimit};
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
@@ -16,6 +18,8 @@ const LENT_BYTES: usize = 8 << 20;
 /// Each of glibc's heaps reserves 64 MiB of addresses. `ulimit -v` gets one for this many bytes.
 const ADDRESS_BYTES_A_HEAP: u64 = 1 << 30;
 
+static SHORTAGES: AtomicU64 = AtomicU64::new(0);
+
 /// One bound on the process's memory.
 struct Limit {
     total_bytes: u64,
@@ -29,8 +33,15 @@ pub fn guard() {
     }
     throng_engine::memory::set_gauge(|wanted| {
         let granted = |spare: usize| (spare >= wanted).then(|| spare.max(wanted + LENT_BYTES));
-        granted(spare_bytes(0)).or_else(|| granted(spare_bytes(os::trim_heaps()))).unwrap_or(0)
+        let granted = granted(spare_bytes(0)).or_else(|| granted(spare_bytes(os::trim_heaps())));
+        SHORTAGES.fetch_add(granted.is_none().into(), Ordering::Relaxed);
+        granted.unwrap_or(0)
     });
+}
+
+/// How often work has been refused for want of memory.
+pub fn shortages() -> u64 {
+    SHORTAGES.load(Ordering::Relaxed)
 }
 
 pub fn entities_that_fit() -> usize {

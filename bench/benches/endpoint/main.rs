@@ -1,9 +1,11 @@
 //! The control endpoint, from outside: real processes and real sockets on loopback.
 
+mod package;
 mod process;
 mod questions;
 mod redis;
 mod swarm;
+mod sweeps;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -26,7 +28,15 @@ fn main() -> ExitCode {
     if env::var_os(AS_THRONG).is_some() {
         return throng::main(throng::Catalog::builtin());
     }
-    let runs = [beside_redis, drivers, ticks_while_serving, questions::beside_polars, memory];
+    let runs = [
+        beside_redis,
+        drivers,
+        ticks_while_serving,
+        questions::beside_polars,
+        memory,
+        package::beside_numpy,
+        sweeps::fires,
+    ];
     let rows: [Row; ENDPOINT_ROWS.len()] =
         array::from_fn(|nth| Row { name: ENDPOINT_ROWS[nth], run: runs[nth] });
     throng_bench::main(&rows);

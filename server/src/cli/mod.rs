@@ -5,19 +5,20 @@ mod check;
 mod client;
 mod completions;
 mod ctl;
-mod estimate;
 mod examples;
 mod failure;
 mod instances;
 mod launch;
 mod load;
 mod mcp;
+mod merge;
 mod ncat;
 mod relay;
 mod run;
 mod serve;
 mod signals;
 mod summary;
+mod sweep;
 mod values;
 mod view;
 mod world_flags;
@@ -44,6 +45,10 @@ enum Command {
     Run(run::Args),
     /// Run in real time, with the control endpoint open
     Serve(serve::Args),
+    /// Run a world many times, with other settings and seeds, and write one table
+    Sweep(Box<sweep::Args>),
+    /// Join the tables of a sweep's shards
+    Merge(merge::Args),
     /// Compile a program without running it, and print its errors
     Check(check::Args),
     /// List the example programs, or print one to start from
@@ -83,6 +88,8 @@ pub fn main_with(catalog: Catalog, arguments: Vec<OsString>) -> ExitCode {
     let outcome = catalog.check().map_err(anyhow::Error::from).and_then(|()| match command {
         Command::Run(args) => run::main(&args, catalog),
         Command::Serve(args) => serve::main(&args, catalog),
+        Command::Sweep(args) => sweep::main(&args, catalog),
+        Command::Merge(args) => merge::main(&args),
         Command::Check(args) => check::main(&args),
         Command::Examples(args) => examples::main(&args),
         Command::Ctl(args) => ctl::main(&args),

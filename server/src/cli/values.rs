@@ -96,11 +96,11 @@ pub fn list(text: &str) -> Vec<String> {
 pub fn setting(text: &str) -> Result<(String, Value), &'static str> {
     let (path, value) =
         text.split_once('=').ok_or("expected a setting such as Physics.substeps=8")?;
-    let value = value.trim();
-    Ok((
-        path.trim().into(),
-        serde_json::from_str(value).map_or_else(|_| value.into(), |Untyped(json)| json),
-    ))
+    Ok((path.trim().into(), json_or_text(value.trim())))
+}
+
+pub fn json_or_text(text: &str) -> Value {
+    serde_json::from_str(text).map_or_else(|_| text.into(), |Untyped(json)| json)
 }
 
 #[cfg(test)]

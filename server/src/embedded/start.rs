@@ -7,7 +7,8 @@ use throng_language::Program;
 
 use crate::instance::{Origin, Recipe, Source};
 use crate::json::Parser;
-use crate::refusal::Result;
+use crate::refusal::{Refusal, Result};
+use crate::sweep::{PackedSweep, Plan, Sweep};
 
 pub struct Start {
     pub text: Text,
@@ -23,6 +24,14 @@ pub enum Text {
 }
 
 impl Start {
+    /// Checks a [`Plan`] in JSON. Gives the number of its runs, and its [`PackedSweep`].
+    pub fn sweep(self, plan: &str) -> Result<(u64, Vec<u8>)> {
+        let plan = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(plan));
+        let plan: Plan = plan.map_err(|error| Refusal::invalid(error.to_string()))?;
+        let sweep = Sweep::new(self.origin()?, plan)?;
+        Ok((sweep.runs(), PackedSweep::pack(&sweep)))
+    }
+
     pub(super) fn origin(self) -> Result<Origin> {
         let recipe: Recipe =
             Parser::default().parse(self.recipe.as_bytes(), |it, _| it.read())??;

@@ -8,7 +8,7 @@ use throng_engine::internal::Picture;
 use super::{Destination, Kind, starts_with};
 use crate::refusal::{Refusal, Result};
 
-const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 pub const KIND: Kind =
     Kind { check_name, ..Kind::new("PNG picture", |file| starts_with(file, SIGNATURE)) };

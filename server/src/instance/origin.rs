@@ -1,22 +1,18 @@
 //! What an instance's world was made from, so that a reset can make it again.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
-use throng_engine::internal::nearest_name;
-use throng_engine::{Catalog, Setup, World};
-use throng_language::{EXAMPLES, Program};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use throng_engine::internal::{PackedJson, nearest_name};
+use throng_engine::{Catalog, Error, Setup, World};
+use throng_language::{EXAMPLES, Program, RowReader};
 
 use crate::files::{Location, program, save, scene};
 use crate::refusal::{Refusal, Result, unknown};
 use crate::tables::TableFile;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-use std::collections::BTreeMap;
-use throng_engine::Error;
-use throng_engine::internal::PackedJson;
-use throng_language::RowReader;
 
 const EMPTY: &str = "empty";
 
@@ -51,29 +47,10 @@ pub enum Source {
 
 impl Origin {
     pub fn build(&self) -> Result<World> {
+        self.check_flags()?;
         let mut world = match &self.source {
-            Source::Scenario(_) | Source::Scene(..) | Source::Save(..)
-                if !self.inputs.rows.is_empty() =>
-            {
-                return Err(Refusal::invalid(
-                    "--data is for a program's `rows`; --load makes entities of a table",
-                ));
-            }
             Source::Scenario(name) => World::new(self.catalog.clone(), &self.full_setup(name))?,
-            Source::Program(program) if self.count.is_some() && !program.takes_count() => {
-                let cause = "it takes no count, since it never calls `requested_count`";
-                return Err(Refusal::invalid(cause).at(program.name()));
-            }
             Source::Program(program) => return self.start(program),
-            Source::Scene(path, _) | Source::Save(path, _) if self.count.is_some() => {
-                return Err(
-                    Refusal::invalid("only a scenario or a program takes a count").in_file(path)
-                );
-            }
-            Source::Save(path, _) if self.seed.is_some() => {
-                let cause = "a save goes on with its own seed, and takes no other";
-                return Err(Refusal::invalid(cause).in_file(path));
-            }
             Source::Scene(path, bytes) => scene::load(path, bytes, self.blank_world()?)?,
             Source::Save(path, bytes) => {
                 save::load(path, bytes, self.catalog.clone(), self.max_entities)?
@@ -81,6 +58,45 @@ impl Origin {
         };
         world.state_mut().configure(&self.settings)?;
         self.load_entities(&mut world).map(|()| world)
+    }
+
+    /// A world with the types, the seed and the settings, to check paths against. No set-up has run in it.
+    pub fn model(&self) -> Result<World> {
+        self.check_flags()?;
+        let mut world = match &self.source {
+            Source::Scenario(_) => self.blank_world()?,
+            Source::Program(program) => program.blank(self.setup(EMPTY).seed, self.max_entities)?,
+            Source::Scene(..) | Source::Save(..) => return self.build(),
+        };
+        world.state_mut().configure_what_is_complete(&self.settings)?;
+        for file in &self.inputs.entities {
+            file.entities(world.state().registry(), self.max_entities)?;
+        }
+        Ok(world)
+    }
+
+    fn check_flags(&self) -> Result<()> {
+        match &self.source {
+            Source::Scenario(_) | Source::Scene(..) | Source::Save(..)
+                if !self.inputs.rows.is_empty() =>
+            {
+                Err(Refusal::invalid(
+                    "--data is for a program's `rows`; --load makes entities of a table",
+                ))
+            }
+            Source::Program(program) if self.count.is_some() && !program.takes_count() => {
+                let cause = "it takes no count, since it never calls `requested_count`";
+                Err(Refusal::invalid(cause).at(program.name()))
+            }
+            Source::Scene(path, _) | Source::Save(path, _) if self.count.is_some() => {
+                Err(Refusal::invalid("only a scenario or a program takes a count").in_file(path))
+            }
+            Source::Save(path, _) if self.seed.is_some() => {
+                let cause = "a save goes on with its own seed, and takes no other";
+                Err(Refusal::invalid(cause).in_file(path))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn start(&self, program: &Program) -> Result<World> {

@@ -41,6 +41,16 @@ impl TableFile {
         })
     }
 
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    /// All its columns, of which a CSV file's are text.
+    pub fn whole(&self) -> Result<Frame> {
+        let as_text = |name: &str| Ok(Some(Heading { name: name.into(), kind: CellKind::Label }));
+        Ok(self.parse(&as_text, usize::MAX)?.frame)
+    }
+
     /// Every column must be a path into a component, or `entity` or `tick`.
     pub fn entities(&self, registry: &TypeRegistry, rows_max: usize) -> Result<Rows> {
         self.parse(&|name| heading(registry, name), rows_max)

@@ -14,4 +14,4 @@ mod write;
 pub use format::{Format, RECORDING, TABLE};
 pub use frame::{Frame, TICK};
 pub use load::TableFile;
-pub use write::{TableWriter, write};
+pub use write::{TableWriter, write, write_to};

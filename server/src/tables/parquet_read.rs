@@ -94,6 +94,9 @@ impl Column<'_> {
             Physical::INT32 => self.cells::<Int32Type, f64>(|it| {
                 scaled(if is_unsigned { it.cast_unsigned().into() } else { (*it).into() })
             }),
+            Physical::INT64 if scale.is_none() && !is_unsigned => {
+                self.cells::<Int64Type, i64>(|it| Ok(*it))
+            }
             Physical::INT64 => self.cells::<Int64Type, f64>(|it| {
                 scaled(if is_unsigned { it.cast_unsigned() as f64 } else { *it as f64 })
             }),

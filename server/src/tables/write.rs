@@ -26,13 +26,20 @@ pub fn write(
     destination: &Destination,
     frames: impl IntoIterator<Item = io::Result<Frame>>,
 ) -> Result<u64> {
-    let (format, mut frames) = (Format::of(destination.path())?, frames.into_iter());
-    destination.write(|file| {
-        let mut writer =
-            TableWriter::new(format, file, frames.next().transpose()?.unwrap_or_default())?;
-        frames.try_for_each(|frame| writer.write(frame?))?;
-        writer.finish()
-    })
+    let format = Format::of(destination.path())?;
+    destination.write(|file| write_to(format, file, frames))
+}
+
+pub fn write_to(
+    format: Format,
+    file: impl Write + Send,
+    frames: impl IntoIterator<Item = io::Result<Frame>>,
+) -> io::Result<()> {
+    let mut frames = frames.into_iter();
+    let mut writer =
+        TableWriter::new(format, file, frames.next().transpose()?.unwrap_or_default())?;
+    frames.try_for_each(|frame| writer.write(frame?))?;
+    writer.finish()
 }
 
 impl<W: Write + Send> TableWriter<W> {

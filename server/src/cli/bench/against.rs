@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::stages::Schedule;
-use crate::cli::estimate::Estimate;
 use crate::cli::world_flags::WorldFlags;
+use crate::sweep::Estimate;
 
 pub struct Contest<'a> {
     /// This one, and the other.

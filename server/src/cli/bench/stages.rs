@@ -7,9 +7,9 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 use throng_engine::World;
 
-use crate::cli::estimate::Estimate;
 use crate::cli::world_flags::Threads;
 use crate::instance::Origin;
+use crate::sweep::Estimate;
 
 /// A copy of a world has none of its caches, so the last ticks of the warm-up are run in each round.
 const REFILL_TICKS: usize = 2;
