@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -18,10 +19,10 @@ from polars.testing import assert_frame_equal
 import throng
 
 FIRE = REPOSITORY / "models/fire.kj"
-FLAGS = (
+FLAGS = shlex.split(
     "--count 1600 --vary Forest.density=0.4..0.8:5 --vary Forest.wind=0,2 --repeats 20 --seed 3 "
     "--ticks 1000 --collect Forest.burnt,Forest.is_crossed --collect mean(Cell.x/3)"
-).split()
+)
 KEYWORDS = {
     "count": 1600,
     "vary": {"Forest.density": [0.4, 0.5, 0.6, 0.7, 0.8], "Forest.wind": np.array([0, 2])},

@@ -66,7 +66,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Any, NDArray[Any]]):
             "agents": _json.params(rest.pop("agents", {})),
             "ticks": rest.pop("ticks", 1),
         }
-        self._action_range: tuple[float, float] = rest.pop("action_range", (-1.0, 1.0))
+        self._low, self._high = rest.pop("action_range", (-1.0, 1.0))
         self._max_steps = rest.pop("max_steps", None) or np.inf
         self._first_seed = rest.get("seed")
         threads = rest.pop("threads", None) or 0
@@ -75,7 +75,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Any, NDArray[Any]]):
         observed, acted = self._episodes.sizes
         self.num_envs, self.metadata = num_envs, {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.single_observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (observed,))
-        self.single_action_space = gymnasium.spaces.Box(*self._action_range, shape=(acted,))
+        self.single_action_space = gymnasium.spaces.Box(self._low, self._high, (acted,))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._shape = (num_envs, acted)
@@ -103,7 +103,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Any, NDArray[Any]]):
         numbers = np.asarray(actions, np.float32)
         if numbers.shape != self._shape:
             raise ThrongError(f"actions: expected the shape {self._shape}, got {numbers.shape}")
-        flat, seeds = numbers.clip(*self._action_range).ravel(), self._new_seeds(self._has_ended)
+        flat, seeds = numbers.clip(self._low, self._high).ravel(), self._new_seeds(self._has_ended)
         observations, rewards, terminated = self._episodes.step(flat, seeds)
         self._steps = np.where(self._has_ended, 0, self._steps + 1)
         truncated = (self._steps >= self._max_steps) & ~terminated

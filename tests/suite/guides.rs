@@ -49,6 +49,16 @@ fn the_page_on_space_runs_as_shown() {
 }
 
 #[test]
+fn the_page_on_tables_runs_as_shown() {
+    run_page("tables.md");
+}
+
+#[test]
+fn the_guide_to_sweeps_runs_as_shown() {
+    run_page("sweeps.md");
+}
+
+#[test]
 fn the_page_on_files_runs_as_shown() {
     run_page("files.md");
 }

@@ -60,7 +60,9 @@ def main(side: int, processes: int) -> None:
             display_progress=False,
         )
         seconds = time.perf_counter() - start
-        print(seconds, statistics.fmean(it["burnt"] for it in rows) / side**2, flush=True)
+        print(
+            seconds, statistics.fmean(it["burnt"] for it in rows) / side**2, flush=True
+        )
 
 
 main(*map(int, sys.argv[1:]))

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-
 import throng
 from throng.gym import VectorEnv
 
@@ -79,11 +78,16 @@ def tables(count: int, path: Path) -> Work:
 
 def main(count: int, folder: Path) -> None:
     flags = ["serve", "swarm", "--paused", "--count", str(count)]
-    with subprocess.Popen([sys.executable, "-m", "throng", *flags], stdout=subprocess.PIPE) as served:
+    with subprocess.Popen(
+        [sys.executable, "-m", "throng", *flags], stdout=subprocess.PIPE
+    ) as served:
         try:
             work = arrays(count, connected(served)) | learning(count)
             work |= tables(count, folder / "swarm.csv")
-            print(f"numpy {np.__version__}, Polars {pl.__version__}, {throng.SIMD}", flush=True)
+            print(
+                f"numpy {np.__version__}, Polars {pl.__version__}, {throng.SIMD}",
+                flush=True,
+            )
             for name in sys.stdin:
                 start = time.perf_counter()
                 result = work[name.strip()]()
