@@ -30,7 +30,7 @@ impl Episodes {
         threads: usize,
     ) -> PyResult<Self> {
         pools::run(python, threads, || {
-            let worlds = in_process::Episodes::new(start.into(), task, count)?;
+            let mut worlds = in_process::Episodes::new(start.into(), task, count)?;
             Ok(Self { sizes: worlds.sizes()?, worlds, threads })
         })
     }

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas
 import polars
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -93,6 +94,9 @@ def test_every_kind_of_field_is_spawned_read_and_written(make):
     for field, values in [("Person.age", [1, 2.5, 3]), ("Person.job", ["Idle", "King", "Idle"])]:
         with pytest.raises(ThrongError, match=field):
             world.write(field, values)
+    with pytest.raises(ThrongError, match="strings"):
+        world.write("Person.name", ["a", np.nan, 3])
+    assert world.read("Person.age", entities=world.spawn(pandas.DataFrame(columns)))[1] == -4
     with pytest.raises(ThrongError, match="several fields"):
         world.read("Person")
 

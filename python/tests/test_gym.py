@@ -69,5 +69,14 @@ def test_each_world_is_the_one_of_its_seed():
         VectorEnv("swarm", count=10, num_envs=3, reward="Motion.velocty", **task)
 
 
+def test_actions_fit_their_fields_and_an_episode_ends_with_its_agent():
+    source = """type A { gear: Int; } resource R { is_on: Bool; } spawn(A {});
+    system S of (a: A, me: Entity) { func frame(dt: Number) { if R.is_on { despawn(me); } } }"""
+    env = Env(source=source, observations="A.gear", actions=["A.gear", "R.is_on"], reward="R.is_on")
+    env.reset()
+    assert env.step([0.7, -0.2])[:3] == ([1], 0, False)
+    assert env.step([-0.7, 0.2])[:3] == ([1], 1, True)
+
+
 def test_the_drones_learn():
     assert runpy.run_path(str(DRONES.with_suffix(".py")))["train"]() > 0.9

@@ -98,6 +98,11 @@ def test_shards_merge_and_a_missing_or_doubled_run_is_named(one_thread):
     assert "missing runs: 199\n" in command("merge", "x.csv", *parts, status=1).stderr
     command(*SWEEP, "--every", 500, "--shard", "1/3", "--out", "1.csv")
     assert "another plan" in command("merge", "x.csv", "0.csv", "1.csv", "2.csv", status=1).stderr
+    for name, rows in {"cut.csv": slice(-1), "end.csv": slice(199, None)}.items():
+        polars.read_csv(one_thread)[rows].write_csv(name)
+    assert "missing runs: 199" in command("merge", "x.csv", "cut.csv", status=1).stderr
+    polars.read_csv("end.csv").with_columns(seed=77).write_csv("end.csv")
+    assert "another plan" in command("merge", "x.csv", "cut.csv", "end.csv", status=1).stderr
     assert "exists" in command("merge", *parts, status=1).stderr
     assert not Path("x.csv").exists()
 
@@ -184,6 +189,13 @@ def test_a_fault_is_a_row_and_every_has_the_last_tick():
     rows = table.select("run", "tick", "R.ticks", polars.col("error").is_not_null()).rows()
     assert rows[:4] == [(0, tick, tick, False) for tick in [0, 2, 4, 5]]
     assert rows[4:] == [(1, 0, 0, False), (1, 1, None, True), (2, 0, 0, False), (2, 2, 2, False)]
+
+
+def test_a_varied_field_is_collected_too_and_a_failed_run_is_tried_again():
+    flags = ["--vary", "R.ticks=1", "--collect", "R.ticks"]
+    assert small(*flags, "--max-entities", 2)["error"][0]
+    command("sweep", "c.kj", "--out", "c.parquet", *flags)
+    assert polars.read_parquet("c.parquet").select("R.ticks", "R.ticks (collected)").row(0) == (1, 5)
 
 
 def test_summaries_are_those_of_numpy():

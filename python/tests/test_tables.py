@@ -1,5 +1,6 @@
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -110,6 +111,12 @@ def test_a_spreadsheets_csv_loads_as_the_clean_one(saved):
         ("Person.age,Person.wealth\n1,2,3\n", "row 2"),
         ("Person.age,person.age\n1,2\n", "Person.age"),
         ("Transform.position.0\n4649776.22\n", "--origin"),
+        ('Person.age,Person.name\n1,A\n2,"B\n3,C\n', "row 3: a quote"),
+        ('Person.age,Person.name\n1,5" nail\n2,"a""\nb"\nx,C', "row 4"),
+        ("Person.age;Person.wealth\n1;1.500\n2;950\n", "thousands"),
+        ("Person.wealth\n1.500\n2,5\n", "thousands"),
+        ("Person.age\n1.000\n", "thousands"),
+        ("Person.age,Person.wealth,\n1,2,5\n", "row 2: cell 3"),
         ("a,b\n1,2\n", "header"),
         ("", "header"),
     ],
@@ -228,3 +235,20 @@ def test_a_table_never_replaces_a_users_file():
     with pytest.raises(ThrongError, match="not replaced"):
         throng.World("people.kj").call("table.save", path="mine.csv", fields="Mark", overwrite=True)
     assert Path("mine.csv").read_text() == CLEAN
+    Path("seen.csv").write_text("tick,Person.age\n0,30\n")
+    flags = ["run", "people.kj", "--ticks", 1, "--fields", "Person.age", "--record"]
+    assert "other columns" in command(*flags, "seen.csv", status=1).stderr
+    for _ in range(2):
+        command(*flags, "again.csv")
+    assert "starts from" in command(*flags, "again.csv", "--load", "again.csv", status=1).stderr
+
+
+def test_pythons_recording_is_readable_after_sigterm():
+    script = """import os, throng
+world = throng.World("people.kj")
+world.call("record.start", path="r.parquet", fields="Town.days")
+world.step(5)
+os.kill(os.getpid(), 15)
+world.step(10**7)"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 143
+    assert polars.read_parquet("r.parquet")["Town.days"].to_list()[:6] == list(range(6))

@@ -86,6 +86,9 @@ def _as_array(values: ArrayLike) -> Array:
     if np.ma.is_masked(values):
         raise ThrongError("the array has masked values; fill them, or leave their entities out")
     try:
-        return np.atleast_1d(np.asarray(values))
+        array = np.atleast_1d(np.asarray(values))
+        # numpy would make text of a number among strings.
+        is_mixed = array.dtype.kind == "U" and isinstance(values, list | tuple)
+        return np.array(values, object) if is_mixed else array
     except ValueError as error:
         raise ThrongError(str(error)) from None

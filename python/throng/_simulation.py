@@ -135,7 +135,8 @@ class Simulation(ABC):
         Each also gets `components`, which is `{Name: value}` and may have generators.
         """
         sent = Outgoing()
-        names = {path: sent.add(values) for path, values in (columns or {}).items()}
+        given = {} if columns is None else columns
+        names = {path: sent.add(values) for path, values in given.items()}
         if count is None:
             count = next((name["shape"][0] for name in names.values()), 1)
         params = {"columns": names or None, "components": components or {}, "seed": seed}
@@ -161,7 +162,7 @@ class Simulation(ABC):
             "origins": sent.add(origins),
             "directions": sent.add(directions),
             "exclude": None if exclude is None else sent.add_ids(exclude),
-            "max_distance": max_distance,
+            "max_distance": None if max_distance == np.inf else max_distance,
             "mask": mask,
         }
         result, arrays = self._ask("space.raycasts", sent, params)
@@ -182,7 +183,7 @@ class Simulation(ABC):
             "k": k,
             "entities": entities,
             "points": None if points is None else sent.add(points),
-            "radius": radius,
+            "radius": None if radius == np.inf else radius,
             "among": among and _json.params(among),
         }
         result, arrays = self._ask("space.neighbours", sent, params)

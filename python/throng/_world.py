@@ -1,6 +1,9 @@
 """A world in this process."""
 
 import json
+import signal
+import sys
+import threading
 from typing import Any, Self, Unpack
 
 from . import _native
@@ -54,5 +57,14 @@ class World(Simulation):
     def _exchange(
         self, method: str, params: str, arrays: list[Array], binary: bool
     ) -> tuple[Any, list[Array]]:
+        if method == "record.start":
+            _exit_cleanly_on_sigterm()
         result, arrays = self._native.call(method, params, arrays, binary)
         return json.loads(result), arrays
+
+
+def _exit_cleanly_on_sigterm() -> None:
+    """By default Python dies at once, and would leave a recording without its end."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -47,7 +47,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Any, NDArray[Any]]):
             path in turn, and within it each agent by ascending slot.
         actions: Paths, whose numbers an action has in the same order.
         reward: A path or an expression, whose numbers are added up.
-        end: Likewise. An episode ends once any of its numbers is not 0, or the program stops.
+        end: Likewise. An episode ends once any of its numbers is not 0, the program stops, or an
+            agent is gone.
         agents: A selector, which is applied when an episode begins. By default, every entity.
         action_range: The least and the greatest number of an action. Others are clipped to it.
         ticks: How many ticks a step is.
@@ -86,6 +87,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Any, NDArray[Any]]):
         self, *, seed: int | None = None, options: _Info | None = None
     ) -> tuple[Floats, _Info]:
         """Starts every world afresh. With a seed, world `n` is the one of `seed + n`."""
+        if options and "reset_mask" in options:
+            raise ThrongError("reset_mask: a world starts afresh by itself once it has ended")
         if seed is None and self._has_ended is None:
             seed = self._first_seed
         super().reset(seed=seed)

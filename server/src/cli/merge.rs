@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use crate::files::{Destination, Existing, Location};
-use crate::{memory, sweep};
+use crate::sweep::{self, Merged};
+use crate::{logs, memory};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  throng merge runs.csv runs.*-of-8.csv")]
@@ -24,7 +25,12 @@ pub fn main(Args { out, parts }: &Args) -> Result<ExitCode> {
     // Were OUT forgotten, this would be the first part.
     ensure!(!out.exists(), "{} exists; remove it, or name another file first", out.display());
     let destination = Destination::new(&Location::unconfined(out), sweep::KIND, Existing::Keep)?;
-    let runs = sweep::merge(parts, &destination)?;
+    let Merged { runs, is_plan_known } = sweep::merge(parts, &destination)?;
+    if !is_plan_known {
+        logs::note(format!(
+            "no part has its .progress file beside it, so check that the plan had {runs} runs"
+        ));
+    }
     writeln!(io::stdout(), "{runs} runs are in {}", out.display())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -19,7 +19,9 @@ use super::values::{count, list};
 use super::world_flags::{Threads, WorldFlags};
 use crate::endpoint;
 use crate::files::{Destination, Existing, Kind, Location, save};
-use crate::instance::{Instance, OnStop, Recording, Sample, Schedule, Speed, TickTimes, When};
+use crate::instance::{
+    Instance, OnStop, Recording, Replaced, Sample, Schedule, Speed, TickTimes, When,
+};
 use crate::json::Parser;
 use crate::logs;
 use crate::methods::StatsParams;
@@ -58,7 +60,7 @@ pub struct Args {
     /// Print entities.stats with these params, one JSON line for each sample
     #[arg(long, value_name = "JSON", group = "samples")]
     stats: Option<String>,
-    /// Write --fields to this CSV or Parquet file as the run goes; replaces only a recording
+    /// Write --fields to this CSV or Parquet file as the run goes; replaces only one with the same columns
     #[arg(long, value_name = "FILE", group = "samples", requires = "fields")]
     record: Option<PathBuf>,
     /// What to record: fields of entities, of resources or of one type of event
@@ -94,6 +96,13 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     let record = destination(args.record.as_deref(), tables::RECORDING).context("--record")?;
     if let Some((save, trace)) = save.as_ref().zip(trace.as_ref()) {
         ensure!(save.path() != trace.path(), "--save and --trace name the same file");
+    }
+    if let Some(record) = &record {
+        let is_input = |it: &PathBuf| it.canonicalize().is_ok_and(|it| it == record.path());
+        ensure!(
+            !args.flags.tables().any(is_input),
+            "--record names a table that the world starts from"
+        );
     }
     let launch = Launch {
         world: &args.world,
@@ -158,6 +167,7 @@ fn start_recording(instance: &mut Instance, destination: &Destination, args: &Ar
         fields,
         all,
         every,
+        Replaced::SameColumns,
     )?);
     Ok(())
 }

@@ -53,6 +53,10 @@ impl WorldFlags {
         Ok(recipe.origin(Source::named(world, &catalog)?, catalog)?)
     }
 
+    pub fn tables(&self) -> impl Iterator<Item = &PathBuf> {
+        self.load.iter().chain(self.data.iter().map(|it| &it.1))
+    }
+
     /// For another process.
     pub fn arguments(&self) -> Vec<String> {
         let numbers = [

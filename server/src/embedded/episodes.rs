@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 use serde::Deserialize;
-use throng_engine::internal::{CellKind, Columns, Datum, Selector, Series, TypeKind};
+use serde_json::Value;
+use throng_engine::internal::{CellKind, Cells, Columns, Datum, Selector, Series, TypeKind};
 use throng_engine::{EntityId, World};
 
 use super::start::Start;
@@ -50,8 +51,10 @@ struct Episode {
     world: World,
     /// Those that were selected when it began, by slot.
     agents: Vec<EntityId>,
-    /// The shape of one row of each action that is the agents'.
-    action_shapes: Vec<Vec<usize>>,
+    /// The shape of one row of each action that is the agents', and its kind.
+    action_shapes: Vec<(Vec<usize>, CellKind)>,
+    /// The latest.
+    observations: Vec<f32>,
 }
 
 /// For all the worlds, one after another.
@@ -94,8 +97,8 @@ impl Episodes {
     }
 
     /// How many numbers an observation has, and an action.
-    pub fn sizes(&self) -> Result<[usize; 2]> {
-        let Some(first) = self.worlds.first() else { return Ok([0; 2]) };
+    pub fn sizes(&mut self) -> Result<[usize; 2]> {
+        let Some(first) = self.worlds.first_mut() else { return Ok([0; 2]) };
         self.rules.look(first, false)?;
         let size = |quantities: &[Quantity]| {
             quantities.iter().try_fold(0, |size, it| it.read(first).map(|it| size + it.len()))
@@ -139,7 +142,8 @@ impl Episodes {
 impl Rules {
     fn begin(&self, world: World) -> Result<Episode> {
         let agents = Columns::of(world.state(), &[], self.agents.clone())?.entities;
-        let mut episode = Episode { world, agents, action_shapes: Vec::new() };
+        let mut episode =
+            Episode { world, agents, action_shapes: Vec::new(), observations: Vec::new() };
         for action in self.actions.iter().filter(|it| it.scalars.is_none()) {
             let [(_, series)] = &action.series(&episode)?[..] else {
                 return Err(Refusal::invalid(format!(
@@ -147,13 +151,14 @@ impl Rules {
                     action.path
                 )));
             };
-            episode.action_shapes.push(series.shape.clone());
+            episode.action_shapes.push((series.shape.clone(), series.kind()));
         }
         Ok(episode)
     }
 
     fn play(&self, episode: &mut Episode, mut numbers: &[f32]) -> Result<Step> {
-        let (Episode { world, agents, action_shapes }, mut has_stopped) = (&mut *episode, false);
+        let (Episode { world, agents, action_shapes, .. }, mut has_stopped) =
+            (&mut *episode, false);
         let mut take = |count| {
             numbers
                 .split_off(..count)
@@ -161,17 +166,19 @@ impl Rules {
         };
         let mut shapes = action_shapes.iter();
         for Quantity { path, scalars } in &self.actions {
-            for (path, _) in scalars.iter().flatten() {
-                world.state_mut().set_resource(path, &serde_json::Value::from(take(1)?[0]))?;
+            for (path, kind) in scalars.iter().flatten() {
+                let value = fitted(take(1)?, *kind);
+                let value: Value = if let Cells::Bool(it) = value {
+                    (it[0] != 0).into()
+                } else {
+                    value.number(0).into()
+                };
+                world.state_mut().set_resource(path, &value)?;
             }
-            if let Some(shape) = scalars.is_none().then(|| shapes.next()).flatten() {
-                let cells = take(agents.len() * shape.iter().product::<usize>())?.to_vec();
-                world.state_mut().write_series(
-                    agents,
-                    path,
-                    Series { shape: shape.clone(), ..cells.into() },
-                    false,
-                )?;
+            if let Some((shape, kind)) = scalars.is_none().then(|| shapes.next()).flatten() {
+                let cells = fitted(take(agents.len() * shape.iter().product::<usize>())?, *kind);
+                let series = Series { shape: shape.clone(), ..cells.into() };
+                world.state_mut().write_series(agents, path, series, false)?;
             }
         }
         for _ in 0..self.ticks {
@@ -184,11 +191,17 @@ impl Rules {
         self.look(episode, has_stopped)
     }
 
-    fn look(&self, episode: &Episode, has_stopped: bool) -> Result<Step> {
-        let mut observations = Vec::new();
-        for quantity in &self.observations {
-            observations.extend(quantity.read(episode)?.into_iter().map(|it| it as f32));
+    /// Once an agent is gone, the episode ends with the observation before that.
+    fn look(&self, episode: &mut Episode, has_stopped: bool) -> Result<Step> {
+        let count = episode.agents.len();
+        episode.agents.retain(|it| episode.world.contains(*it));
+        let has_all = episode.agents.len() == count;
+        if has_all {
+            let each =
+                self.observations.iter().map(|it| it.read(episode)).collect::<Result<Vec<_>>>()?;
+            episode.observations = each.into_iter().flatten().map(|it| it as f32).collect();
         }
+        let (observations, has_stopped) = (episode.observations.clone(), has_stopped || !has_all);
         let end = self.end.as_ref().map_or(Ok(Vec::new()), |it| it.read(episode))?;
         let (reward, has_ended) =
             (self.reward.read(episode)?.iter().sum(), end.iter().any(|it| *it != 0.0));
@@ -223,5 +236,14 @@ impl Quantity {
             numbers.extend((0..series.cells.count()).map(|it| series.cells.number(it)));
         }
         Ok(numbers)
+    }
+}
+
+/// An integer is the nearest one, and what is above 0 is true.
+fn fitted(numbers: &[f32], kind: CellKind) -> Cells {
+    match kind {
+        CellKind::Whole => Vec::from_iter(numbers.iter().map(|it| it.round())).into(),
+        CellKind::Bool => Vec::from_iter(numbers.iter().map(|it| u8::from(*it > 0.0))).into(),
+        CellKind::F32 | CellKind::F64 | CellKind::Label => numbers.to_vec().into(),
     }
 }

@@ -30,7 +30,7 @@ pub use origin::{Origin, Source};
 pub use perf::{Perf, Performance, SlowRequest};
 pub use readings::{Question, Readings, Sample};
 pub use recipe::Recipe;
-pub use recordings::{Recorded, Recording, Recordings};
+pub use recordings::{Recorded, Recording, Recordings, Replaced};
 pub use steps::Stepped;
 use steps::{Step, Steps};
 pub use stored_origin::StoredOrigin;

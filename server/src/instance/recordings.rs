@@ -39,6 +39,13 @@ pub struct Recording {
     failure: Option<Refusal>,
 }
 
+/// Which recordings a new one may replace. A user's own data may start with `tick` too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Replaced {
+    Any,
+    SameColumns,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Recorded {
     path: String,
@@ -115,15 +122,21 @@ impl Recording {
         fields: Vec<String>,
         selector: Selector,
         every: NonZeroU64,
+        replaced: Replaced,
     ) -> Result<Self> {
         let (path, fields) = (destination.path(), RecordedFields::new(world, fields, selector)?);
         let (queue, copies) =
             mpsc::sync_channel((QUEUED_ROWS_MAX / world.len().max(1)).clamp(1, QUEUED_FRAMES_MAX));
         let writer = fields.take(world).and_then(|first| {
+            let (first, old) = (first(), Format::columns(destination.location()));
+            if replaced == Replaced::SameColumns && !old.is_empty() && !first.headings().map(|it| it.0).eq(&old) {
+                let cause = "it has other columns, so it is not replaced; remove it, or choose another path";
+                return Err(Refusal::new(Code::Conflict, cause).in_file(path));
+            }
             let (format, file) = (Format::of(path)?, destination.create()?);
             let writer = thread::Builder::new()
                 .name("record".into())
-                .spawn(move || write(format, &file, first(), &copies));
+                .spawn(move || write(format, &file, first, &copies));
             writer.map_err(|error| Refusal::from_io(path, &error))
         });
         let writer = writer.inspect_err(|_| fields.release(world))?;

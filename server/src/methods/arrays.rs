@@ -122,7 +122,7 @@ impl<T: JsonSchema> JsonSchema for Many<T> {
 }
 
 impl Item for EntityId {
-    const ARRAY: &str = "a flat int64 array of entity ids";
+    const ARRAY: &str = "a flat int64 array of entity ids, none of which is negative or past 2^53";
 
     fn all(series: Series) -> Option<Vec<Self>> {
         let (Cells::I64(ids), []) = (series.cells, &series.shape[..]) else { return None };

@@ -10,7 +10,7 @@ use throng_engine::internal::{Columns, PackedJson};
 use super::bulk::Spawned;
 use super::params::{List, with_selector};
 use crate::files::{Destination, Existing};
-use crate::instance::{Recorded, Recording};
+use crate::instance::{Recorded, Recording, Replaced};
 use crate::json::{PackedObject, UntypedMap};
 use crate::refusal::Result;
 use crate::tables::{self, Frame, TableFile};
@@ -107,8 +107,14 @@ pub fn start(mut params: Start) -> Result<Job<Started>> {
             Destination::new(&file, tables::RECORDING, Existing::from_overwrite(params.overwrite))?;
         let every = params.every.unwrap_or(NonZeroU64::MIN);
         instance.recordings.check_room(&destination)?;
-        let recording =
-            Recording::start(&mut instance.world, &destination, params.fields.0, selector, every)?;
+        let recording = Recording::start(
+            &mut instance.world,
+            &destination,
+            params.fields.0,
+            selector,
+            every,
+            Replaced::Any,
+        )?;
         instance.recordings.add(recording);
         Ok(Started { path: destination.path().display().to_string(), tick: instance.world.tick() })
     }))

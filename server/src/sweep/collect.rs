@@ -11,8 +11,12 @@ use crate::refusal::{Refusal, Result};
 
 pub struct Collected {
     pub heading: Heading,
-    /// Without one, its name is a resource's path.
-    summary: Option<(Figure, StatsQuery)>,
+    source: Source,
+}
+
+enum Source {
+    Resource(String),
+    Summary(Figure, Box<StatsQuery>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,8 +48,10 @@ impl Collected {
             Ok(_) => Refusal::invalid(format!("entities need a summary, such as mean({path})")),
             Err(_) => error.into(),
         })?;
-        let one =
-            |(path, kind): (String, _)| Self { heading: Heading::new(&path, kind), summary: None };
+        let one = |(path, kind): (String, _)| Self {
+            heading: Heading::new(&path, kind),
+            source: Source::Resource(path),
+        };
         Ok(scalars.into_iter().map(one).collect())
     }
 
@@ -62,13 +68,17 @@ impl Collected {
         query.also.extend(if let Figure::Extra(extra) = figure { Some(extra) } else { None });
         Stats::of(model.state(), &query)?;
         let kind = if figure == Figure::Count { CellKind::Whole } else { CellKind::F64 };
-        Ok(Self { heading: Heading::new(name, kind), summary: Some((figure, query)) })
+        Ok(Self {
+            heading: Heading::new(name, kind),
+            source: Source::Summary(figure, query.into()),
+        })
     }
 
     /// A figure of no entities is null, but for a count or a sum.
     pub fn read(&self, world: &World) -> Result<Value> {
-        let Some((figure, query)) = &self.summary else {
-            return Ok(world.state().resource(&self.heading.name)?.to_json());
+        let (figure, query) = match &self.source {
+            Source::Resource(path) => return Ok(world.state().resource(path)?.to_json()),
+            Source::Summary(figure, query) => (figure, query),
         };
         let stats = Stats::of(world.state(), query)?;
         let Some(stat) = stats.fields.into_values().next() else {

@@ -24,12 +24,19 @@ struct Part<'a> {
 /// The rows of one run in one part.
 struct Found {
     run: u64,
+    seed: u64,
     part: usize,
     rows: Range<usize>,
 }
 
-/// Writes nothing unless the parts have each run just once. Returns how many there are.
-pub fn merge(paths: &[PathBuf], destination: &Destination) -> Result<u64> {
+pub struct Merged {
+    pub runs: u64,
+    /// Whether a file of progress told how many were planned.
+    pub is_plan_known: bool,
+}
+
+/// Writes nothing unless the parts have each run just once.
+pub fn merge(paths: &[PathBuf], destination: &Destination) -> Result<Merged> {
     let parts = paths.iter().map(|it| Part::read(it)).collect::<Result<Vec<_>>>()?;
     let (headings, planned) = (headings(&parts)?, planned_runs(paths)?);
     let mut found = Vec::new();
@@ -39,13 +46,15 @@ pub fn merge(paths: &[PathBuf], destination: &Destination) -> Result<u64> {
     found.sort_by_key(|it| it.run);
     let runs = planned.unwrap_or(0).max(found.last().map_or(0, |it| it.run + 1));
     check(&found, runs)?;
+    check(&found, runs.next_multiple_of(repeats(&found, &parts)?))?;
     let rows = found.iter().flat_map(|found| {
         let columns = parts[found.part].frame.0.iter().zip(&headings);
         found.rows.clone().map(move |row| {
             Ok(columns.clone().map(|((_, series), it)| cell(series, row, it.kind)).collect())
         })
     });
-    tables::write(destination, frames(&headings, rows)).map(|_| runs)
+    tables::write(destination, frames(&headings, rows))
+        .map(|_| Merged { runs, is_plan_known: planned.is_some() })
 }
 
 impl<'a> Part<'a> {
@@ -75,7 +84,12 @@ impl<'a> Part<'a> {
                 Some(last) if (last.part, last.run) == (part, run) && follows() => {
                     last.rows.end += 1
                 }
-                _ => found.push(Found { run, part, rows: row..row + 1 }),
+                _ => found.push(Found {
+                    run,
+                    seed: whole(column(SEED), row).unwrap_or(0),
+                    part,
+                    rows: row..row + 1,
+                }),
             }
         }
         Ok(())
@@ -142,6 +156,19 @@ fn planned_runs(paths: &[PathBuf]) -> Result<Option<u64>> {
                 .in_file(path))
         }
         None => Ok(Some(first.runs.min(RUNS_MAX))),
+    }
+}
+
+/// The seeds tell, since each setting has the same ones. `found` has each run from 0 on.
+fn repeats(found: &[Found], parts: &[Part]) -> Result<u64> {
+    let first = found.first().map_or(0, |it| it.seed);
+    let repeats = found.iter().skip(1).take_while(|it| it.seed != first).count() as u64 + 1;
+    match found.iter().find(|it| it.seed != first + it.run % repeats) {
+        Some(stray) => {
+            let cause = format!("the seed of run {} is that of another plan", stray.run);
+            Err(Refusal::invalid(cause).in_file(parts[stray.part].path))
+        }
+        None => Ok(repeats),
     }
 }
 

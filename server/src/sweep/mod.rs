@@ -13,7 +13,7 @@ mod settings;
 mod shard;
 
 pub use estimate::Estimate;
-pub use merge::merge;
+pub use merge::{Merged, merge};
 pub use packed::PackedSweep;
 pub use plan::{Plan, Sweep};
 pub use progress::Progress;

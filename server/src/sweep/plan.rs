@@ -62,8 +62,10 @@ impl Sweep {
         let whole = |name| Heading::new(name, CellKind::Whole);
         let mut headings = vec![whole(RUN), whole(SEED)];
         headings.extend(settings.headings().cloned().chain([whole(TICK)]));
-        // A field that is varied has its column already.
-        collected.retain(|it| {
+        collected.retain_mut(|it| {
+            if plan.vary.iter().any(|varied| varied.0 == it.heading.name) {
+                it.heading.name += " (collected)";
+            }
             let is_new = headings.iter().all(|known| known.name != it.heading.name);
             headings.extend(is_new.then(|| it.heading.clone()));
             is_new

@@ -140,7 +140,7 @@ impl<'a> Progress<'a> {
         Ok(progress)
     }
 
-    /// Up to the first line that is not whole.
+    /// Up to the first line that is not whole. A run that failed is made again, since its cause may be gone.
     fn read_runs(&mut self, mut reader: impl BufRead) -> io::Result<()> {
         let mut line = Vec::new();
         while reader.read_until(b'\n', &mut line)? > 0
@@ -150,7 +150,10 @@ impl<'a> Progress<'a> {
             && run.number % u64::from(self.shard.count) == u64::from(self.shard.index)
             && run.rows.iter().all(|it| it.len() == self.sweep.headings.len())
         {
-            self.note(&run, line.len() as u32);
+            match run.error() {
+                None => self.note(&run, line.len() as u32),
+                Some(_) => self.length += line.len() as u64,
+            }
             line.clear();
         }
         Ok(())
@@ -159,8 +162,7 @@ impl<'a> Progress<'a> {
     /// A model in Rust has no text to compare, so one of its runs is made again.
     fn is_reproduced(&self) -> io::Result<bool> {
         let has_text = matches!(self.sweep.origin.source, Source::Program(_));
-        let kept = self.runs().find(|it| !it.as_ref().is_ok_and(|run| run.error().is_some()));
-        let kept = kept.filter(|_| !has_text).transpose()?;
+        let kept = self.runs().next().filter(|_| !has_text).transpose()?;
         Ok(kept
             .is_none_or(|kept| Pending::new(self.sweep, kept.number).run(|_| true) == Some(kept)))
     }

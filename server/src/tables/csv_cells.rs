@@ -22,9 +22,28 @@ fn needs_guard(text: &str) -> bool {
 /// The decimal marks that a file has shown.
 #[derive(Clone, Copy, Default)]
 pub struct Marks {
-    pub has_comma: bool,
+    has_comma: bool,
     /// With three digits after it, so that it may stand between thousands.
-    pub has_doubtful_point: bool,
+    has_doubtful_point: bool,
+    has_decimal_point: bool,
+}
+
+impl Marks {
+    /// A spreadsheet that separates by semicolons mostly puts points between thousands.
+    pub fn check(
+        all: impl Iterator<Item = Self> + Clone,
+        separator: u8,
+    ) -> Result<(), &'static str> {
+        let any = |has: fn(Self) -> bool| all.clone().any(has);
+        let is_grouping =
+            any(|it| it.has_comma) || separator == b';' && !any(|it| it.has_decimal_point);
+        match is_grouping && any(|it| it.has_doubtful_point) {
+            true => Err(
+                "it has points that may stand between thousands, as in 1.500; save it without those",
+            ),
+            false => Ok(()),
+        }
+    }
 }
 
 /// True and false are 1 and 0.
@@ -44,9 +63,10 @@ pub fn number(cell: &str, kind: CellKind, separator: u8, marks: &mut Marks) -> R
         ))
     };
     if let Ok(number) = cell.parse() {
-        // A spreadsheet that separates by semicolons puts points between thousands.
-        let is_doubtful = separator == b';' && may_be_grouped(cell, '.');
+        let is_doubtful =
+            cell.len() > 4 && cell.as_bytes()[cell.len() - 4] == b'.' && may_be_grouped(cell, '.');
         marks.has_doubtful_point |= is_doubtful;
+        marks.has_decimal_point = marks.has_decimal_point || !is_doubtful && cell.contains('.');
         return if is_doubtful && kind == CellKind::Whole { doubt() } else { Ok(number) };
     }
     match cell.replacen(',', ".", 1).replacen('−', "-", 1).parse() {

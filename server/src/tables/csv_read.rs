@@ -56,22 +56,17 @@ struct Column {
 
 pub fn read(text: &str, headings: Headings, rows_max: usize) -> Result<(Frame, RowNumbers)> {
     let table = CsvTable { text };
-    let Header { separator, names, end } = table.header(headings)?;
+    let header = table.header(headings)?;
+    let Header { separator, ref names, end } = header;
     let heading = |name: &String| {
         headings(name)
             .map_err(|cause| Refusal::invalid(format!("column {:?}: {cause}", excerpt(name))))
     };
     let columns = names.iter().map(heading).collect::<Result<Vec<_>>>()?;
     let tasks = table.tasks(end).into_par_iter();
-    let shares =
-        tasks.map(|(start, end)| table.read_rows(start..end, separator, &columns, rows_max));
+    let shares = tasks.map(|(start, end)| table.read_rows(start..end, &header, &columns, rows_max));
     let mut shares = shares.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
-    if shares.iter().any(|it| it.marks.has_comma)
-        && shares.iter().any(|it| it.marks.has_doubtful_point)
-    {
-        let cause = "it has decimal commas, and also points that may stand between thousands; save it without those";
-        return Err(Refusal::invalid(cause));
-    }
+    Marks::check(shares.iter().map(|it| it.marks), separator).map_err(Refusal::invalid)?;
     let numbers = table.row_numbers(&shares);
     let parts = columns.into_iter().enumerate().filter_map(|(nth, heading)| {
         Some((
@@ -96,7 +91,7 @@ impl CsvTable<'_> {
         let (mut numbers, mut first, mut known) = (Vec::new(), 0, (0, 1));
         for share in shares {
             for &(row, start) in &share.jumps {
-                known = (start, known.1 + rows_in(&self.text[known.0..start]));
+                known = (start, known.1 + scan(&self.text[known.0..start]).rows);
                 numbers.push((first + row, known.1));
             }
             first += share.rows;
@@ -105,7 +100,7 @@ impl CsvTable<'_> {
     }
 
     fn row_at(&self, start: usize) -> String {
-        format!("row {}", 1 + rows_in(&self.text[..start]))
+        format!("row {}", 1 + scan(&self.text[..start]).rows)
     }
 
     fn header(&self, headings: Headings) -> Result<Header> {
@@ -177,7 +172,7 @@ impl CsvTable<'_> {
     fn read_rows(
         &self,
         range: Range<usize>,
-        separator: u8,
+        &Header { separator, ref names, .. }: &Header,
         headings: &[Option<Heading>],
         rows_max: usize,
     ) -> Result<Share> {
@@ -186,7 +181,9 @@ impl CsvTable<'_> {
             (reader(&self.text[range.clone()], separator), StringRecord::new());
         let mut share =
             Share { columns: vec![Column::default(); headings.len()], ..Share::default() };
-        let mut follows = false;
+        let (mut follows, mut last) = (false, range.start);
+        // The first may be what pandas calls its index.
+        let unnamed = Vec::from_iter((1..names.len()).filter(|it| names[*it].is_empty()));
         loop {
             // The reader takes the empty lines before a row for part of it.
             let rest = &self.text[range.start + reader.position().byte() as usize..];
@@ -199,7 +196,10 @@ impl CsvTable<'_> {
                 .read_record(&mut record)
                 .map_err(|error| Refusal::invalid(error.to_string()))?
             {
-                return Ok(share);
+                let cause = || Refusal::invalid("a quote is not closed").at(self.row_at(last));
+                return (!scan(&self.text[last..range.end]).is_quoted)
+                    .then_some(share)
+                    .ok_or_else(cause);
             } else if record.iter().all(|it| it.trim().is_empty()) {
                 follows = false;
                 continue;
@@ -209,13 +209,16 @@ impl CsvTable<'_> {
                 let cause =
                     format!("it has {} cells, and the header {}", record.len(), headings.len());
                 return Err(Refusal::invalid(cause).at(self.row_at(start)));
+            } else if let Some(nth) = unnamed.iter().find(|it| !record[**it].trim().is_empty()) {
+                let cause = format!("cell {} has a value, but no name in the header", nth + 1);
+                return Err(Refusal::invalid(cause).at(self.row_at(start)));
             } else if share.rows == rows_max {
                 return Err(Refusal::limit(format!("there is room for {rows_max} rows at most")));
             } else if share.rows % ROWS_A_CLAIM == 0 {
                 memory::claim(ROWS_A_CLAIM * headings.len() * CELL_BYTES)?;
             }
             share.jumps.extend((!follows).then_some((share.rows, start)));
-            (share.rows, follows) = (share.rows + 1, true);
+            (share.rows, follows, last) = (share.rows + 1, true, start);
             for ((cell, heading), column) in record.iter().zip(headings).zip(&mut share.columns) {
                 let Some(Heading { name, kind }) = heading else { continue };
                 let added = column.add(cell, *kind, separator, &mut share.marks);
@@ -227,15 +230,25 @@ impl CsvTable<'_> {
     }
 }
 
-/// How many rows end in some text, which starts with a row.
-fn rows_in(text: &str) -> usize {
-    let ends = |part: &str| {
-        let bytes = part.as_bytes();
-        memchr::memchr2_iter(b'\r', b'\n', bytes)
-            .filter(|at| !bytes[*at..].starts_with(b"\r\n"))
-            .count()
-    };
-    text.split('"').step_by(2).map(ends).sum()
+/// What the `csv` crate does not tell of some text, which starts with a row.
+struct Scanned {
+    /// How many end in it, the empty ones too.
+    rows: usize,
+    is_quoted: bool,
+}
+
+fn scan(text: &str) -> Scanned {
+    let (bytes, mut rows, mut is_quoted, mut closed_at) = (text.as_bytes(), 0, false, None);
+    for at in memchr::memchr3_iter(b'\r', b'\n', b'"', bytes) {
+        let before = at.checked_sub(1);
+        let starts_cell = before.is_none_or(|it| b",;\t\r\n".contains(&bytes[it]));
+        match bytes[at] {
+            b'"' if is_quoted => (is_quoted, closed_at) = (false, Some(at)),
+            b'"' => is_quoted = starts_cell || closed_at == before,
+            _ => rows += usize::from(!is_quoted && !bytes[at..].starts_with(b"\r\n")),
+        }
+    }
+    Scanned { rows, is_quoted }
 }
 
 fn reader(text: &str, separator: u8) -> Reader<&[u8]> {

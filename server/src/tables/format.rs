@@ -5,11 +5,12 @@ use std::path::Path;
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
+use super::csv_cells::unguarded;
 use super::frame::{ENTITY, TICK};
 use crate::files::{Kind, Location, starts_with};
 use crate::refusal::{Refusal, Result, unless_it_panics};
 
-/// Each replaces only a file with the first column that it has itself, and so never a user's data.
+/// Each replaces only a file with the first column that it has itself.
 pub const TABLE: Kind =
     Format::kind("table of entities", |file| Format::first_column_is(file, ENTITY));
 pub const RECORDING: Kind = Format::kind("recording", |file| Format::first_column_is(file, TICK));
@@ -36,18 +37,23 @@ impl Format {
     }
 
     pub fn first_column_is(location: &Location, name: &str) -> bool {
-        let Ok(Some(file)) = location.open() else { return false };
+        Self::columns(location).first().is_some_and(|it| it == name)
+    }
+
+    /// Those of a file as we write it, or none.
+    pub fn columns(location: &Location) -> Vec<String> {
+        const HEADER_BYTES_MAX: u64 = 1 << 20;
+        let Ok(Some(file)) = location.open() else { return Vec::new() };
         if !starts_with(location, b"PAR1") {
-            let mut start = Vec::new();
-            let read = file.take(name.len() as u64 + 1).read_to_end(&mut start);
-            return read.is_ok()
-                && matches!(start.strip_prefix(name.as_bytes()), Some(b"," | b"\n"));
+            let mut reader = csv::Reader::from_reader(file.take(HEADER_BYTES_MAX));
+            return reader.headers().into_iter().flatten().map(|it| unguarded(it).into()).collect();
         }
-        let first = unless_it_panics(|| {
-            let columns = SerializedFileReader::new(file)
-                .map(|it| it.metadata().file_metadata().schema_descr_ptr());
-            Ok(columns.ok().and_then(|it| Some(it.columns().first()?.name() == name)))
+        let schema = unless_it_panics(|| {
+            Ok(SerializedFileReader::new(file)
+                .map(|it| it.metadata().file_metadata().schema_descr_ptr())
+                .ok())
         });
-        first == Ok(Some(true))
+        let schema = schema.ok().flatten();
+        schema.iter().flat_map(|it| it.columns()).map(|it| it.name().into()).collect()
     }
 }
