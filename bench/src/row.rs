@@ -5,8 +5,8 @@ use crate::table::Table;
 use serde::{Deserialize, Serialize};
 
 /// The rows of the `endpoint` target. Cargo gives every target the same arguments, so each must know all.
-pub const ENDPOINT_ROWS: [&str; 7] =
-    ["requests", "drivers", "served", "questions", "memory", "python", "sweep"];
+pub const ENDPOINT_ROWS: [&str; 8] =
+    ["requests", "drivers", "served", "questions", "memory", "python", "sweep", "journal"];
 
 /// For our side, and for every peer: one for each core, or `RAYON_NUM_THREADS`.
 pub fn threads() -> usize {

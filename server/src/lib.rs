@@ -10,21 +10,26 @@ mod endpoint;
 mod files;
 #[cfg(test)]
 mod fuzz;
+mod http;
 mod hud;
 mod instance;
+mod journal;
 mod json;
 mod logs;
 #[expect(hidden_glob_reexports, reason = "the engine's module of this name is not for models")]
 mod memory;
 mod methods;
+mod metrics;
 mod os;
 mod pixels;
 mod protocol;
 #[doc(hidden)]
 mod refusal;
 mod registry;
+mod replay;
 mod robosim;
 mod robosim_data;
+mod same_origin;
 mod service;
 #[doc(hidden)]
 mod sweep;

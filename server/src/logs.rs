@@ -9,12 +9,13 @@ use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime};
 use std::{panic, thread};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::json;
 use throng_language::Diagnostic;
 
 pub const LINES_MAX: usize = 5_000;
@@ -29,6 +30,7 @@ const ECHO_CHUNK_BYTES: usize = 4 << 10;
 /// How long the end of the capture waits for a terminal that takes nothing.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
 
+static FORMAT: OnceLock<Format> = OnceLock::new();
 static LOG: Mutex<Log> = Mutex::new(Log { lines: VecDeque::new(), next: 0, stdout: None });
 
 struct Log {
@@ -83,20 +85,69 @@ impl Log {
     }
 }
 
-/// Writes one line to stderr. Control characters are escaped, since the text may be a client's.
-pub fn note(text: impl ToString) {
-    io::stderr().write_all((escaped(&text.to_string(), &[]) + "\n").as_bytes()).ok();
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Plain lines
+    #[default]
+    Text,
+    /// One object a line, with a time, a level and a message
+    Json,
 }
 
-/// Writes a program's errors to stderr, each with its source line.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Info,
+    Warn,
+    Error,
+}
+
+pub fn set_format(format: Format) {
+    FORMAT.set(format).ok();
+}
+
+fn is_json() -> bool {
+    FORMAT.get() == Some(&Format::Json)
+}
+
+fn json_line(level: Level, source: &str, message: &str) -> String {
+    let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+    format!("{}\n", json!({"time": time, "level": level, "source": source, "message": message}))
+}
+
+/// Writes to stderr. Control characters are escaped unless they are `spared`, since the text may be a client's.
+fn write(level: Level, text: &str, spared: &[char]) {
+    let line =
+        if is_json() { json_line(level, "throng", text) } else { escaped(text, spared) + "\n" };
+    io::stderr().write_all(line.as_bytes()).ok();
+}
+
+pub fn note(text: impl ToString) {
+    write(Level::Info, &text.to_string(), &[]);
+}
+
+/// For what has failed, though the process goes on.
+pub fn warn(text: impl ToString) {
+    write(Level::Warn, &text.to_string(), &[]);
+}
+
+/// For why the process ends.
+pub fn error(text: &str) {
+    write(Level::Error, &format!("{}{text}", if is_json() { "" } else { "error: " }), &['\n']);
+}
+
+/// Writes a program's errors, each with its source line.
 pub fn diagnostics(diagnostics: &[Diagnostic]) {
-    let report = String::from_iter(diagnostics.iter().map(|it| format!("{it}\n\n")));
-    io::stderr().write_all(escaped(&report, &['\n']).as_bytes()).ok();
+    diagnostics.iter().for_each(|it| write(Level::Error, &format!("{it}\n"), &['\n']));
 }
 
 /// Writes a program's lines to stdout. They are in the log by the time that this returns.
 pub fn print(lines: &str) {
-    let (lines, mut log) = (escaped(lines, &['\n', '\t']), log());
+    let lines = match is_json() {
+        true => lines.lines().map(|it| json_line(Level::Info, "program", it)).collect(),
+        false => escaped(lines, &['\n', '\t']),
+    };
+    let mut log = log();
     let Some(echo) = log.stdout.clone() else {
         drop(log);
         io::stdout().write_all(lines.as_bytes()).ok();
@@ -159,6 +210,9 @@ impl Capture {
             let mut report = format!("thread '{name}' {panic}\n");
             if backtrace.status() == std::backtrace::BacktraceStatus::Captured {
                 report += &backtrace.to_string();
+            }
+            if is_json() {
+                report = json_line(Level::Error, "throng", &report);
             }
             report.lines().for_each(|line| log().record(line));
             terminal.as_ref().write_all(report.as_bytes()).ok();

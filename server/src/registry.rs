@@ -5,7 +5,7 @@
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
-use std::net::{Ipv4Addr, TcpStream};
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -27,16 +27,23 @@ pub struct Entry {
     pub listing: Listing,
     #[serde(flatten)]
     pub tokens: Tokens,
+    /// Where it is reached, if it is in no registry.
+    #[serde(skip)]
+    pub tunnel: Option<SocketAddr>,
 }
 
 /// The part of an entry that may be shown.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Listing {
     pub name: String,
     pub pid: u32,
     pub port: u16,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub robosim_port: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http_port: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metrics_port: Option<u16>,
     pub headless: bool,
     pub cwd: String,
     pub exe: String,
@@ -79,8 +86,18 @@ impl Entry {
         Ok(Registration { path: directory.join(name), _lock: lock })
     }
 
+    pub fn at(address: SocketAddr, token: String) -> Self {
+        let listing =
+            Listing { name: address.ip().to_string(), port: address.port(), ..Listing::default() };
+        Self { listing, tokens: Tokens { read_token: token.clone(), token }, tunnel: Some(address) }
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.tunnel.unwrap_or((Ipv4Addr::LOCALHOST, self.listing.port).into())
+    }
+
     pub fn connect(&self) -> io::Result<TcpStream> {
-        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.listing.port))?;
+        let stream = TcpStream::connect(self.address())?;
         stream.set_nodelay(true)?;
         Ok(stream)
     }

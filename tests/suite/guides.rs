@@ -59,6 +59,11 @@ fn the_guide_to_sweeps_runs_as_shown() {
 }
 
 #[test]
+fn the_page_on_the_journal_runs_as_shown() {
+    run_page("journal.md");
+}
+
+#[test]
 fn the_page_on_files_runs_as_shown() {
     run_page("files.md");
 }

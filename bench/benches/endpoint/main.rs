@@ -8,7 +8,7 @@ mod swarm;
 mod sweeps;
 
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{array, env, thread};
 
 use serde_json::{Value, json};
@@ -36,6 +36,7 @@ fn main() -> ExitCode {
         memory,
         package::beside_numpy,
         sweeps::fires,
+        journal,
     ];
     let rows: [Row; ENDPOINT_ROWS.len()] =
         array::from_fn(|nth| Row { name: ENDPOINT_ROWS[nth], run: runs[nth] });
@@ -44,7 +45,7 @@ fn main() -> ExitCode {
 }
 
 fn beside_redis(mode: Mode) -> Findings {
-    let (redis, swarm) = (Redis::start()?, Swarm::serve(mode, &["--paused"])?);
+    let (redis, swarm) = (Redis::start(&[])?, Swarm::serve(mode, &["--paused"])?);
     let compare = |shape @ [connections, depth]: [u32; 2], goal| {
         let turns = Turns::take(
             rounds(mode),
@@ -59,6 +60,44 @@ fn beside_redis(mode: Mode) -> Findings {
         turns.compare(&title, ["component.set", "Redis SET"], goal).method(method).into()
     };
     Ok(vec![compare(PIPELINED, Goal::Faster(1.0)), compare(ONE_AT_A_TIME, Goal::Cost)])
+}
+
+fn journal(mode: Mode) -> Findings {
+    let folder = TempDir::new().unwrap();
+    let journalled =
+        Swarm::serve(mode, &["--paused", "--journal", folder.path().to_str().unwrap()])?;
+    let redis = Redis::start(&["--appendonly", "yes", "--appendfsync", "always"])?;
+    let turns = Turns::take(
+        rounds(mode),
+        |watch| add_rate(watch, journalled.requests_per_s(mode, PIPELINED)),
+        |watch| add_rate(watch, redis.requests_per_s(mode, PIPELINED)),
+    );
+    let method = "As in the row `requests`, with `--journal` and with `appendfsync always`, on the same disk.";
+    let durable = turns.compare(
+        "A million durable requests",
+        ["component.set", "Redis SET"],
+        Goal::Faster(1.0),
+    );
+    drop((redis, journalled));
+
+    let folder = TempDir::new().unwrap();
+    let journalled =
+        Swarm::serve(mode, &["--paused", "--journal", folder.path().to_str().unwrap()])?;
+    let plain = Swarm::serve(mode, &["--paused"])?;
+    let ticks = mode.pick(2, 60, 60);
+    let step = |swarm: &Swarm| {
+        let mut step = swarm.asker("sim.step", json!({"ticks": ticks}));
+        move |watch: &mut Stopwatch| {
+            let start = Instant::now();
+            step();
+            watch.add(start.elapsed() / ticks);
+        }
+    };
+    let turns = Turns::take(mode.pick(1, 5, 35), step(&journalled), step(&plain));
+    let ticking =
+        turns.compare("A tick with the journal", ["journalled", "plain"], Goal::Within(1.03));
+    let same_ticks = "Two swarms take turns at the same ticks, 60 at a time, for long enough that a checkpoint falls due.";
+    Ok(vec![durable.method(method).into(), ticking.method(same_ticks).into()])
 }
 
 fn drivers(mode: Mode) -> Findings {

@@ -14,12 +14,14 @@ pub struct Redis {
 }
 
 impl Redis {
-    pub fn start() -> Result<Self, String> {
+    pub fn start(flags: &[&str]) -> Result<Self, String> {
         let free =
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr()).unwrap();
         let mut command = Command::new("redis-server");
         command.args(["--bind", "127.0.0.1", "--save", "", "--port", &free.port().to_string()]);
-        let mut process = Process::start(command, TempDir::new().unwrap())
+        let folder = TempDir::new().unwrap();
+        command.args(flags).current_dir(&folder);
+        let mut process = Process::start(command, folder)
             .map_err(|error| format!("redis-server: {error}; try `apt install redis-server`"))?;
         process.await_ready(|_| TcpStream::connect(free).ok()).ok_or("redis-server exited")?;
         Ok(Self { _process: process, port: free.port() })

@@ -2,13 +2,15 @@
 
 use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::net::TcpStream;
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value, json};
 
+use super::token_file;
 use crate::json::Raw;
 use crate::methods;
 use crate::protocol::StreamId;
@@ -20,11 +22,25 @@ pub struct InstanceChoice {
     /// Which instance, when several are running
     #[arg(long, value_name = "NAME|PID|PORT")]
     instance: Option<String>,
+    /// Reach an instance here, as through a tunnel, and not by the registry
+    #[arg(long, value_name = "HOST:PORT", requires = "token_file", conflicts_with = "instance")]
+    address: Option<String>,
+    /// Take the token from this file
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
 }
 
 impl InstanceChoice {
     pub fn find(&self) -> Result<Entry> {
-        registry::find(self.instance.as_deref())
+        let Some(token) = self.token_file.as_deref().map(token_file::read).transpose()? else {
+            return registry::find(self.instance.as_deref());
+        };
+        let address = match &self.address {
+            // An instance listens on IPv4 alone, though `localhost` has both.
+            Some(address) => address.to_socket_addrs().ok().and_then(|it| it.min_by_key(SocketAddr::is_ipv6)).with_context(|| format!("--address: expected a host and a port, such as 127.0.0.1:9300, got {address:?}"))?,
+            None => registry::find(self.instance.as_deref())?.address(),
+        };
+        Ok(Entry::at(address, token))
     }
 }
 

@@ -1,7 +1,5 @@
 //! How a command says that it has failed.
 
-use std::io::{self, Write};
-
 use crate::logs;
 use crate::refusal::Refusal;
 
@@ -16,6 +14,5 @@ pub fn print(error: &anyhow::Error) {
             _ => format!("{} has {} errors", first.file, diagnostics.len()),
         };
     }
-    // The terminal may be gone.
-    writeln!(io::stderr(), "error: {}", causes.join(": ")).ok();
+    logs::error(&causes.join(": "));
 }

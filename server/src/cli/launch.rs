@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use throng_engine::{Catalog, World};
 use throng_language::Program;
 
@@ -14,11 +14,14 @@ use super::world_flags::{Threads, WorldFlags};
 use crate::endpoint::{self, Endpoint, Message, Outbox};
 use crate::files::autosave::{Autosave, Owner};
 use crate::files::{DataDir, Location};
+use crate::http::{self, Http};
 use crate::instance::{Autosaver, Clock, Instance, OnStop, Origin, Source, Speed};
+use crate::journal::{self, Folder, Journal};
 use crate::logs::{self, Capture};
 use crate::memory;
 use crate::protocol::Tokens;
 use crate::registry::{Entry, Listing, Registration};
+use crate::replay::{Checkpoint, Replay, Replayed};
 use crate::service::{Service, watch};
 
 pub struct Launch<'a> {
@@ -37,12 +40,16 @@ pub struct Launch<'a> {
     pub watches: bool,
     pub on_stop: OnStop,
     pub endpoint: Option<endpoint::Options>,
+    pub tokens: Tokens,
+    pub journal: Option<journal::Options>,
+    pub http: Option<http::Options>,
 }
 
 /// An open endpoint that tools can find. Its parts close in this order.
 struct RegisteredEndpoint {
     registration: Registration,
     endpoint: Endpoint,
+    _http: Option<Http>,
     _capture: Capture,
 }
 
@@ -62,13 +69,20 @@ impl Launch<'_> {
 
     fn start(self, catalog: Arc<Catalog>) -> Result<(Service, Option<RegisteredEndpoint>)> {
         let capture = self.endpoint.as_ref().map(|_| Capture::start()).transpose()?;
-        let mut instance = self.instance(catalog)?;
+        let (to_loop, inbox) = mpsc::channel();
+        // First, so that it can say that the world is loading.
+        let http = self
+            .http
+            .as_ref()
+            .map(|it| Http::open(it, self.tokens.clone(), to_loop.clone()))
+            .transpose()?;
+        let mut instance = self.instance(catalog, to_loop.clone())?;
         instance.pass_on_output();
         // Before anyone can find the instance, so that a signal never leaves its entry behind.
         let signals = signals::catch()?;
-        let (to_loop, inbox) = mpsc::channel();
         let registered = self.endpoint.as_ref().zip(capture).map(|(options, capture)| {
-            RegisteredEndpoint::open(options, &mut instance, to_loop.clone(), capture)
+            let endpoint = Endpoint::open(options, self.tokens.clone(), to_loop.clone())?;
+            RegisteredEndpoint::new(endpoint, http, self.tokens.clone(), &mut instance, capture)
         });
         let registered = registered.transpose()?;
         let entry_path = registered.as_ref().map(|it| it.registration.path.clone());
@@ -82,11 +96,11 @@ impl Launch<'_> {
             )?;
         }
         let outbox =
-            registered.as_ref().map_or_else(Outbox::unconnected, |it| it.endpoint.outbox.clone());
+            registered.as_ref().map_or_else(Outbox::unconnected, |it| it.endpoint.outbox.another());
         Ok((Service::new(instance, (to_loop, inbox), outbox, self.autosave), registered))
     }
 
-    fn instance(&self, catalog: Arc<Catalog>) -> Result<Instance> {
+    fn instance(&self, catalog: Arc<Catalog>, to_loop: mpsc::Sender<Message>) -> Result<Instance> {
         let mut origin = self.flags.origin(self.world, catalog)?;
         let is_program = matches!(origin.source, Source::Program(_));
         ensure!(is_program || !self.watches, "--watch is for a program, whose name ends in .kj");
@@ -99,20 +113,41 @@ impl Launch<'_> {
         let autosave = autosave.transpose().context("the autosave")?;
 
         let paused = self.endpoint.is_some() && (self.paused || is_set("THRONG_START_PAUSED"));
-        let named_world = origin.build()?;
-        let (world, paused, speed) = match autosave.as_ref().filter(|_| self.resumes) {
-            Some(autosave) if autosave.exists() => {
-                // It was made so that a wrong flag is refused now, and not at the first reset.
-                drop(named_world);
-                resume(autosave, &origin, paused, self.speed).context("--resume")?
-            }
-            _ => (named_world, paused, self.speed),
-        };
+        let lock =
+            self.journal.as_ref().map(|it| it.folder.claim()).transpose().context("--journal")?;
+        let last_segment = self
+            .journal
+            .as_ref()
+            .map(|it| it.folder.segments())
+            .transpose()?
+            .and_then(|mut it| it.pop());
+        let (named_world, now) = (origin.build()?, Instant::now());
+        let (world, clock, epoch) =
+            match (autosave.as_ref().filter(|_| self.resumes), &self.journal) {
+                (Some(autosave), _) if autosave.exists() => {
+                    // It was made so that a wrong flag is refused now, and not at the first reset.
+                    drop(named_world);
+                    let (world, paused, speed) =
+                        resume(autosave, &origin, paused, self.speed).context("--resume")?;
+                    (world, Clock::new(paused, speed, Instant::now()), 0)
+                }
+                (_, Some(journal)) if last_segment.is_some() => {
+                    drop(named_world);
+                    recover(&journal.folder, &origin, paused).context("--journal")?
+                }
+                _ => (named_world, Clock::new(paused, self.speed, now), 0),
+            };
         if self.endpoint.is_none() {
             origin.forget_source();
         }
-        let clock = Clock::new(paused, speed, Instant::now());
         let mut instance = Instance::new(world, origin, name, data_dir, clock, self.on_stop);
+        instance.epoch = epoch;
+        if let Some((options, lock)) = self.journal.clone().zip(lock) {
+            let on_failure = move || _ = to_loop.send(Message::JournalFailed);
+            let journal =
+                Journal::open(options, (lock, last_segment), instance.moment(), on_failure);
+            instance.journal = Some(journal.context("--journal")?);
+        }
         if let Some(autosave) = autosave.filter(|_| self.autosave.is_some()) {
             prepare(&autosave).context("--autosave")?;
             instance.autosaver = Some(Autosaver::new(autosave, owner));
@@ -134,12 +169,41 @@ fn resume(
     let (path, tick) = (autosave.location().path().display(), world.tick());
     let state = if paused { "paused" } else { "running" };
     logs::note(format!("resumed {path} at tick {tick}, {state}, at speed {speed}"));
-    if let Source::Program(named) = &origin.source
-        && Program::of(&world).is_none_or(|saved| saved.source() != named.source())
-    {
-        logs::note(format!("{} differs from the program in the autosave", named.name()));
-    }
+    compare_programs(origin, &world, "autosave");
     Ok((world, paused, speed))
+}
+
+/// The journal's world, its clock and its epoch. `paused` can only stop that clock.
+fn recover(folder: &Folder, origin: &Origin, paused: bool) -> Result<(World, Clock, u64)> {
+    let replay = Replay {
+        folder,
+        catalog: origin.catalog.clone(),
+        max_entities: origin.max_entities,
+        to: None,
+    };
+    let Replayed { world, mut pace, epoch, first_tick, changes, difference, .. } =
+        replay.run(Checkpoint::Newest)?.context("its segments are gone")?;
+    let (path, tick) = (folder.path.display(), world.tick());
+    if let Some(difference) = difference {
+        bail!(
+            "{path} cannot be recovered exactly; {difference}. `throng replay {path} --save FILE` saves what can be, to serve with a new journal"
+        );
+    }
+    pace.paused |= paused;
+    let state = if pace.paused { "paused" } else { "running" };
+    logs::note(format!(
+        "recovered {path} at tick {tick}, {state}, from its checkpoint at tick {first_tick} and {changes} changes"
+    ));
+    compare_programs(origin, &world, "journal");
+    Ok((world, Clock::at_pace(pace, Instant::now()), epoch))
+}
+
+fn compare_programs(origin: &Origin, world: &World, kept_in: &str) {
+    if let Source::Program(named) = &origin.source
+        && Program::of(world).is_none_or(|saved| saved.source() != named.source())
+    {
+        logs::warn(format!("{} differs from the program in the {kept_in}", named.name()));
+    }
 }
 
 /// Sets an earlier run's autosave aside, and says which files are which.
@@ -153,14 +217,14 @@ fn prepare(autosave: &Autosave) -> Result<()> {
 }
 
 impl RegisteredEndpoint {
-    fn open(
-        options: &endpoint::Options,
+    fn new(
+        endpoint: Endpoint,
+        http: Option<Http>,
+        tokens: Tokens,
         instance: &mut Instance,
-        to_loop: mpsc::Sender<Message>,
         capture: Capture,
     ) -> Result<Self> {
-        let tokens = Tokens::generate()?;
-        let endpoint = Endpoint::open(options, tokens.clone(), to_loop)?;
+        http.iter().for_each(|it| it.connect_to(endpoint.port));
         instance.io = endpoint.driver_name;
         instance.tracer.keep_recording();
         let listing = Listing {
@@ -168,6 +232,8 @@ impl RegisteredEndpoint {
             pid: std::process::id(),
             port: endpoint.port,
             robosim_port: endpoint.robosim_port,
+            http_port: http.as_ref().and_then(|it| it.port),
+            metrics_port: http.as_ref().and_then(|it| it.metrics_port),
             headless: true,
             cwd: env::current_dir()?.display().to_string(),
             exe: env::current_exe()?.display().to_string(),
@@ -179,8 +245,8 @@ impl RegisteredEndpoint {
         if let Some(port) = endpoint.robosim_port {
             logs::note(format!("{name}: the robosim dialect, with no token, on 127.0.0.1:{port}"));
         }
-        let registration = Entry { listing, tokens }.register()?;
-        Ok(Self { registration, endpoint, _capture: capture })
+        let registration = Entry { listing, tokens, tunnel: None }.register()?;
+        Ok(Self { registration, endpoint, _http: http, _capture: capture })
     }
 }
 

@@ -4,21 +4,25 @@ mod bench;
 mod check;
 mod client;
 mod completions;
+mod config;
 mod ctl;
 mod examples;
 mod failure;
 mod instances;
+mod journal;
 mod launch;
 mod load;
 mod mcp;
 mod merge;
 mod ncat;
 mod relay;
+mod replay;
 mod run;
 mod serve;
 mod signals;
 mod summary;
 mod sweep;
+mod token_file;
 mod values;
 mod view;
 mod world_flags;
@@ -44,7 +48,11 @@ enum Command {
     /// Run a number of ticks as fast as possible, and print a summary
     Run(run::Args),
     /// Run in real time, with the control endpoint open
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
+    /// Run a journal again, and check its hashes
+    Replay(replay::Args),
+    /// Print a journal's changes as JSON lines
+    Journal(journal::Args),
     /// Run a world many times, with other settings and seeds, and write one table
     Sweep(Box<sweep::Args>),
     /// Join the tables of a sweep's shards
@@ -82,12 +90,26 @@ pub fn main(catalog: Catalog) -> ExitCode {
     main_with(catalog, env::args_os().collect())
 }
 
+/// Adds the flags of its `--config`.
+fn configured(args: serve::Args, arguments: &[OsString]) -> anyhow::Result<serve::Args> {
+    let Some(path) = &args.config else { return Ok(args) };
+    let (command, words) = (serve::Args::command(), &arguments[1..]);
+    let added = config::arguments(path, &command, &command.clone().try_get_matches_from(words)?)?;
+    serve::Args::try_parse_from([&words[..1], &added, &words[1..]].concat()).map_err(|error| {
+        let message = error.to_string();
+        let cause = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        anyhow::anyhow!("{}: {cause}", path.display())
+    })
+}
+
 /// The same with other arguments. The first is what starts this program again.
 pub fn main_with(catalog: Catalog, arguments: Vec<OsString>) -> ExitCode {
     let (catalog, command) = (Arc::new(catalog), Command::parse_from(&arguments));
     let outcome = catalog.check().map_err(anyhow::Error::from).and_then(|()| match command {
         Command::Run(args) => run::main(&args, catalog),
-        Command::Serve(args) => serve::main(&args, catalog),
+        Command::Serve(args) => serve::main(&configured(*args, &arguments)?, catalog),
+        Command::Replay(args) => replay::main(&args, catalog),
+        Command::Journal(args) => journal::main(&args),
         Command::Sweep(args) => sweep::main(&args, catalog),
         Command::Merge(args) => merge::main(&args),
         Command::Check(args) => check::main(&args),

@@ -1,6 +1,6 @@
 //! How the inspector and the MCP server pass a request on to an instance.
 
-use std::net::Ipv4Addr;
+use std::net::SocketAddr;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
@@ -22,7 +22,7 @@ pub fn run<T>(server: impl Future<Output = Result<T>>) -> Result<T> {
 
 /// An instance, and the token to show it.
 pub struct Relay {
-    pub port: u16,
+    pub address: SocketAddr,
     pub token: String,
 }
 
@@ -47,7 +47,7 @@ impl Relay {
             let cause = format!("{param}: there are no streams here; ask again for each result");
             return Ok(Relayed::Refused(Refusal::invalid(cause)));
         }
-        let connecting = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port));
+        let connecting = TcpStream::connect(self.address);
         let mut stream = connecting.await.context("cannot reach the instance")?;
         let (params, mut line) = (serde_json::to_string(params)?, Vec::new());
         let exchange = async {

@@ -25,6 +25,7 @@ use crate::instance::{
 use crate::json::Parser;
 use crate::logs;
 use crate::methods::StatsParams;
+use crate::protocol::Tokens;
 use crate::service::{Service, Stop, Turn};
 use crate::tables;
 use crate::trace::{self, FRAMES_MAX, TraceOptions};
@@ -115,6 +116,9 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         autosave: None,
         resumes: false,
         watches: false,
+        journal: None,
+        http: None,
+        tokens: Tokens::generate()?,
         on_stop: OnStop::Quit,
         endpoint: is_set("THRONG_CONTROL").then(endpoint::Options::default),
     };
@@ -152,6 +156,7 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     match outcome? {
         None | Some(Stop::Quit) => printed.map(|()| ExitCode::SUCCESS),
         Some(Stop::Signal(signal)) => Ok(ExitCode::from(128 + signal as u8)),
+        Some(Stop::JournalFailed) => unreachable!("a run has no journal"),
         Some(Stop::EndpointFailed(error)) => Err(error).context("the endpoint failed"),
     }
 }

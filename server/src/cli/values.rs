@@ -48,6 +48,24 @@ pub fn share(text: &str) -> Result<f64, &'static str> {
     share.ok_or("expected a share such as 5% or 0.05")
 }
 
+/// Such as `500MB`, `4G` or `2GiB`.
+pub fn bytes(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_lowercase();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = text[number.len()..].trim_end_matches('b');
+    let (prefix, base) = unit.strip_suffix('i').map_or((unit, 1e3), |it| (it, 1_024f64));
+    let power = ["", "k", "m", "g", "t"].iter().position(|it| *it == prefix);
+    let size = number
+        .trim()
+        .parse()
+        .ok()
+        .zip(power)
+        .map(|(it, power): (f64, _)| it * base.powi(power as i32));
+    size.filter(|it| (1e6..1e18).contains(it))
+        .map(|it| it as u64)
+        .ok_or("expected a size such as 500MB or 4GB, of 1MB at least")
+}
+
 pub fn entity_limit(text: &str) -> Result<usize, String> {
     match count(text)? {
         limit @ ..=World::ENTITIES_MAX => Ok(limit),

@@ -146,6 +146,6 @@ fn apply(instance: &mut Instance, work: Work) -> Result<Option<Reply>> {
 impl Drop for Embedded {
     fn drop(&mut self) {
         self.leave_parent();
-        self.instance.recordings.finish(&mut self.instance.world).unwrap_or_else(logs::note);
+        self.instance.recordings.finish(&mut self.instance.world).unwrap_or_else(logs::warn);
     }
 }

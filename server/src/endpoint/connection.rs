@@ -9,6 +9,7 @@ use throng_engine::spans;
 
 use super::decoder::Decoder;
 use super::{Delivery, Message, Request, RequestBatch};
+use crate::metrics;
 use crate::protocol::{
     ARRAY_BYTES_MAX, ARRAYS_MAX, ConnectionId, Dialect, Frame, Frames, Peer, REQUEST_BYTES_MAX,
     Reply, ReplyTo, RequestId,
@@ -162,16 +163,16 @@ impl Connection {
                 self.refill(&mut batch, decoder);
             }
             let Some(request) = batch.requests.pop_front() else { break };
-            match request.work {
-                Work::Refuse(refusal) => self.reply(&request.reply_to, &Reply::Refused(refusal)),
-                Work::Anywhere(answer) => {
-                    self.reply(&request.reply_to, &unless_it_panics(answer).into());
-                }
+            let reply = match request.work {
+                Work::Refuse(refusal) => Reply::Refused(refusal),
+                Work::Anywhere(answer) => unless_it_panics(answer).into(),
                 Work::OnWorld(_) | Work::OnInstance(_) | Work::Background(_) => {
                     batch.requests.push_front(request);
                     return Some(batch);
                 }
-            }
+            };
+            metrics::with(|it| it.count_request(request.name, reply.refusal_code()));
+            self.reply(&request.reply_to, &reply);
         }
         self.batch = Some(batch);
         None

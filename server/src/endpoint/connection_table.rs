@@ -11,9 +11,9 @@ use super::Message;
 use super::connection::{Connection, SocketState};
 use super::decoder::Decoder;
 use super::messages::Deliveries;
-use crate::logs;
-use crate::protocol::{ConnectionId, Dialect, Tokens};
+use crate::protocol::{ConnectionId, Dialect};
 use crate::refusal::Refusal;
+use crate::{logs, metrics};
 
 pub const CONNECTIONS_MAX: usize = 1_024;
 /// How many more may be in the middle of being told that there is no room. Beyond that they are
@@ -50,14 +50,14 @@ struct Entry {
 }
 
 impl ConnectionTable {
-    pub fn new(tokens: Tokens, to_loop: Sender<Message>, deliveries: Deliveries) -> Self {
+    pub fn new(decoder: Decoder, to_loop: Sender<Message>, deliveries: Deliveries) -> Self {
         Self {
             entries: Slab::new(),
             next_serial: 0,
             served: 0,
             changed: Vec::new(),
             deadlines: BTreeSet::new(),
-            decoder: Decoder::new(tokens),
+            decoder,
             to_loop,
             deliveries,
             closing_at: None,
@@ -134,7 +134,7 @@ impl ConnectionTable {
         for (rank, (bytes, slot)) in backlogs.into_iter().enumerate() {
             total += bytes;
             if total > UNSENT_BYTES_MAX && rank > 0 {
-                logs::note(format!("closed a connection that left {bytes} bytes unread"));
+                logs::warn(format!("closed a connection that left {bytes} bytes unread"));
                 self.entries[slot].connection.cut_off();
                 self.changed.push(slot);
             }
@@ -156,6 +156,7 @@ impl ConnectionTable {
         let served = self.served < CONNECTIONS_MAX || self.make_room();
         if served {
             self.served += 1;
+            metrics::with(|it| it.connections.inc());
         } else {
             let cause = format!("the instance already has {CONNECTIONS_MAX} connections");
             connection.reject(Refusal::limit(cause));
@@ -180,6 +181,7 @@ impl ConnectionTable {
         let mut entry = self.entries.remove(slot);
         entry.connection.forget_batch(&mut self.decoder);
         self.served -= usize::from(entry.served);
+        metrics::with(|it| it.connections.sub(entry.served.into()));
         if let Some(filed) = entry.deadline {
             self.deadlines.remove(&(filed, slot));
         }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use super::Request;
+use crate::journal::Change;
 use crate::json::Parser;
 use crate::methods;
 use crate::protocol::{Access, Call, Dialect, Envelope, ReplyTo, Tokens, lend_arrays};
@@ -20,6 +21,7 @@ const ARRAY_BYTES_A_WEIGHT: usize = 8;
 pub struct Decoder {
     tokens: Tokens,
     parser: Parser,
+    pub is_journalled: bool,
     /// The weight of the requests that were decoded, and not yet released.
     waiting_bytes: usize,
     /// When the frames that it is given were read.
@@ -28,7 +30,13 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn new(tokens: Tokens) -> Self {
-        Self { tokens, parser: Parser::default(), waiting_bytes: 0, now: None }
+        Self {
+            tokens,
+            parser: Parser::default(),
+            is_journalled: false,
+            waiting_bytes: 0,
+            now: None,
+        }
     }
 
     pub fn is_overloaded(&self) -> bool {
@@ -72,7 +80,7 @@ impl Decoder {
             Ok(match dialect {
                 Dialect::Native => self.decode_line(frame, arrays, requests),
                 Dialect::Robosim => {
-                    requests.push_back(decode_message(frame));
+                    requests.push_back(decode_message(frame, self.is_journalled));
                     true
                 }
             })
@@ -109,6 +117,9 @@ impl Decoder {
             };
             let refusal = match found {
                 Ok((method, Call { params, epoch, is_binary, .. }, access)) => {
+                    let is_change = !method.read_only;
+                    let change = (is_change && self.is_journalled)
+                        .then(|| Change::native(method.name, params, &arrays, line.len()));
                     let prepared = match arrays.is_empty() && !is_binary {
                         true => method.prepare(params, access),
                         false => lend_arrays(arrays, is_binary, || method.prepare(params, access)),
@@ -125,10 +136,18 @@ impl Decoder {
                                 weight_bytes,
                                 arrived: None,
                                 work,
+                                is_change,
+                                change,
                             });
                             return true;
                         }
-                        Err(refusal) => refusal,
+                        Err(refusal) => {
+                            requests.push_back(Request {
+                                name: method.name,
+                                ..Request::refused(reply_to, refusal)
+                            });
+                            return true;
+                        }
                     }
                 }
                 Err(refusal) => refusal,
@@ -140,14 +159,26 @@ impl Decoder {
     }
 }
 
-fn decode_message(frame: &[u8]) -> Request {
+fn decode_message(frame: &[u8], is_journalled: bool) -> Request {
     let (reply_to, access) = (ReplyTo::Robosim, Access::Full);
     match robosim::count_values(frame)
         .and_then(|value_count| Ok((value_count, robosim::prepare(frame)?)))
     {
         Ok((value_count, (name, work))) => {
             let weight_bytes = value_count.weight_bytes(frame.len());
-            Request { name, reply_to, access, epoch: None, weight_bytes, arrived: None, work }
+            let change =
+                is_journalled.then(|| Change { dialect: Dialect::Robosim, bytes: frame.into() });
+            Request {
+                name,
+                reply_to,
+                access,
+                epoch: None,
+                weight_bytes,
+                arrived: None,
+                work,
+                is_change: false,
+                change,
+            }
         }
         Err(refusal) => Request::refused(reply_to, refusal),
     }

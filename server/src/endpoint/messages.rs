@@ -10,6 +10,7 @@ use std::time::Instant;
 use throng_language::Program;
 
 use crate::instance::StreamSink;
+use crate::journal::{AfterSync, Change};
 use crate::protocol::{Access, ConnectionId, Peer, Reply, ReplyTo};
 use crate::refusal::{Refusal, Result};
 use crate::work::{Continuation, Work};
@@ -31,6 +32,9 @@ pub struct Request {
     /// When it was read.
     pub arrived: Option<Instant>,
     pub work: Work,
+    pub is_change: bool,
+    /// What the journal would keep of it, if there is one.
+    pub change: Option<Change>,
 }
 
 impl Request {
@@ -44,6 +48,8 @@ impl Request {
             weight_bytes: 0,
             arrived: None,
             work,
+            is_change: false,
+            change: None,
         }
     }
 }
@@ -82,6 +88,9 @@ pub enum Message {
     JobDone(Result<Continuation>),
     /// The file that `--watch` looks at has a new version, which compiles.
     ProgramChanged(Program),
+    /// The metrics are wanted. This is dropped once they are up to date.
+    Scraped(Box<dyn FnOnce() + Send>),
+    JournalFailed,
     Signal(i32),
     EndpointFailed(io::Error),
 }
@@ -108,7 +117,10 @@ pub fn outbox(wake: Box<dyn Fn() + Send + Sync>) -> (Outbox, Deliveries) {
         unencoded: 0.into(),
         closing: false.into(),
     });
-    (Outbox { sender, waker: waker.clone(), has_news: false }, Deliveries { receiver, waker })
+    (
+        Outbox { sender, waker: waker.clone(), has_news: false, held: None },
+        Deliveries { receiver, waker },
+    )
 }
 
 /// Wakes the I/O thread, and holds what both ends of the deliveries must see.
@@ -122,11 +134,12 @@ struct Waker {
 }
 
 /// The loop's end of the deliveries.
-#[derive(Clone)]
 pub struct Outbox {
     sender: Sender<(ConnectionId, Delivery)>,
     waker: Arc<Waker>,
     has_news: bool,
+    /// With a journal, all waits here, so that no client learns of what a crash could undo.
+    held: Option<Vec<(ConnectionId, Delivery)>>,
 }
 
 impl Outbox {
@@ -155,6 +168,9 @@ impl Outbox {
 
     /// Queues a delivery. The I/O thread may sleep on until [`Self::wake`].
     pub fn send(&mut self, to: ConnectionId, delivery: Delivery) {
+        if let Some(held) = &mut self.held {
+            return held.push((to, delivery));
+        }
         self.has_news = true;
         // If the I/O thread is gone, it has told the loop why.
         self.sender.send((to, delivery)).ok();
@@ -165,6 +181,25 @@ impl Outbox {
             to.count_encoded(replies.len());
             self.send(to.id, Delivery::Encoded(replies));
         }
+    }
+
+    /// Another end for the same deliveries, which holds none back.
+    pub fn another(&self) -> Self {
+        Self { sender: self.sender.clone(), waker: self.waker.clone(), has_news: false, held: None }
+    }
+
+    pub fn hold_back(&mut self) {
+        self.held.get_or_insert_default();
+    }
+
+    /// What sends those that have been held back, if there are any.
+    pub fn release(&mut self) -> Option<AfterSync> {
+        let held = std::mem::take(self.held.as_mut().filter(|it| !it.is_empty())?);
+        let mut outbox = self.another();
+        Some(Box::new(move || {
+            held.into_iter().for_each(|(to, delivery)| outbox.send(to, delivery));
+            outbox.wake();
+        }))
     }
 
     pub fn wake(&mut self) {

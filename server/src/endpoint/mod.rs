@@ -55,6 +55,7 @@ pub struct Options {
     pub port: u16,
     pub robosim_port: Option<u16>,
     pub io: IoChoice,
+    pub is_journalled: bool,
 }
 
 /// The open endpoint. Dropping it sends what is still unsent, for a moment, and closes it.
@@ -84,7 +85,9 @@ impl Endpoint {
         let mut driver = choose_driver(options.io)?;
         let driver_name = driver.name();
         let (outbox, deliveries) = messages::outbox(driver.waker());
-        let mut connections = ConnectionTable::new(tokens, to_loop.clone(), deliveries);
+        let mut decoder = decoder::Decoder::new(tokens);
+        decoder.is_journalled = options.is_journalled;
+        let mut connections = ConnectionTable::new(decoder, to_loop.clone(), deliveries);
         let thread = thread::Builder::new().name("io".into()).spawn(move || {
             let serve = AssertUnwindSafe(|| driver.run(listeners, &mut connections));
             let outcome = catch_unwind(serve).unwrap_or_else(|_| Err(io::Error::other("a panic")));

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use throng_engine::{Catalog, Snapshot, World, memory};
 use throng_language::Program;
 
 use super::{Destination, Kind, Location, starts_with, whole};
+use crate::metrics;
 use crate::refusal::{Refusal, Result};
 
 const EXTENSION: &str = "throng";
@@ -41,7 +43,9 @@ pub fn snapshot(world: &mut World) -> Result<Snapshot> {
 
 /// Returns the file's length.
 pub fn write(destination: &Destination, snapshot: &Snapshot) -> Result<u64> {
-    destination.write(|file| snapshot.write_to(file))
+    let length = destination.write(|file| snapshot.write_to(file))?;
+    metrics::with(|it| it.health().last_save = Instant::now());
+    Ok(length)
 }
 
 pub fn to_bytes(snapshot: &Snapshot) -> Result<Vec<u8>> {

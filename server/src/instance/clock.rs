@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::journal::Pace;
 use crate::json::Untyped;
+use crate::metrics;
 
 pub const TICKS_PER_SECOND: u32 = 60;
 
@@ -36,7 +38,12 @@ impl Clock {
     /// Moves on by one period. Returns whether the next is already overdue.
     pub fn count_tick(&mut self, now: Instant) -> bool {
         self.last_due = self.next_tick().unwrap_or(now);
-        self.skip_lost_time(now) && self.speed != Speed::MAX
+        let lost = self.skip_lost_time(now);
+        let is_late = !lost.is_zero() && self.speed != Speed::MAX;
+        if is_late {
+            metrics::with(|it| it.lag_seconds.inc_by(lost.as_secs_f64()));
+        }
+        is_late
     }
 
     pub fn set_paused(&mut self, paused: bool, now: Instant) {
@@ -50,10 +57,18 @@ impl Clock {
     }
 
     /// Lost time is never made up: at worst, the next tick is due now.
-    fn skip_lost_time(&mut self, now: Instant) -> bool {
+    fn skip_lost_time(&mut self, now: Instant) -> Duration {
         let overdue = self.next_tick().map_or(Duration::ZERO, |due| now.duration_since(due));
         self.last_due += overdue;
-        !overdue.is_zero()
+        overdue
+    }
+
+    pub fn pace(&self) -> Pace {
+        Pace { paused: self.paused, speed: Some(self.speed.0).filter(|it| it.is_finite()) }
+    }
+
+    pub fn at_pace(Pace { paused, speed }: Pace, now: Instant) -> Self {
+        Self::new(paused, speed.and_then(Speed::finite).unwrap_or(Speed::MAX), now)
     }
 
     pub fn is_paused(&self) -> bool {

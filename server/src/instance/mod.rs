@@ -39,10 +39,11 @@ pub use tick_times::{Percentiles, TickTimes};
 pub use when::When;
 
 use crate::files::{DataDir, Destination, Existing, Kind, Scratch};
-use crate::logs;
+use crate::journal::{Change, Journal, Moment};
 use crate::protocol::{ConnectionId, Payload, Reply};
-use crate::refusal::{Code, Refusal, Result};
+use crate::refusal::{Code, Refusal, Result, unless_it_panics};
 use crate::trace::Tracer;
+use crate::{logs, metrics};
 
 pub struct Instance {
     pub world: World,
@@ -58,6 +59,7 @@ pub struct Instance {
     pub data_dir: DataDir,
     scratch: Scratch,
     pub autosaver: Option<Autosaver>,
+    pub journal: Option<Journal>,
     pub clock: Clock,
     pub steps: Steps,
     pub streams: Streams,
@@ -107,6 +109,7 @@ impl Instance {
             data_dir,
             scratch: Scratch::default(),
             autosaver: None,
+            journal: None,
             clock,
             steps: Steps::default(),
             streams: Streams::default(),
@@ -139,7 +142,8 @@ impl Instance {
         drop(span);
         let end = Instant::now();
         if let Some(fault) = self.fault.clone() {
-            logs::note(&fault);
+            logs::warn(&fault);
+            metrics::with(|it| it.faults.inc());
             self.clock.set_paused(true, end);
             for waiter in self.steps.take_all().into_iter().filter_map(|step| step.waiter) {
                 let refusal = Refusal::new(Code::Fault, fault.to_string());
@@ -149,6 +153,7 @@ impl Instance {
         }
         let was_late = self.clock.count_tick(end);
         self.perf.count_tick(end, end - start, was_late);
+        metrics::with(|it| it.tick_seconds.observe((end - start).as_secs_f64()));
         self.recordings.count_tick(&mut self.world);
         self.tracer.count_tick(&self.world, end);
         if let Some(step) = self.steps.count_tick() {
@@ -156,6 +161,40 @@ impl Instance {
         }
         self.pass_on_output();
         Ok(end - start)
+    }
+
+    /// The way of every edit, which a replay makes again from its `change`. A read has none.
+    #[inline]
+    pub fn edit<T>(
+        &mut self,
+        change: Option<&Change>,
+        from: ConnectionId,
+        edit: impl FnOnce(&mut World) -> Result<T>,
+    ) -> Result<T> {
+        match self.journal.as_mut().zip(change) {
+            Some((journal, change)) => journal.edit(&mut self.world, (change, from.serial), edit),
+            None => edit(&mut self.world),
+        }
+    }
+
+    /// The way of every other change to the world. The journal keeps its outcome.
+    pub fn load<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let next = self.journal.as_mut().map(|it| it.prepare_load(&self.world)).transpose()?;
+        let outcome = unless_it_panics(|| change(self));
+        match (next, self.journal()) {
+            (Some(next), Some((journal, now))) if outcome.is_ok() => journal.finish_load(next, now),
+            (next, _) => next.into_iter().for_each(|it| it.discard()),
+        }
+        outcome
+    }
+
+    pub fn journal(&mut self) -> Option<(&mut Journal, Moment<'_>)> {
+        let Self { journal, world, epoch, clock, .. } = self;
+        Some((journal.as_mut()?, Moment { world, epoch: *epoch, pace: clock.pace() }))
+    }
+
+    pub fn moment(&mut self) -> Moment<'_> {
+        Moment { world: &mut self.world, epoch: self.epoch, pace: self.clock.pace() }
     }
 
     /// Prints what the program has printed, and stops if it has asked to.
@@ -267,7 +306,7 @@ impl Instance {
     ) -> T {
         let (start, mut span) = (Instant::now(), spans::request(name));
         from.inspect(|it| span.note("connection", || it.serial));
-        let result = work(self);
+        let result = metrics::while_busy(|| work(self));
         let (end, took) = (Instant::now(), start.elapsed());
         self.perf.count_requests(end, took, 0);
         self.perf.note_request(name, took, self.world.tick(), from);

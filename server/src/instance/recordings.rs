@@ -182,7 +182,7 @@ impl Recording {
                 self.path.display(),
                 world.tick()
             ));
-            logs::note(&refusal);
+            logs::warn(&refusal);
             (self.queue, self.failure) = (None, Some(refusal));
             self.fields.release(world);
         }

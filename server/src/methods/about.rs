@@ -11,6 +11,7 @@ use super::method::Table;
 use super::params::{Members, page};
 use crate::files::scene;
 use crate::instance::{AutosaveStatus, Speed, TICKS_PER_SECOND};
+use crate::journal::JournalStatus;
 use crate::logs::{self, Excerpt};
 use crate::memory;
 use crate::refusal::{Refusal, Result, unknown};
@@ -118,6 +119,8 @@ pub struct Info {
     fault: Option<Fault>,
     /// Its file, its last tick, and why it last failed if it did. Null without `--autosave`.
     autosave: Option<AutosaveStatus>,
+    /// Its folder, its last checkpoint, and what is wrong with it if anything is. Null without `--journal`.
+    journal: Option<JournalStatus>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -151,6 +154,7 @@ pub fn info(_: NoParams) -> Result<Job<Info>> {
             rss_bytes: memory::resident_bytes(),
             fault: instance.fault.clone(),
             autosave: instance.autosaver.as_ref().map(|it| it.status.clone()),
+            journal: instance.journal.as_ref().map(|it| it.status.clone()),
         })
     }))
 }

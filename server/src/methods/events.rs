@@ -1,4 +1,4 @@
-//! Feeds of events.
+//! Feeds of events. They are the clients' own, so to work them is no edit of the world, and the journal has none of it.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -31,8 +31,8 @@ fn capacity() -> usize {
 
 pub fn subscribe(Subscribe { types, capacity, feed }: Subscribe) -> Result<Job<Subscription>> {
     let types = types.map(|list| list.0);
-    Ok(Job::on_world(move |world| {
-        Ok(world.state_mut().subscribe(&feed, types.as_deref(), capacity)?)
+    Ok(Job::on_instance(move |instance| {
+        Ok(instance.world.state_mut().subscribe(&feed, types.as_deref(), capacity)?)
     }))
 }
 
@@ -47,7 +47,9 @@ pub struct Take {
 }
 
 pub fn take(Take { feed, limit }: Take) -> Result<Job<TakenEvents>> {
-    Ok(Job::on_world(move |world| Ok(world.state_mut().take_events(&feed, limit)?)))
+    Ok(Job::on_instance(move |instance| {
+        Ok(instance.world.state_mut().take_events(&feed, limit)?)
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,5 +61,5 @@ pub struct Unsubscribe {
 }
 
 pub fn unsubscribe(Unsubscribe { feed }: Unsubscribe) -> Result<Job<bool>> {
-    Ok(Job::on_world(move |world| Ok(world.state_mut().unsubscribe(&feed))))
+    Ok(Job::on_instance(move |instance| Ok(instance.world.state_mut().unsubscribe(&feed))))
 }

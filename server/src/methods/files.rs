@@ -67,7 +67,7 @@ pub fn load_world(source: LoadParams) -> Result<Job<WorldLoaded>> {
     Ok(Job::background(move |instance| {
         let (file, origin) = (instance.data_dir.resolve(&source.path)?, instance.origin.clone());
         let shown = shown(&file);
-        Ok(BackgroundJob::then(
+        Ok(BackgroundJob::changing(
             move || origin.with_source(Source::save(&file)?).build(),
             |instance, world: World| {
                 let (entities, tick) = (world.len(), world.tick());
@@ -110,7 +110,7 @@ pub fn load_scene(source: LoadParams) -> Result<Job<SceneLoaded>> {
             (instance.data_dir.resolve_asset(&source.path)?, instance.origin.clone());
         // A program stays, since the scene's entities may have its types.
         let (shown, blank) = (shown(&file), Program::emptied(&instance.world).transpose()?);
-        Ok(BackgroundJob::then(
+        Ok(BackgroundJob::changing(
             move || match blank {
                 Some(blank) => scene::load(file.path(), &scene::read(&file)?, blank),
                 None => origin.with_source(Source::scene(&file)?).build(),
@@ -167,7 +167,7 @@ pub fn spawn_prefab(SpawnPrefab { path, at }: SpawnPrefab) -> Result<Job<Entity>
     Ok(Job::background(move |instance| {
         let file = instance.data_dir.resolve_asset(&path)?;
         let (shown, catalog) = (shown(&file), instance.world.catalog().clone());
-        Ok(BackgroundJob::then(
+        Ok(BackgroundJob::changing(
             move || prefab::read(&file, &catalog),
             move |instance, prefab| {
                 let spawned = prefab.spawn(&mut instance.world, &at);

@@ -57,7 +57,7 @@ pub fn load(Load { source, path, name, keep, force }: Load) -> Result<Job<Loaded
             None => Ok(Program::compile(&name, &source.unwrap_or_default())?),
         };
         if keep {
-            return Ok(BackgroundJob::then(compile, move |instance, program| {
+            return Ok(BackgroundJob::changing(compile, move |instance, program| {
                 let notes = instance.reload(program, force)?;
                 Ok(Loaded::of(&instance.world, notes))
             }));
@@ -67,7 +67,7 @@ pub fn load(Load { source, path, name, keep, force }: Load) -> Result<Job<Loaded
             let origin = origin.with_source(Source::Program(compile()?));
             Ok((origin.build()?, origin))
         };
-        Ok(BackgroundJob::then(start, |instance, (world, origin)| {
+        Ok(BackgroundJob::changing(start, |instance, (world, origin)| {
             instance.origin = origin;
             instance.replace_world(world);
             Ok(Loaded::of(&instance.world, Vec::new()))

@@ -96,7 +96,7 @@ pub fn reset(params: Reset) -> Result<Job<Started>> {
             origin.seed = params.seed.or(origin.seed);
             origin.build()
         };
-        Ok(BackgroundJob::then(build, |instance, world| {
+        Ok(BackgroundJob::changing(build, |instance, world| {
             instance.replace_world(world);
             Ok(Started { entities: instance.world.len(), tick: instance.world.tick() })
         }))

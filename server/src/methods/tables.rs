@@ -34,7 +34,7 @@ pub fn load(Load { path, components, ids }: Load) -> Result<Job<Spawned>> {
     Ok(Job::background(move |instance| {
         let (file, world) = (instance.data_dir.resolve(&path)?, &instance.world);
         let (catalog, room) = (world.catalog().clone(), world.max_entities() - world.len());
-        Ok(BackgroundJob::then(
+        Ok(BackgroundJob::changing(
             move || TableFile::read(&file)?.entities(catalog.registry(), room),
             move |instance, rows| Ok(Spawned::new(rows.spawn(&mut instance.world, shared)?, ids)),
         ))

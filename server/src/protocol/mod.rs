@@ -7,7 +7,9 @@ mod peer;
 mod reply;
 mod token;
 
-pub use arrays::{ARRAY_BYTES_MAX, ARRAYS_MAX, lend_arrays, take_array, wants_arrays};
+pub use arrays::{
+    ARRAY_BYTES_MAX, ARRAYS_MAX, ArrayHeader, lend_arrays, take_array, wants_arrays, write_array,
+};
 pub use envelope::{Call, Envelope, RequestId};
 pub use frames::{Frame, Frames, REQUEST_BYTES_MAX, write_robosim_frame};
 pub use peer::{Caller, ConnectionId, Peer};

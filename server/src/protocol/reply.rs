@@ -14,7 +14,7 @@ use throng_engine::memory;
 use super::arrays::write_array;
 use super::{REQUEST_BYTES_MAX, RequestId, write_robosim_frame};
 use crate::json::UntypedMap;
-use crate::refusal::{Refusal, unless_it_panics};
+use crate::refusal::{Code, Refusal, unless_it_panics};
 
 /// Output this short is written even when memory is short. Any refusal fits, with any id.
 const UNCLAIMED_BYTES_MAX: usize = REQUEST_BYTES_MAX + (1 << 20);
@@ -53,6 +53,8 @@ pub enum Reply {
 pub struct Payload {
     result: SmallBox<dyn Encode, Encoded>,
     beside: Option<Box<Beside>>,
+    /// After which a change took effect.
+    tick: Option<u64>,
 }
 
 /// What a result has that JSON cannot carry.
@@ -69,11 +71,11 @@ pub struct Binary {
 
 impl Payload {
     pub fn new(result: impl Serialize + Send + 'static) -> Self {
-        Self { result: smallbox!(result), beside: None }
+        Self { result: smallbox!(result), beside: None, tick: None }
     }
 
     pub fn printed(PrintedJson(text): PrintedJson) -> Self {
-        Self { result: smallbox!(Encoded(text)), beside: None }
+        Self { result: smallbox!(Encoded(text)), beside: None, tick: None }
     }
 
     pub fn with_binary(self, binary: Binary) -> Self {
@@ -106,6 +108,21 @@ impl From<Result<Payload, Refusal>> for Reply {
 }
 
 impl Reply {
+    /// For the reply to a change.
+    #[inline]
+    pub fn note_tick(&mut self, tick: u64) {
+        if let Self::Result(payload) = self {
+            payload.tick = Some(tick);
+        }
+    }
+
+    pub fn refusal_code(&self) -> Option<Code> {
+        match self {
+            Self::Refused(refusal) | Self::StreamRefused(_, refusal) => Some(refusal.code),
+            Self::Result(_) | Self::StreamResult(..) => None,
+        }
+    }
+
     /// Appends the reply to `output`, or a refusal in its place if it cannot be encoded.
     pub fn encode(&self, to: &ReplyTo, output: &mut Vec<u8>) {
         if let Err(refusal) = self.try_encode(to, output, usize::MAX) {
@@ -156,6 +173,10 @@ impl Reply {
             Self::Result(result) | Self::StreamResult(_, result) => {
                 line.write_all(br#","result":"#)?;
                 result.result.encode(line)?;
+                if let Some(tick) = result.tick {
+                    line.write_all(br#","tick":"#)?;
+                    tick.encode(line)?;
+                }
                 line.write_all(b"}\n")
             }
             Self::Refused(refusal) | Self::StreamRefused(_, refusal) => {

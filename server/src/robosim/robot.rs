@@ -7,11 +7,13 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use throng_engine::internal::{DrawList, Readout, Selector};
 use throng_engine::{EntityId, Motion, Transform, World};
 
 use super::status::Status;
 use crate::instance::Instance;
+use crate::journal::Change;
 use crate::protocol::{Binary, ConnectionId};
 use crate::refusal::{Code, Refusal, Result};
 use crate::robosim_data::pose::{self, Pose};
@@ -109,8 +111,13 @@ pub fn steer(Move { control_input }: Move) -> Job<Status> {
             0.0 => 0.0,
             max => (control_input[axis] / max).clamp(-1.0, 1.0),
         });
-        instance.world.update(id, |motion: &mut Motion| {
-            (motion.motion_input, motion.hold_input) = (motion_input, false);
+        let value = json!({"motion_input": motion_input, "hold_input": false});
+        let change = Change::of(
+            "component.set",
+            json!({"entity": id, "component": "Motion", "value": value}),
+        );
+        instance.edit(Some(&change), caller.peer.id, |world| {
+            Ok(world.state_mut().set(id, "Motion", &value, false)?)
         })?;
         Ok(Progress::done(Status { status: format!("Moved robot {id}") }))
     })

@@ -104,7 +104,7 @@ pub fn load(Load { state: UntypedMap(state) }: Load) -> Job<Status> {
     Job::background(|instance| {
         let world = instance.origin.blank_world()?;
         let fill = move || scene::fill(&state.into(), world).map_err(|it| it.at("state"));
-        Ok(BackgroundJob::then(fill, |instance, world| {
+        Ok(BackgroundJob::changing(fill, |instance, world| {
             instance.replace_world(world);
             Ok(Status { status: "State loaded".into() })
         }))
@@ -119,7 +119,9 @@ pub struct Info {
 }
 
 pub fn info(_: NoParams) -> Job<Info> {
-    Job::on_world(|world| {
+    // In this dialect, the journal takes all work on the world for an edit.
+    Job::on_instance(|instance| {
+        let world = &instance.world;
         Ok(Info {
             control_loop_rate_hz: TICKS_PER_SECOND,
             tick: world.tick(),
@@ -131,7 +133,7 @@ pub fn info(_: NoParams) -> Job<Info> {
 pub fn reset(_: NoParams) -> Job<Status> {
     Job::background(|instance| {
         let origin = instance.origin.clone();
-        Ok(BackgroundJob::then(
+        Ok(BackgroundJob::changing(
             move || origin.build(),
             |instance, world| {
                 instance.replace_world(world);

@@ -7,6 +7,7 @@ use throng_engine::spans::{Kind, Span};
 
 use crate::endpoint::{BACKLOG_BYTES_MAX, Outbox, Request, RequestBatch};
 use crate::instance::Instance;
+use crate::metrics;
 use crate::protocol::{Caller, Peer, Reply, ReplyTo};
 use crate::refusal::unless_it_panics;
 use crate::trace::BATCH_SIZE;
@@ -28,7 +29,8 @@ pub enum TurnEnd {
     /// The I/O thread must send what there is, or read more.
     ReturnBatch,
     OutOfTime,
-    ReplyComesLater(ReplyTo),
+    /// With the name of its method.
+    ReplyComesLater(&'static str, ReplyTo),
     WaitsForJobRunner,
 }
 
@@ -61,7 +63,7 @@ pub fn apply(
         let began = std::mem::replace(&mut now, Instant::now());
         instance.perf.note_request(name, now - began, instance.world.tick(), Some(batch.peer.id));
         if let Some(reply_to) = pending {
-            break TurnEnd::ReplyComesLater(reply_to);
+            break TurnEnd::ReplyComesLater(name, reply_to);
         }
     };
     outbox.send_encoded(&batch.peer, replies);
@@ -98,14 +100,18 @@ fn apply_next(
     replies: &mut Vec<u8>,
 ) -> Option<ReplyTo> {
     let RequestBatch { peer, requests, started_streams, .. } = batch;
-    let Request { reply_to, access, epoch, weight_bytes, mut work, .. } = requests.pop_front()?;
+    let Request {
+        name, reply_to, access, epoch, weight_bytes, mut work, is_change, change, ..
+    } = requests.pop_front()?;
     if let Err(refusal) = instance.check_epoch(epoch) {
         work = Work::Refuse(refusal);
     }
-    let reply = match work {
+    let mut reply = match work {
         Work::Refuse(refusal) => Reply::Refused(refusal),
         Work::Anywhere(answer) => unless_it_panics(answer).into(),
-        Work::OnWorld(ref mut edit) => unless_it_panics(|| edit.run(&mut instance.world)).into(),
+        Work::OnWorld(ref mut edit) => {
+            unless_it_panics(|| instance.edit(change.as_ref(), peer.id, |it| edit.run(it))).into()
+        }
         Work::OnInstance(act) => {
             let caller = Caller { peer, reply_to: &reply_to, access, weight_bytes, epoch };
             match unless_it_panics(|| act(instance, &caller)) {
@@ -116,6 +122,10 @@ fn apply_next(
         }
         Work::Background(_) => unreachable!("those go to the job runner"),
     };
+    if is_change {
+        reply.note_tick(instance.world.tick());
+    }
+    metrics::with(|it| it.count_request(name, reply.refusal_code()));
     instance.pass_on_output();
     if instance.streams.has_last_lines() {
         // They come after the earlier replies, and before that of the request that ended them.

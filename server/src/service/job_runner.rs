@@ -9,13 +9,14 @@ use throng_engine::spans;
 
 use crate::endpoint::{Message, Request, RequestBatch};
 use crate::instance::Instance;
+use crate::journal::{Change, SegmentNumber};
 use crate::logs;
 use crate::protocol::{ConnectionId, ReplyTo};
 use crate::refusal::{Code, Refusal, Result, unless_it_panics};
 use crate::work::{BackgroundJob, BackgroundTask, Continuation, Work};
 
 /// Batches behind a request whose reply comes later.
-pub type Held = HashMap<ConnectionId, (ReplyTo, RequestBatch)>;
+pub type Held = HashMap<ConnectionId, (&'static str, ReplyTo, RequestBatch)>;
 
 pub struct JobRunner {
     /// Batches whose first request is a job.
@@ -31,10 +32,10 @@ pub struct JobRunner {
     pub is_autosave_stale: bool,
 }
 
-#[derive(Clone, Copy)]
 enum Client {
-    Connection(ConnectionId),
+    Connection(ConnectionId, Option<Change>),
     Autosave,
+    Checkpoint,
 }
 
 impl JobRunner {
@@ -55,7 +56,16 @@ impl JobRunner {
         self.running_for.is_some()
     }
 
-    pub fn next_autosave(&self) -> Option<Instant> {
+    /// When an autosave or a checkpoint is due.
+    pub fn next_save(&self, instance: &Instance) -> Option<Instant> {
+        self.next_autosave().into_iter().chain(self.next_checkpoint(instance)).min()
+    }
+
+    fn next_checkpoint(&self, instance: &Instance) -> Option<Instant> {
+        instance.journal.as_ref().filter(|_| !self.is_busy())?.next_checkpoint()
+    }
+
+    fn next_autosave(&self) -> Option<Instant> {
         let interval = self.autosave_interval.filter(|_| self.is_autosave_stale && !self.is_busy());
         self.last_autosave.checked_add(interval?)
     }
@@ -93,21 +103,36 @@ impl JobRunner {
                 "autosave",
                 write.map(|write| BackgroundJob::then(write, count_autosave).0),
             )
+        } else if self.next_checkpoint(instance).is_some_and(|due| due <= now)
+            && let Some(write) = instance
+                .timed("checkpoint", None, |it| it.journal().map(|(it, now)| it.checkpoint(now)))
+        {
+            (
+                Client::Checkpoint,
+                "checkpoint",
+                write.map(|write| BackgroundJob::then(write, count_checkpoint).0),
+            )
         } else if let Some(mut batch) = self.queue.pop_front() {
-            let Some(Request { name, reply_to, epoch, work: Work::Background(prepare), .. }) =
-                batch.requests.pop_front()
+            let Some(Request {
+                name,
+                reply_to,
+                epoch,
+                change,
+                work: Work::Background(prepare),
+                ..
+            }) = batch.requests.pop_front()
             else {
                 unreachable!("a batch joins the queue for the job at its front");
             };
             let connection = batch.peer.id;
-            held.insert(connection, (reply_to, batch));
+            held.insert(connection, (name, reply_to, batch));
             let task = instance.timed(name, Some(connection), |instance| {
                 // A job before it in the queue may have replaced the world.
                 instance.check_epoch(epoch)?;
                 unless_it_panics(|| prepare(instance, connection))
             });
             instance.perf.count_requests(Instant::now(), Duration::ZERO, 1);
-            (Client::Connection(connection), name, task)
+            (Client::Connection(connection, change), name, task)
         } else {
             return;
         };
@@ -118,11 +143,23 @@ impl JobRunner {
     }
 
     pub fn finish(&mut self, instance: &mut Instance, continuation: Result<Continuation>) {
-        let (client, name) = self.running_for.take().expect("only a job that was started ends");
-        let from = if let Client::Connection(it) = client { Some(it) } else { None };
+        let (mut client, name) = self.running_for.take().expect("only a job that was started ends");
+        let (from, change) = match &mut client {
+            Client::Connection(it, change) => (Some(*it), change.take()),
+            Client::Autosave | Client::Checkpoint => (None, None),
+        };
+        if let Some(journal) = &mut instance.journal {
+            journal.cause = change.map(|it| (it, from.map(|it| it.serial)));
+        }
         let outcome = instance.timed(name, from, |it| unless_it_panics(|| continuation?(it)));
         match client {
-            Client::Connection(connection) => {
+            Client::Checkpoint => {
+                if let Some((journal, refusal)) = instance.journal.as_mut().zip(outcome.err()) {
+                    logs::warn(refusal.clone().at("the checkpoint failed"));
+                    journal.count_checkpoint(Err(refusal));
+                }
+            }
+            Client::Connection(connection, _) => {
                 self.is_autosave_stale = true;
                 instance.deferred_replies.push((connection, outcome.into()));
             }
@@ -131,7 +168,7 @@ impl JobRunner {
                 if let Err(refusal) = outcome {
                     self.is_autosave_stale = true;
                     instance.autosaver.iter_mut().for_each(|it| it.count_failure(&refusal));
-                    logs::note(refusal.at("the autosave failed"));
+                    logs::warn(refusal.at("the autosave failed"));
                 }
             }
         }
@@ -140,5 +177,10 @@ impl JobRunner {
 
 fn count_autosave(instance: &mut Instance, tick: u64) -> Result<()> {
     instance.autosaver.iter_mut().for_each(|it| it.count_success(tick));
+    Ok(())
+}
+
+fn count_checkpoint(instance: &mut Instance, written: (SegmentNumber, u64)) -> Result<()> {
+    instance.journal.iter_mut().for_each(|it| it.count_checkpoint(Ok(written)));
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The loop: an apply phase, then a tick, then the streams that are due.
 
 mod apply;
+mod gauges;
 mod job_runner;
 pub mod watch;
 
@@ -13,6 +14,7 @@ use throng_engine::{Fault, spans};
 
 use crate::endpoint::{Delivery, Message, Outbox, RequestBatch};
 use crate::instance::Instance;
+use crate::metrics::{self, Stage};
 use crate::protocol::ConnectionId;
 use apply::{TurnEnd, apply};
 use job_runner::{Held, JobRunner};
@@ -31,6 +33,8 @@ pub struct Service {
     /// Connections that have sent their last request, and wait for their streams to end.
     draining: Vec<ConnectionId>,
     stop: Option<Stop>,
+    /// When the last tick began, unless time has stood still since.
+    last_tick: Option<Instant>,
 }
 
 /// What came of one turn of the loop.
@@ -44,15 +48,20 @@ pub enum Stop {
     Quit,
     Signal(i32),
     EndpointFailed(io::Error),
+    /// Closing it tells why.
+    JournalFailed,
 }
 
 impl Service {
     pub fn new(
         instance: Instance,
         (to_self, inbox): (Sender<Message>, Receiver<Message>),
-        outbox: Outbox,
+        mut outbox: Outbox,
         autosave: Option<Duration>,
     ) -> Self {
+        if instance.journal.is_some() {
+            outbox.hold_back();
+        }
         Self {
             instance,
             inbox,
@@ -62,6 +71,7 @@ impl Service {
             jobs: JobRunner::new(to_self, autosave),
             draining: Vec::new(),
             stop: None,
+            last_tick: None,
         }
     }
 
@@ -70,7 +80,12 @@ impl Service {
         if let Some(stop) = self.apply_phase() {
             return Turn::Stopped(stop);
         }
-        let outcome = self.instance.tick();
+        metrics::with(|metrics| {
+            if let Some(last) = self.last_tick.replace(Instant::now()) {
+                metrics.interval_seconds.observe(last.elapsed().as_secs_f64());
+            }
+        });
+        let outcome = metrics::while_busy(|| self.instance.tick());
         self.jobs.is_autosave_stale = true;
         if outcome.is_ok() {
             let _span = spans::stage("streams");
@@ -105,6 +120,7 @@ impl Service {
             let tick_at = self.instance.next_tick(now);
             if tick_at.is_none() {
                 self.instance.perf.count_pause();
+                self.last_tick = None;
             }
             let overdue = tick_at.and_then(|due| now.checked_duration_since(due.max(opened)));
             if overdue.is_some_and(|overdue| waiting == 0 || overdue > OVERTIME_MAX) {
@@ -129,17 +145,20 @@ impl Service {
     /// Returns the batch if it should just have another turn.
     fn take_turn(&mut self, mut batch: RequestBatch, start: Instant) -> Option<RequestBatch> {
         self.jobs.is_autosave_stale = true;
-        match apply(&mut self.instance, &mut self.outbox, &mut batch, start) {
+        match metrics::while_busy(|| apply(&mut self.instance, &mut self.outbox, &mut batch, start))
+        {
             TurnEnd::OutOfTime => return Some(batch),
             TurnEnd::ReturnBatch => self.outbox.send(batch.peer.id, Delivery::Returned(batch)),
-            TurnEnd::ReplyComesLater(to) => drop(self.held.insert(batch.peer.id, (to, batch))),
+            TurnEnd::ReplyComesLater(name, to) => {
+                drop(self.held.insert(batch.peer.id, (name, to, batch)))
+            }
             TurnEnd::WaitsForJobRunner => self.jobs.queue.push_back(batch),
         }
         None
     }
 
     fn sleep(&mut self, tick_at: Option<Instant>, now: Instant) {
-        let message = match tick_at.into_iter().chain(self.jobs.next_autosave()).min() {
+        let message = match tick_at.into_iter().chain(self.jobs.next_save(&self.instance)).min() {
             Some(deadline) => self.inbox.recv_timeout(deadline - now).ok(),
             None => self.inbox.recv().ok(),
         };
@@ -180,6 +199,8 @@ impl Service {
                 self.jobs.is_autosave_stale = true;
                 self.instance.timed("reload", None, |instance| watch::reload(instance, program));
             }
+            Message::Scraped(_answer) => metrics::with(|it| gauges::update(it, &self.instance)),
+            Message::JournalFailed => self.stop = Some(Stop::JournalFailed),
             Message::Signal(signal) => self.stop = Some(Stop::Signal(signal)),
             Message::EndpointFailed(error) => self.stop = Some(Stop::EndpointFailed(error)),
         }
@@ -195,18 +216,34 @@ impl Service {
 
     /// Sends the replies that held batches were waiting for, and all else that is queued.
     fn send_deferred_replies(&mut self) {
-        for (connection, reply) in std::mem::take(&mut self.instance.deferred_replies) {
-            if let Some((reply_to, batch)) = self.held.remove(&connection) {
+        let has_awaited = !self.instance.deferred_replies.is_empty();
+        for (connection, mut reply) in std::mem::take(&mut self.instance.deferred_replies) {
+            if let Some((name, reply_to, batch)) = self.held.remove(&connection) {
+                reply.note_tick(self.instance.world.tick());
+                metrics::with(|it| it.count_request(name, reply.refusal_code()));
                 self.outbox.reply(&batch.peer, &reply_to, reply);
                 self.ready.push_back(batch);
             }
         }
-        self.outbox.wake();
+        metrics::with(|it| {
+            let (mut health, has_fault) = (it.health(), self.instance.fault.is_some());
+            if health.stage != Stage::Stopping {
+                health.stage = if has_fault { Stage::Faulted } else { Stage::Serving };
+            }
+        });
+        match self.instance.journal() {
+            Some((journal, _)) if journal.failure.is_some() => {
+                self.stop = Some(Stop::JournalFailed)
+            }
+            Some((journal, now)) => journal.commit(&now, self.outbox.release(), has_awaited),
+            None => self.outbox.wake(),
+        }
     }
 
     /// Finishes the background job under way, and answers it, the streams, and the steps that won't
     /// run.
     pub fn shut_down(&mut self) {
+        metrics::with(|it| it.health().stage = Stage::Stopping);
         self.instance.drop_steps();
         while self.jobs.is_busy() {
             self.sleep(None, Instant::now());

@@ -7,11 +7,13 @@ use std::sync::mpsc::Sender;
 use std::time::Duration;
 use std::{io, thread};
 
+use serde_json::json;
 use throng_language::Program;
 
 use crate::endpoint::Message;
 use crate::files::{Location, program};
 use crate::instance::Instance;
+use crate::journal::Change;
 use crate::logs;
 use crate::refusal::unless_it_panics;
 
@@ -31,7 +33,7 @@ pub fn start(file: Location, running: String, to_loop: Sender<Message>) -> io::R
                     Ok(program) => _ = to_loop.send(Message::ProgramChanged(program)),
                     Err(refusal) => {
                         logs::diagnostics(&refusal.diagnostics);
-                        logs::note(format!("{refusal}; the old version runs on"));
+                        logs::warn(format!("{refusal}; the old version runs on"));
                     }
                 }
             }
@@ -43,14 +45,18 @@ pub fn start(file: Location, running: String, to_loop: Sender<Message>) -> io::R
 
 pub fn reload(instance: &mut Instance, program: Program) {
     let name = program.name();
-    match unless_it_panics(|| instance.reload(program.clone(), false)) {
+    if let Some(journal) = &mut instance.journal {
+        journal.cause =
+            Some((Change::of("program.load", json!({"path": name, "keep": true})), None));
+    }
+    match instance.load(|it| it.reload(program.clone(), false)) {
         Ok(notes) => {
             logs::note(format!("{name}: reloaded at tick {}", instance.world.tick()));
             notes.iter().for_each(|note| logs::note(format!("{name}: {note}")));
         }
         Err(refusal) => {
-            logs::note(format!("{name}: {refusal}"));
-            logs::note(format!(
+            logs::warn(format!("{name}: {refusal}"));
+            logs::warn(format!(
                 "{name}: the old version runs on; world.reset starts the new one, and program.load takes `force`"
             ));
             instance.reset_to(program);

@@ -112,11 +112,11 @@ impl Tracer {
         let write = writer(options.destination, options.title, hold.start);
         let writer = thread::Builder::new().name("trace".into()).spawn(move || {
             let written =
-                write().inspect_err(|cause| logs::note(format!("the trace failed: {cause}")));
+                write().inspect_err(|cause| logs::warn(format!("the trace failed: {cause}")));
             drop(hold);
             written
         });
-        self.writers.extend(writer.inspect_err(|it| logs::note(format!("the trace failed: {it}"))));
+        self.writers.extend(writer.inspect_err(|it| logs::warn(format!("the trace failed: {it}"))));
     }
 }
 
@@ -130,7 +130,7 @@ pub fn writer(
     move || {
         let tracks = spans::recorded(from, to);
         if let dropped @ 1.. = tracks.iter().map(|it| it.dropped).sum::<u64>() {
-            logs::note(format!("the trace is full, and leaves out its first {dropped} events"));
+            logs::warn(format!("the trace is full, and leaves out its first {dropped} events"));
         }
         destination.write(|file| chrome::write(file, &title, (from, tracks), loop_thread)).map(drop)
     }

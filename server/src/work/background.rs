@@ -30,6 +30,14 @@ impl<R: Serialize + Send + 'static> BackgroundJob<R> {
         Self(task, PhantomData)
     }
 
+    /// Like [`Self::then`], where `on_loop` changes the world.
+    pub fn changing<T: Send + 'static>(
+        off_loop: impl FnOnce() -> Result<T> + Send + 'static,
+        on_loop: impl FnOnce(&mut Instance, T) -> Result<R> + Send + 'static,
+    ) -> Self {
+        Self::then(off_loop, |instance, fetched| instance.load(|it| on_loop(it, fetched)))
+    }
+
     pub fn then<T: Send + 'static>(
         off_loop: impl FnOnce() -> Result<T> + Send + 'static,
         on_loop: impl FnOnce(&mut Instance, T) -> Result<R> + Send + 'static,

@@ -133,8 +133,9 @@ impl Server {
         let entry = found.map_err(|error| {
             Refusal::new(Code::NotFound, format!("{error:#}").replace("--instance", "`instance`"))
         })?;
+        let address = entry.address();
         let token = if self.0.read_only { entry.tokens.read_token } else { entry.tokens.token };
-        Ok(Relay { port: entry.listing.port, token })
+        Ok(Relay { address, token })
     }
 }
 

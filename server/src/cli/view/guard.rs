@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::header::{
-    CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
-use axum::http::uri::Authority;
 use axum::http::{HeaderName, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use crate::protocol::{random_secret, same_secret};
+use crate::same_origin;
 
 const SAFEGUARDS: [(HeaderName, &str); 3] = [
     // The address holds the secret. With `no-referrer`, some browsers send `Origin: null`.
@@ -60,23 +60,9 @@ impl Guard {
     }
 
     fn objection(&self, request: &Request) -> Option<&'static str> {
-        let header = |name| request.headers().get(name).map(|it| it.to_str().unwrap_or_default());
-        let host = header(HOST).unwrap_or_default();
         let offered = request.uri().path().split('/').nth(1).unwrap_or_default();
-        if !is_loopback(host) {
-            Some("The Host must be 127.0.0.1 or localhost.\n")
-        } else if header(ORIGIN).is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
-        {
-            Some("The Origin is another page's.\n")
-        } else if !same_secret(offered, &self.secret) {
-            Some("Use the whole address that `throng view` printed.\n")
-        } else {
-            None
-        }
+        let lacks_secret = !same_secret(offered, &self.secret);
+        same_origin::objection(request.headers())
+            .or(lacks_secret.then_some("Use the whole address that `throng view` printed.\n"))
     }
-}
-
-/// Any port will do, since a tunnel may have another. What matters is that no site owns the name.
-fn is_loopback(host: &str) -> bool {
-    host.parse().is_ok_and(|it: Authority| ["127.0.0.1", "localhost"].contains(&it.host()))
 }

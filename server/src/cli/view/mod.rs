@@ -159,7 +159,7 @@ fn json(status: StatusCode, body: String) -> Response {
 impl Inspected {
     fn relay(&self) -> Relay {
         let entry = self.entry.lock().unwrap_or_else(PoisonError::into_inner);
-        Relay { port: entry.listing.port, token: entry.tokens.token.clone() }
+        Relay { address: entry.address(), token: entry.tokens.token.clone() }
     }
 
     /// Once the instance has gone, turns to one of the same name.
@@ -167,7 +167,7 @@ impl Inspected {
         let mut entry = self.entry.lock().unwrap_or_else(PoisonError::into_inner);
         let [pid, name] = [entry.listing.pid.to_string(), entry.listing.name.clone()];
         let same = registry::find(Some(&pid)).or_else(|_| registry::find(Some(&name)));
-        if let Ok(found) = same {
+        if let (Ok(found), None) = (same, entry.tunnel) {
             *entry = found;
         }
     }
