@@ -14,7 +14,8 @@ use crate::harness::*;
 
 const TOWN: &str = "type Mark { nth: Int; } type Life { age: Int; }
 resource Town { births: Int; }
-export func found(n: Int) { for i in 0..n { spawn(Life {}, Transform { position: random_direction() }); } }
+export found;
+func found(n: Int) { for i in 0..n { spawn(Life {}, Transform { position: random_direction() }); } }
 system Live of (life: Life, me: Entity) { func frame(dt: Number) { life.age += 1; if chance(0.05) { despawn(me); } } }
 system Bear { func frame(dt: Number) { found(3); Town.births += 3; } }";
 
@@ -72,7 +73,7 @@ fn two_hundred_kills_lose_no_acknowledged_change_and_keep_no_refused_one() {
     let (sandbox, mut random) = (town(), fastrand::Rng::with_seed(1));
     let (mut acknowledged, mut total, mut in_checkpoints, mut torn) = (Vec::new(), 0, 0, 0);
     for round in 0..=200 {
-        let mut server = sandbox.serve("town.kj --journal j --checkpoint-every 0.005 --speed 10");
+        let mut server = sandbox.serve("town.kj --journal j --journal-limit 2MB --checkpoint-every 0.005 --speed 10");
         let mut client = server.client();
         let marks = client
             .call("entities.read", json!({"fields": "Mark.nth", "with": "Mark", "limit": 100_000}));

@@ -63,7 +63,7 @@ pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
         let report = match args.json {
             true => json!({"first_tick": first_tick, "tick": tick, "entities": world.len(), "hash": hash,
                 "changes": changes, "hashes": hashes, "difference": difference}).to_string(),
-            false => format!("ran      from tick {first_tick} to {tick}, with {changes} changes\nchecked  {hashes} hashes that agree\nhash     {hash}"),
+            false => format!("ran      from tick {first_tick} to {tick}\nchanges  {changes}\nchecked  {hashes} of its hashes\nhash     {hash}"),
         };
         let printed = writeln!(io::stdout(), "{report}");
         difference.map_or(Ok(printed.map(|()| ExitCode::SUCCESS)?), |it| bail!("{it}"))

@@ -58,6 +58,8 @@ pub struct Journal {
     pub status: JournalStatus,
     /// The request whose background job is ending, and its connection.
     pub cause: Option<(Change, Option<u64>)>,
+    /// Whose request has worked the clock since the last commit, if anyone's has.
+    pub clock_connection: Option<u64>,
     /// Why it no longer has all that the world has.
     pub failure: Option<Refusal>,
 }
@@ -113,6 +115,7 @@ impl Journal {
             is_hashed: true,
             next_hash: started,
             cause: None,
+            clock_connection: None,
             failure: None,
         };
         journal.begin(&now, last.is_some());
@@ -215,9 +218,10 @@ impl Journal {
         if Instant::now() >= self.next_hash {
             self.note_hash(now.world);
         }
+        let connection = self.clock_connection.take();
         if now.pace != self.pace && self.reserve(SHORT_RECORD_BYTES).is_ok() {
             (self.pace, self.needs_sync) = (now.pace, true);
-            self.add(tick, None, Body::Pace(now.pace));
+            self.add(tick, connection, Body::Pace(now.pace));
         }
         let room = SHORT_RECORD_BYTES + if awaited { 0 } else { SPARE_BYTES };
         if tick != self.tick && replies.is_some() && self.reserve(room).is_ok() {

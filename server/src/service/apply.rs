@@ -113,6 +113,9 @@ fn apply_next(
             unless_it_panics(|| instance.edit(change.as_ref(), peer.id, |it| edit.run(it))).into()
         }
         Work::OnInstance(act) => {
+            if let Some(journal) = instance.journal.as_mut().filter(|_| is_change) {
+                journal.clock_connection = Some(peer.id.serial);
+            }
             let caller = Caller { peer, reply_to: &reply_to, access, weight_bytes, epoch };
             match unless_it_panics(|| act(instance, &caller)) {
                 Ok(Progress::Replied(reply)) => reply,

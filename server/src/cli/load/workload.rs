@@ -202,7 +202,8 @@ impl Workload {
         if let (Mix::Kinds { spawned, .. }, Some(id)) =
             (&mut self.mix, result.strip_prefix(br#"{"entity":"#))
         {
-            spawned.extend(serde_json::from_slice::<u64>(id.strip_suffix(b"}}").unwrap_or(id)));
+            let digits = id.split(|it| *it == b'}').next().unwrap_or(id);
+            spawned.extend(serde_json::from_slice::<u64>(digits));
         }
         Ok(())
     }
