@@ -195,7 +195,10 @@ def test_a_varied_field_is_collected_too_and_a_failed_run_is_tried_again():
     flags = ["--vary", "R.ticks=1", "--collect", "R.ticks"]
     assert small(*flags, "--max-entities", 2)["error"][0]
     command("sweep", "c.kj", "--out", "c.parquet", *flags)
-    assert polars.read_parquet("c.parquet").select("R.ticks", "R.ticks (collected)").row(0) == (1, 5)
+    assert polars.read_parquet("c.parquet").select("R.ticks", "R.ticks (collected)").row(0) == (
+        1,
+        5,
+    )
 
 
 def test_summaries_are_those_of_numpy():

@@ -73,7 +73,8 @@ fn two_hundred_kills_lose_no_acknowledged_change_and_keep_no_refused_one() {
     let (sandbox, mut random) = (town(), fastrand::Rng::with_seed(1));
     let (mut acknowledged, mut total, mut in_checkpoints, mut torn) = (Vec::new(), 0, 0, 0);
     for round in 0..=200 {
-        let mut server = sandbox.serve("town.kj --journal j --journal-limit 2MB --checkpoint-every 0.005 --speed 10");
+        let mut server = sandbox
+            .serve("town.kj --journal j --journal-limit 2MB --checkpoint-every 0.005 --speed 10");
         let mut client = server.client();
         let marks = client
             .call("entities.read", json!({"fields": "Mark.nth", "with": "Mark", "limit": 100_000}));

@@ -214,7 +214,7 @@ impl CsvTable<'_> {
                 return Err(Refusal::invalid(cause).at(self.row_at(start)));
             } else if share.rows == rows_max {
                 return Err(Refusal::limit(format!("there is room for {rows_max} rows at most")));
-            } else if share.rows % ROWS_A_CLAIM == 0 {
+            } else if share.rows.is_multiple_of(ROWS_A_CLAIM) {
                 memory::claim(ROWS_A_CLAIM * headings.len() * CELL_BYTES)?;
             }
             share.jumps.extend((!follows).then_some((share.rows, start)));

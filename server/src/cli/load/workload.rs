@@ -60,10 +60,13 @@ enum Mix {
     },
     Lines {
         /// Each with the weights up to and including its own.
-        lines: Vec<(f64, Template, Vec<Rc<[u64]>>)>,
+        lines: Vec<(f64, Template, Vec<Candidates>)>,
         random: Random,
     },
 }
+
+/// The entities that one gap of a request is filled from.
+type Candidates = Rc<[u64]>;
 
 /// A request, with a gap for an id between each two pieces.
 struct Template {
