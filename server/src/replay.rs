@@ -85,10 +85,11 @@ impl Replay<'_> {
             return Err(Refusal::invalid("its first record is missing").in_file(&path));
         };
         let Begin { release, hash, epoch, pace, follows } = begin;
+        // Another release may hash the same world otherwise.
+        let load = || self.load(segment, (release == env!("CARGO_PKG_VERSION")).then_some(hash));
         let replayed = match replayed {
             None => {
-                let (world, (changes, hashes, difference)) =
-                    (self.load(segment)?, Default::default());
+                let (world, (changes, hashes, difference)) = (load()?, Default::default());
                 let (first_tick, last_agreed, release) = (tick, tick, release.clone());
                 replayed.insert(Replayed {
                     world,
@@ -109,7 +110,7 @@ impl Replay<'_> {
                 }
                 // The checkpoint has what was meant, whatever this release makes of the ticks before it.
                 if !replayed.check(hash) && self.folder.checkpoint(segment).exists() {
-                    replayed.world = self.load(segment)?;
+                    replayed.world = load()?;
                 }
                 replayed
             }
@@ -117,7 +118,7 @@ impl Replay<'_> {
                 return Ok(Break(()));
             }
             Some(replayed) => {
-                (replayed.world, replayed.last_agreed) = (self.load(segment)?, tick);
+                (replayed.world, replayed.last_agreed) = (load()?, tick);
                 replayed
             }
         };
@@ -138,9 +139,15 @@ impl Replay<'_> {
         }
     }
 
-    fn load(&self, segment: SegmentNumber) -> Result<World> {
+    fn load(&self, segment: SegmentNumber, hash: Option<u64>) -> Result<World> {
         let file = Location::unconfined(self.folder.checkpoint(segment));
-        save::load(file.path(), &save::read(&file)?, self.catalog.clone(), self.max_entities)
+        let world =
+            save::load(file.path(), &save::read(&file)?, self.catalog.clone(), self.max_entities)?;
+        if hash.is_some_and(|it| it != world.hash()) {
+            return Err(Refusal::invalid("it is not the world that its segment begins with")
+                .in_file(file.path()));
+        }
+        Ok(world)
     }
 }
 

@@ -292,3 +292,33 @@ fn births_and_deaths_under_load_keep_memory_flat_and_the_disk_bounded() {
     assert_eq!(server.exit_code(), Some(0));
     assert!(sandbox.run("replay j --json").last_line()["first_tick"].as_u64().unwrap() > 0);
 }
+
+#[test]
+fn a_restart_keeps_a_loaded_program_and_a_fault_whatever_became_of_the_files() {
+    let (sandbox, flags) = (town(), "town.kj --journal j --watch --paused");
+    let mut server = sandbox.serve(flags);
+    let mut client = server.client();
+    let source =
+        "resource R { n: Int; } system S { func frame(dt: Number) { R.n = div(1, R.n); } }";
+    client.call("program.load", json!({"source": source}));
+    assert_eq!(client.reply_to("sim.step", json!({}))["code"], "fault");
+    client.refused("world.save", json!({"path": "j/0000000003.throng"}), "forbidden", "hidden");
+    let twice =
+        r#"{"token": "TOKEN", "method": "entity.despawn", "params": {"entity": 0, "entity": 0}}"#;
+    assert_eq!(client.exchange(twice)["code"], "invalid");
+    for text in [TOWN, "oops("] {
+        server.kill();
+        sandbox.write("town.kj", text);
+        server = sandbox.serve(flags);
+        // Time for the watcher to do what it should not.
+        thread::sleep(Duration::from_millis(400));
+        assert_eq!(server.client().get("program.get")["source"], source);
+        assert!(server.client().get("info")["fault"].is_object());
+    }
+    server.client().get("world.reset");
+    assert_eq!(server.client().get("program.get")["source"], source);
+    server.kill();
+    let checkpoints = files(&sandbox, ".throng");
+    fs::copy(&checkpoints[0], checkpoints.last().unwrap()).unwrap();
+    sandbox.run("serve --journal j").failed(1, "not the world that its segment begins with");
+}

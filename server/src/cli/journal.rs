@@ -10,8 +10,8 @@ use throng_engine::internal::{Cells, with_cells};
 
 use crate::journal::{Body, Change, Folder, Pace, Reader, Record};
 use crate::json::UntypedMap;
-use crate::memory;
 use crate::protocol::Dialect;
+use crate::{logs, memory};
 
 #[derive(clap::Args)]
 #[command(
@@ -30,7 +30,13 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let (segments, mut last_pace) = (folder.segments()?, None);
     ensure!(!segments.is_empty(), "{} has no journal", args.folder.display());
     for segment in segments {
-        let mut reader = Reader::open(&folder.segment(segment))?;
+        let mut reader = match Reader::open(&folder.segment(segment)) {
+            Err(refusal) if !folder.segment(segment).exists() => {
+                logs::warn(refusal.at("the instance has just dropped its oldest changes"));
+                continue;
+            }
+            reader => reader?,
+        };
         while let Some(Record { tick, time, connection, body }) = reader.next_record()? {
             let calls = match body {
                 Body::Edit(change) => vec![call(&change)?],

@@ -5,23 +5,23 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use throng_engine::{Catalog, World};
 use throng_language::Program;
 
+use super::recovery::{self, Beginning, compare_programs};
 use super::signals;
 use super::world_flags::{Threads, WorldFlags};
 use crate::endpoint::{self, Endpoint, Message, Outbox};
 use crate::files::autosave::{Autosave, Owner};
-use crate::files::{DataDir, Location};
+use crate::files::{DataDir, Location, program};
 use crate::http::{self, Http};
 use crate::instance::{Autosaver, Clock, Instance, OnStop, Origin, Source, Speed};
-use crate::journal::{self, Folder, Journal};
+use crate::journal::{self, Journal};
 use crate::logs::{self, Capture};
 use crate::memory;
 use crate::protocol::Tokens;
 use crate::registry::{Entry, Listing, Registration};
-use crate::replay::{Checkpoint, Replay, Replayed};
 use crate::service::{Service, watch};
 
 pub struct Launch<'a> {
@@ -76,6 +76,10 @@ impl Launch<'_> {
             .as_ref()
             .map(|it| Http::open(it, self.tokens.clone(), to_loop.clone()))
             .transpose()?;
+        // A journal's program may be one that was loaded over it, which only a later edit may undo.
+        let watched = Location::unconfined(self.world);
+        let first_text = (self.watches && self.journal.is_some())
+            .then(|| program::read(&watched).unwrap_or_default());
         let mut instance = self.instance(catalog, to_loop.clone())?;
         instance.pass_on_output();
         // Before anyone can find the instance, so that a signal never leaves its entry behind.
@@ -88,12 +92,9 @@ impl Launch<'_> {
         let entry_path = registered.as_ref().map(|it| it.registration.path.clone());
         signals::forward(signals, to_loop.clone(), entry_path)?;
         if self.watches {
-            let running = Program::of(&instance.world).map(|it| it.source().into());
-            watch::start(
-                Location::unconfined(self.world),
-                running.unwrap_or_default(),
-                to_loop.clone(),
-            )?;
+            let running =
+                first_text.or_else(|| Program::of(&instance.world).map(|it| it.source().into()));
+            watch::start(watched, running.unwrap_or_default(), to_loop.clone())?;
         }
         let outbox =
             registered.as_ref().map_or_else(Outbox::unconnected, |it| it.endpoint.outbox.another());
@@ -101,51 +102,52 @@ impl Launch<'_> {
     }
 
     fn instance(&self, catalog: Arc<Catalog>, to_loop: mpsc::Sender<Message>) -> Result<Instance> {
-        let mut origin = self.flags.origin(self.world, catalog)?;
-        let is_program = matches!(origin.source, Source::Program(_));
+        let claim = |it: &journal::Options| it.folder.claim().context("--journal");
+        let lock = self.journal.as_ref().map(claim).transpose()?;
+        let last_segment = lock.as_ref().and_then(|it| it.last_segment);
+        let recovered_from = self.journal.as_ref().filter(|_| last_segment.is_some());
+        let (mut origin, world_name) = match recovered_from {
+            Some(_) => recovery::origin(self.flags, self.world, catalog)?,
+            None => {
+                self.flags.origin(self.world, catalog).map(|it| (it.clone(), it.source.name()))?
+            }
+        };
+        let is_program = matches!(origin.source, Source::Program(_)) || self.world.ends_with(".kj");
         ensure!(is_program || !self.watches, "--watch is for a program, whose name ends in .kj");
-        let data_dir = DataDir::open(&self.data_dir)
+        let mut data_dir = DataDir::open(&self.data_dir)
             .with_context(|| format!("cannot use {} for data", self.data_dir.display()))?;
-        let name = self.name.clone().unwrap_or_else(|| origin.source.name());
+        self.journal
+            .iter()
+            .try_for_each(|it| data_dir.hide(&it.folder.path))
+            .context("--journal")?;
+        let name = self.name.clone().unwrap_or(world_name);
         let owner = Owner { name: name.clone(), is_named: self.name.is_some() };
         let autosave =
             (self.autosave.is_some() || self.resumes).then(|| Autosave::claim(&data_dir, &owner));
         let autosave = autosave.transpose().context("the autosave")?;
 
         let paused = self.endpoint.is_some() && (self.paused || is_set("THRONG_START_PAUSED"));
-        let lock =
-            self.journal.as_ref().map(|it| it.folder.claim()).transpose().context("--journal")?;
-        let last_segment = self
-            .journal
-            .as_ref()
-            .map(|it| it.folder.segments())
-            .transpose()?
-            .and_then(|mut it| it.pop());
-        let (named_world, now) = (origin.build()?, Instant::now());
-        let (world, clock, epoch) =
-            match (autosave.as_ref().filter(|_| self.resumes), &self.journal) {
-                (Some(autosave), _) if autosave.exists() => {
-                    // It was made so that a wrong flag is refused now, and not at the first reset.
-                    drop(named_world);
-                    let (world, paused, speed) =
-                        resume(autosave, &origin, paused, self.speed).context("--resume")?;
-                    (world, Clock::new(paused, speed, Instant::now()), 0)
-                }
-                (_, Some(journal)) if last_segment.is_some() => {
-                    drop(named_world);
-                    recover(&journal.folder, &origin, paused).context("--journal")?
-                }
-                _ => (named_world, Clock::new(paused, self.speed, now), 0),
-            };
+        let Beginning { world, clock, epoch, fault } = match (recovered_from, &autosave) {
+            (Some(journal), _) => {
+                recovery::recover(&journal.folder, &mut origin, paused).context("--journal")?
+            }
+            (None, Some(autosave)) if self.resumes && autosave.exists() => {
+                // So that a wrong flag is refused now, and not at the first reset.
+                origin.build()?;
+                let (world, paused, speed) =
+                    resume(autosave, &origin, paused, self.speed).context("--resume")?;
+                Beginning::new(world, Clock::new(paused, speed, Instant::now()))
+            }
+            _ => Beginning::new(origin.build()?, Clock::new(paused, self.speed, Instant::now())),
+        };
         if self.endpoint.is_none() {
             origin.forget_source();
         }
         let mut instance = Instance::new(world, origin, name, data_dir, clock, self.on_stop);
-        instance.epoch = epoch;
+        (instance.epoch, instance.fault) = (epoch, fault);
         if let Some((options, lock)) = self.journal.clone().zip(lock) {
             let on_failure = move || _ = to_loop.send(Message::JournalFailed);
-            let journal =
-                Journal::open(options, (lock, last_segment), instance.moment(), on_failure);
+            let journal = Journal::open(options, lock, instance.moment(), on_failure);
             instance.journal = Some(journal.context("--journal")?);
         }
         if let Some(autosave) = autosave.filter(|_| self.autosave.is_some()) {
@@ -171,39 +173,6 @@ fn resume(
     logs::note(format!("resumed {path} at tick {tick}, {state}, at speed {speed}"));
     compare_programs(origin, &world, "autosave");
     Ok((world, paused, speed))
-}
-
-/// The journal's world, its clock and its epoch. `paused` can only stop that clock.
-fn recover(folder: &Folder, origin: &Origin, paused: bool) -> Result<(World, Clock, u64)> {
-    let replay = Replay {
-        folder,
-        catalog: origin.catalog.clone(),
-        max_entities: origin.max_entities,
-        to: None,
-    };
-    let Replayed { world, mut pace, epoch, first_tick, changes, difference, .. } =
-        replay.run(Checkpoint::Newest)?.context("its segments are gone")?;
-    let (path, tick) = (folder.path.display(), world.tick());
-    if let Some(difference) = difference {
-        bail!(
-            "{path} cannot be recovered exactly; {difference}. `throng replay {path} --save FILE` saves what can be, to serve with a new journal"
-        );
-    }
-    pace.paused |= paused;
-    let state = if pace.paused { "paused" } else { "running" };
-    logs::note(format!(
-        "recovered {path} at tick {tick}, {state}, from its checkpoint at tick {first_tick} and {changes} changes"
-    ));
-    compare_programs(origin, &world, "journal");
-    Ok((world, Clock::at_pace(pace, Instant::now()), epoch))
-}
-
-fn compare_programs(origin: &Origin, world: &World, kept_in: &str) {
-    if let Source::Program(named) = &origin.source
-        && Program::of(world).is_none_or(|saved| saved.source() != named.source())
-    {
-        logs::warn(format!("{} differs from the program in the {kept_in}", named.name()));
-    }
 }
 
 /// Sets an earlier run's autosave aside, and says which files are which.

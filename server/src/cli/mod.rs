@@ -15,6 +15,7 @@ mod load;
 mod mcp;
 mod merge;
 mod ncat;
+mod recovery;
 mod relay;
 mod replay;
 mod run;

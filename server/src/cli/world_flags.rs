@@ -12,7 +12,7 @@ use super::values::{count, entity_limit, named_file, point, setting};
 use crate::instance::{Origin, Recipe, Source};
 use crate::threads::thread_pool;
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args, Clone, Default)]
 pub struct WorldFlags {
     /// How many entities the scenario or the program makes, such as 500, 250k or 1M
     #[arg(long, value_name = "N", value_parser = count)]
@@ -51,6 +51,10 @@ impl WorldFlags {
             self.clone();
         let recipe = Recipe { count, seed, max_entities, settings, load, data, map_origin };
         Ok(recipe.origin(Source::named(world, &catalog)?, catalog)?)
+    }
+
+    pub fn limits_alone(&self) -> Self {
+        Self { max_entities: self.max_entities, ..Self::default() }
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &PathBuf> {

@@ -124,8 +124,8 @@ impl Decoder {
                         true => method.prepare(params, access),
                         false => lend_arrays(arrays, is_binary, || method.prepare(params, access)),
                     };
-                    match prepared {
-                        Ok(work) => {
+                    match prepared.and_then(|work| Ok((work, change.transpose()?))) {
+                        Ok((work, change)) => {
                             let (name, weight_bytes) =
                                 (method.name, value_count.weight_bytes(line.len()));
                             requests.push_back(Request {

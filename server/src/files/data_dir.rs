@@ -14,12 +14,23 @@ pub struct DataDir {
     /// Absolute, and free of symlinks.
     root: PathBuf,
     is_confined: bool,
+    /// The journal's folder, which counts as hidden.
+    reserved: Option<PathBuf>,
 }
 
 impl DataDir {
     pub fn open(path: &Path) -> io::Result<Self> {
         fs::create_dir_all(path)?;
-        Ok(Self { root: path.canonicalize()?, is_confined: true })
+        Ok(Self { root: path.canonicalize()?, is_confined: true, reserved: None })
+    }
+
+    /// Keeps requests out of a folder.
+    pub fn hide(&mut self, folder: &Path) -> io::Result<()> {
+        let folder = self.reserved.insert(folder.canonicalize()?);
+        match self.root.starts_with(folder) {
+            true => Err(io::Error::other("it may not hold the data directory")),
+            false => Ok(()),
+        }
     }
 
     /// For requests that the process makes of itself. Paths only start from it.
@@ -82,5 +93,6 @@ impl DataDir {
     fn hides(&self, place: &Path) -> bool {
         let name = place.strip_prefix(&self.root).ok().and_then(Path::file_name);
         name.is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+            || self.reserved.as_deref() == Some(place)
     }
 }

@@ -63,11 +63,11 @@ impl Clock {
         overdue
     }
 
-    pub fn pace(&self) -> Pace {
-        Pace { paused: self.paused, speed: Some(self.speed.0).filter(|it| it.is_finite()) }
+    pub fn pace(&self, faulted: bool) -> Pace {
+        Pace { paused: self.paused, speed: Some(self.speed.0).filter(|it| it.is_finite()), faulted }
     }
 
-    pub fn at_pace(Pace { paused, speed }: Pace, now: Instant) -> Self {
+    pub fn at_pace(Pace { paused, speed, .. }: Pace, now: Instant) -> Self {
         Self::new(paused, speed.and_then(Speed::finite).unwrap_or(Speed::MAX), now)
     }
 

@@ -189,12 +189,19 @@ impl Instance {
     }
 
     pub fn journal(&mut self) -> Option<(&mut Journal, Moment<'_>)> {
-        let Self { journal, world, epoch, clock, .. } = self;
-        Some((journal.as_mut()?, Moment { world, epoch: *epoch, pace: clock.pace() }))
+        let Self { journal, world, epoch, clock, fault, .. } = self;
+        Some((
+            journal.as_mut()?,
+            Moment { world, epoch: *epoch, pace: clock.pace(fault.is_some()) },
+        ))
     }
 
     pub fn moment(&mut self) -> Moment<'_> {
-        Moment { world: &mut self.world, epoch: self.epoch, pace: self.clock.pace() }
+        Moment {
+            world: &mut self.world,
+            epoch: self.epoch,
+            pace: self.clock.pace(self.fault.is_some()),
+        }
     }
 
     /// Prints what the program has printed, and stops if it has asked to.

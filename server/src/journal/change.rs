@@ -1,10 +1,12 @@
 //! A request as the journal keeps it, which is without its token.
 
 use serde::Serialize;
+use serde_json::Value;
 use throng_engine::internal::Cells;
 
 use crate::json::Json;
 use crate::protocol::{ArrayHeader, Dialect, write_array};
+use crate::refusal::{Refusal, Result};
 
 #[derive(Clone)]
 pub struct Change {
@@ -15,7 +17,12 @@ pub struct Change {
 
 impl Change {
     /// `usual_bytes` is about how long its JSON is.
-    pub fn native(method: &str, params: Json, arrays: &[Cells], usual_bytes: usize) -> Self {
+    pub fn native(
+        method: &str,
+        params: Json,
+        arrays: &[Cells],
+        usual_bytes: usize,
+    ) -> Result<Self> {
         let mut bytes = Vec::with_capacity(usual_bytes);
         arrays
             .iter()
@@ -25,18 +32,19 @@ impl Change {
     }
 
     /// For a change that came as no native request.
-    pub fn of(method: &str, params: impl Serialize) -> Self {
-        Self::with_params(Vec::new(), method, params)
+    pub fn of(method: &str, params: Value) -> Self {
+        Self::with_params(Vec::new(), method, params).expect("a value is JSON")
     }
 
-    fn with_params(mut bytes: Vec<u8>, method: &str, params: impl Serialize) -> Self {
+    fn with_params(mut bytes: Vec<u8>, method: &str, params: impl Serialize) -> Result<Self> {
         #[derive(Serialize)]
         struct Call<'a, P> {
             method: &'a str,
             params: P,
         }
-        serde_json::to_writer(&mut bytes, &Call { method, params }).expect("params are JSON");
-        Self { dialect: Dialect::Native, bytes }
+        serde_json::to_writer(&mut bytes, &Call { method, params })
+            .map_err(|error| Refusal::invalid(error.to_string()))?;
+        Ok(Self { dialect: Dialect::Native, bytes })
     }
 
     /// The arrays and the JSON of a native one.

@@ -21,6 +21,12 @@ pub struct Folder {
     pub path: PathBuf,
 }
 
+/// While it lives, the folder is this process's.
+pub struct Claim {
+    _lock: File,
+    pub last_segment: Option<SegmentNumber>,
+}
+
 impl SegmentNumber {
     pub fn next(self) -> Self {
         Self(self.0 + 1)
@@ -55,8 +61,8 @@ impl Folder {
         Ok(numbers)
     }
 
-    /// Makes it this process's for as long as the returned file is open, and clears away what a crash has left.
-    pub fn claim(&self) -> Result<File> {
+    /// It also clears away what a crash has left.
+    pub fn claim(&self) -> Result<Claim> {
         let conflict = |cause: &str| Refusal::new(Code::Conflict, cause).in_file(&self.path);
         DirBuilder::new()
             .recursive(true)
@@ -95,7 +101,7 @@ impl Folder {
             .map_err(|it| self.failed(&it))?;
         let parent = self.path.canonicalize().map(|it| it.parent().map(Path::to_owned));
         parent.ok().flatten().and_then(|it| File::open(it).ok()).map(|it| it.sync_all());
-        Ok(lock)
+        Ok(Claim { _lock: lock, last_segment: last })
     }
 
     pub fn sync(&self) -> io::Result<()> {

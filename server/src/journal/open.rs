@@ -1,6 +1,5 @@
 //! The journal of a running instance, as its loop sees it.
 
-use std::fs::File;
 use std::sync::mpsc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -9,7 +8,7 @@ use serde::Serialize;
 use throng_engine::World;
 
 use super::change::Change;
-use super::folder::{Folder, SegmentNumber};
+use super::folder::{Claim, Folder, SegmentNumber};
 use super::record::{Begin, Body, HEADER_BYTES, MAGIC, Pace, Record};
 use super::segment::Segment;
 use super::writer::{AfterSync, Task, Writer};
@@ -42,7 +41,7 @@ pub struct Moment<'a> {
 
 pub struct Journal {
     options: Options,
-    _lock: File,
+    _claim: Claim,
     writer: Writer,
     segment: Segment,
     unsent: Vec<u8>,
@@ -74,14 +73,14 @@ pub struct JournalStatus {
 }
 
 impl Journal {
-    /// Adds a segment after the `last` one, with whose end the world agrees. `lock` is the folder's.
+    /// Adds a segment after the last one, with whose end the world agrees.
     pub fn open(
         options: Options,
-        (lock, last): (File, Option<SegmentNumber>),
+        claim: Claim,
         now: Moment,
         on_failure: impl FnOnce() + Send + 'static,
     ) -> Result<Self> {
-        let (folder, started) = (&options.folder, Instant::now());
+        let (folder, started, last) = (&options.folder, Instant::now(), claim.last_segment);
         let segment = Segment::create(folder, last.unwrap_or_default().next(), SPARE_BYTES)?;
         if last.is_none() {
             save::write(
@@ -105,7 +104,7 @@ impl Journal {
                 .unwrap_or(started),
             is_checkpointed: last.is_none(),
             options,
-            _lock: lock,
+            _claim: claim,
             writer,
             segment,
             unsent: Vec::new(),

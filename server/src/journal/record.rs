@@ -50,6 +50,9 @@ pub struct Pace {
     pub paused: bool,
     /// Without one, as fast as it goes.
     pub speed: Option<f64>,
+    /// Whether the last tick has failed.
+    #[serde(default)]
+    pub faulted: bool,
 }
 
 impl Record<&Change> {
