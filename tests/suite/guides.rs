@@ -13,9 +13,16 @@ fn run_page(name: &str) -> Sandbox {
     sandbox
 }
 
+/// The page's last `kj` block is saved as `file`.
+fn run_page_with_its_program(page: &str, file: &str) {
+    let (sandbox, text) = (Sandbox::new(), fs::read_to_string(repository().join(page)).unwrap());
+    sandbox.write(file, text.rsplit("```kj\n").next().unwrap().split("```").next().unwrap());
+    run_console_blocks(&sandbox, page, "throng");
+}
+
 #[test]
 fn the_readme_runs_as_shown() {
-    run_page("../README.md");
+    run_page_with_its_program("README.md", "rumour.kj");
 }
 
 #[test]
@@ -81,9 +88,5 @@ fn the_page_on_the_command_line_runs_as_shown_and_has_every_flag() {
 
 #[test]
 fn the_tutorial_runs_as_shown() {
-    let (sandbox, page) = (Sandbox::new(), "docs/tutorial.md");
-    let text = fs::read_to_string(repository().join(page)).unwrap();
-    let last_version = text.rsplit("```kj\n").next().unwrap().split("```").next().unwrap();
-    sandbox.write("pond.kj", last_version);
-    run_console_blocks(&sandbox, page, "throng");
+    run_page_with_its_program("docs/tutorial.md", "pond.kj");
 }
