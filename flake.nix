@@ -57,7 +57,10 @@
               redis
               rustfmt
             ]
-            ++ lib.optional stdenv.hostPlatform.isLinux chromium;
+            ++ lib.optionals stdenv.hostPlatform.isLinux [
+              chromedriver
+              chromium
+            ];
         };
       });
 

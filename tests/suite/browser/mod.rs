@@ -1,5 +1,5 @@
-//! The inspector's page, in a real browser. Each test also fails if the page throws an exception
-//! or breaks its security policy.
+//! The inspector's page, in the browser that `THRONG_BROWSER` names. Each test also fails if the
+//! page throws an exception or breaks its security policy.
 
 mod charts;
 mod clock;
@@ -9,6 +9,8 @@ mod grids;
 mod handling;
 mod tour;
 mod view;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::harness::*;
 
@@ -44,4 +46,21 @@ fn find_in_view(browser: &mut Browser, tint: Tint) -> ([f64; 2], usize) {
             |axis: usize| places.iter().map(|at| at[axis]).sum::<f64>() / places.len() as f64;
         (places.len() > 100).then(|| ([mean(0), mean(1)], places.len()))
     })
+}
+
+#[test]
+fn an_exception_a_rejection_and_a_blocked_style_each_fail_a_test() {
+    let (server, _client) = paused();
+    let Some((_inspector, browser)) = &mut inspect(&server) else { return };
+    for (script, words) in [
+        ("setTimeout(() => { throw new Error('thrown') })", "thrown"),
+        ("setTimeout(() => Promise.reject(new Error('rejected')))", "rejected"),
+        ("document.body.setAttribute('style', 'color: red')", "style-src"),
+    ] {
+        let failure = catch_unwind(AssertUnwindSafe(|| {
+            browser.evaluate(script);
+            browser.wait_until("false");
+        }));
+        assert!(failure.unwrap_err().downcast::<String>().unwrap().contains(words));
+    }
 }

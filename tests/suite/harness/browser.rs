@@ -2,11 +2,24 @@
 
 use serde_json::{Value, json};
 
-use super::devtools::DevTools;
+use super::bidi::Session;
 use super::{Image, number, wait_until};
 
+/// Makes an exception of anything that the page's security policy blocks.
+const REPORT_BLOCKED: &str = "addEventListener('securitypolicyviolation', (it) =>
+    reportError(new Error(`blocked by ${it.violatedDirective}`)));";
+
 pub struct Browser {
-    tools: DevTools,
+    session: Session,
+    /// The id of the tab.
+    context: Value,
+}
+
+/// What happens to the left button.
+#[derive(Clone, Copy)]
+pub enum Mouse {
+    Down,
+    Up,
 }
 
 impl Browser {
@@ -17,31 +30,46 @@ impl Browser {
 
     /// [`Self::open`], with a `script` that runs before the page's own.
     pub fn open_after(address: &str, script: &str) -> Option<Self> {
-        let mut tools = DevTools::open()?;
-        let source = [include_str!("requests.js"), script].concat();
-        tools.send("Page.addScriptToEvaluateOnNewDocument", json!({"source": source}));
-        tools.send("Page.navigate", json!({"url": address}));
-        Some(Self { tools })
+        let mut session = Session::open()?;
+        let source = [include_str!("requests.js"), REPORT_BLOCKED, script].concat();
+        let function = format!("() => {{ {source} }}");
+        session.send("script.addPreloadScript", json!({"functionDeclaration": function}));
+        let mut tab = session.send("browsingContext.create", json!({"type": "tab"}));
+        let mut browser = Self { session, context: tab["context"].take() };
+        browser.resize(1100, 680);
+        browser.send("browsingContext.navigate", json!({"url": address, "wait": "complete"}));
+        Some(browser)
     }
 
-    /// `Page.reload` would answer while the old page was still there.
+    /// A command about the tab.
+    fn send(&mut self, method: &str, mut params: Value) -> Value {
+        params["context"] = self.context.clone();
+        self.session.send(method, params)
+    }
+
     pub fn reload(&mut self) {
-        let address = self.evaluate("location.href");
-        self.tools.send("Page.navigate", json!({"url": address, "transitionType": "reload"}));
-        self.wait_until("document.readyState === 'complete'");
+        self.send("browsingContext.reload", json!({"wait": "complete"}));
+    }
+
+    fn resize(&mut self, width: u32, height: u32) {
+        let size = json!({"viewport": {"width": width, "height": height}});
+        self.send("browsingContext.setViewport", size);
     }
 
     pub fn become_a_phone(&mut self) {
-        let screen = json!({"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": true});
-        self.tools.send("Emulation.setDeviceMetricsOverride", screen);
-        self.tools.send("Emulation.setTouchEmulationEnabled", json!({"enabled": true}));
+        self.resize(390, 844);
         self.wait_until("innerWidth === 390");
     }
 
     /// The value of a JavaScript expression; null if it throws.
     pub fn evaluate(&mut self, expression: &str) -> Value {
-        let params = json!({"expression": expression, "returnByValue": true});
-        self.tools.send("Runtime.evaluate", params)["result"]["value"].take()
+        let params = json!({
+            "expression": format!("JSON.stringify(({expression}))"),
+            "target": {"context": self.context},
+            "awaitPromise": false,
+        });
+        let outcome = self.session.send("script.evaluate", params);
+        outcome["result"]["value"].as_str().map_or(Value::Null, |json| json.parse().unwrap())
     }
 
     /// What the first match of a CSS selector shows: its value if it is an input, or else its text.
@@ -99,29 +127,37 @@ impl Browser {
     }
 
     pub fn drag(&mut self, from: [f64; 2], to: [f64; 2]) {
-        self.mouse("mousePressed", from);
-        self.mouse("mouseMoved", to);
-        self.mouse("mouseReleased", to);
+        self.mouse(Mouse::Down, from);
+        self.mouse(Mouse::Up, to);
     }
 
-    pub fn mouse(&mut self, kind: &str, [x, y]: [f64; 2]) {
-        let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
-        self.tools.send("Input.dispatchMouseEvent", event);
+    /// Moves the mouse to a point, and works its button there.
+    pub fn mouse(&mut self, change: Mouse, point: [f64; 2]) {
+        let actions = [move_to(point), button(change)];
+        self.perform(json!([{"type": "pointer", "id": "mouse", "actions": actions}]));
     }
 
     /// Puts two fingers down, moves them, and lifts them.
     pub fn move_fingers(&mut self, from: [[f64; 2]; 2], to: [[f64; 2]; 2]) {
-        for (kind, places) in [("touchStart", &from[..]), ("touchMove", &to), ("touchEnd", &[])] {
-            let fingers =
-                places.iter().zip(0..).map(|([x, y], id)| json!({"x": x, "y": y, "id": id}));
-            let event = json!({"type": kind, "touchPoints": Vec::from_iter(fingers)});
-            self.tools.send("Input.dispatchTouchEvent", event);
-        }
+        self.perform(json!([0, 1].map(|finger| json!({
+            "type": "pointer",
+            "id": format!("finger {finger}"),
+            "parameters": {"pointerType": "touch"},
+            "actions": [
+                move_to(from[finger]), button(Mouse::Down), move_to(to[finger]), button(Mouse::Up),
+            ],
+        }))));
     }
 
-    pub fn scroll(&mut self, [x, y]: [f64; 2], pixels: f64) {
-        let event = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": pixels});
-        self.tools.send("Input.dispatchMouseEvent", event);
+    pub fn scroll(&mut self, point: [f64; 2], pixels: f64) {
+        let [x, y] = point.map(|it| it.round() as i32);
+        let turn = json!({"type": "scroll", "x": x, "y": y, "deltaX": 0, "deltaY": pixels as i32});
+        self.perform(json!([{"type": "wheel", "id": "wheel", "actions": [turn]}]));
+    }
+
+    /// Takes a list of devices, each with its actions.
+    fn perform(&mut self, devices: Value) {
+        self.send("input.performActions", json!({"actions": devices}));
     }
 
     /// Replaces what an input holds, and presses Enter.
@@ -139,30 +175,39 @@ impl Browser {
         self.write(text);
     }
 
+    /// Types at the caret. In the editor it pastes, so that the editor adds no indent of its own.
     pub fn write(&mut self, text: &str) {
-        self.tools.send("Input.insertText", json!({"text": text}));
+        if self.evaluate("document.activeElement.isContentEditable") != true {
+            return self.strike(text.chars().map(|it| vec![it.to_string()]));
+        }
+        let paste = "Object.assign(new Event('paste', { bubbles: true }), { clipboardData })";
+        self.evaluate(&format!(
+            "((clipboardData) => document.activeElement.dispatchEvent({paste}))({{ getData: () => {} }})",
+            json!(text)
+        ));
     }
 
     /// A key by its name in the DOM, perhaps after `Ctrl+` or `Meta+`.
     pub fn press(&mut self, keys: &str) {
-        let (modifier, key) = keys.split_once('+').unwrap_or(("", keys));
-        let modifiers =
-            [("Ctrl", 2), ("Meta", 4)].iter().find(|it| it.0 == modifier).map_or(0, |it| it.1);
-        let (code, text) = match key {
-            "Tab" => (9, ""),
-            "Enter" => (13, "\r"),
-            "Escape" => (27, ""),
-            "." => (190, key),
-            _ => (key.as_bytes()[0].to_ascii_uppercase(), key),
-        };
-        let text = if modifiers == 0 { text } else { "" };
-        for kind in ["keyDown", "keyUp"] {
-            let event = json!({
-                "type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code,
-                "modifiers": modifiers,
-            });
-            self.tools.send("Input.dispatchKeyEvent", event);
+        let codes = keys.split('+').map(|key| match key {
+            "Tab" => "\u{e004}",
+            "Enter" => "\u{e006}",
+            "Ctrl" => "\u{e009}",
+            "Escape" => "\u{e00c}",
+            "Meta" => "\u{e03d}",
+            _ => key,
+        });
+        self.strike([codes.map(String::from).collect()]);
+    }
+
+    /// The keys of each stroke go down in their order, and then come up.
+    fn strike(&mut self, strokes: impl IntoIterator<Item = Vec<String>>) {
+        let mut actions = Vec::new();
+        for keys in strokes {
+            actions.extend(keys.iter().map(|it| json!({"type": "keyDown", "value": it})));
+            actions.extend(keys.iter().rev().map(|it| json!({"type": "keyUp", "value": it})));
         }
+        self.perform(json!([{"type": "key", "id": "keyboard", "actions": actions}]));
     }
 
     /// Waits until a menu has an option, and chooses it.
@@ -203,6 +248,17 @@ impl Browser {
 
     /// What the window shows.
     pub fn look(&mut self) -> Image {
-        Image::from_base64(&self.tools.send("Page.captureScreenshot", json!({}))["data"])
+        Image::from_base64(&self.send("browsingContext.captureScreenshot", json!({}))["data"])
+    }
+}
+
+fn move_to([x, y]: [f64; 2]) -> Value {
+    json!({"type": "pointerMove", "x": x, "y": y})
+}
+
+fn button(change: Mouse) -> Value {
+    match change {
+        Mouse::Down => json!({"type": "pointerDown", "button": 0}),
+        Mouse::Up => json!({"type": "pointerUp", "button": 0}),
     }
 }

@@ -1,10 +1,11 @@
 //! Starts the binary in a directory of its own, and talks to it.
 
+mod bidi;
 mod browser;
 mod client;
 mod console;
-mod devtools;
 mod drivers;
+mod headless;
 mod image;
 mod inspector;
 mod perfetto;
@@ -22,7 +23,7 @@ mod wait;
 
 use std::time::{Duration, Instant};
 
-pub use browser::Browser;
+pub use browser::{Browser, Mouse};
 pub use client::Client;
 pub use console::run_console_blocks;
 pub use drivers::{drivers, on_each_driver};
