@@ -119,6 +119,9 @@ fn a_filter_takes_parentheses_and_says_what_it_lacks() {
         ("(Unit.team == Red and Unit.hp < 5) or (Unit.team == Blue and Unit.hp > 5)", 9),
         ("Unit.team == Red and (Unit.hp < 5 or Unit.hp > 5)", 3),
         ("((Unit.team in [Blue]))and(Unit.hp < 5)", 4),
+        ("((Unit.hp + 1) * 2 > 9 and Unit.team == Red)", 2),
+        ("(abs(Unit.hp - (4 + 5)) < 1) and !(Unit.team == Red)", 8),
+        ("(Unit.hp < 5) || (Unit.team == Blue)", 13),
         ("Tag == '(this and that)'", 16),
     ] {
         browser.type_into("#where", filter);
@@ -145,10 +148,10 @@ fn the_list_says_where_it_stops_and_loses_no_click_when_its_rows_move() {
     let Some((_inspector, browser)) = &mut inspect(&server) else { return };
     browser.wait_for("#list-note", "The first 100 of 150");
     let third = browser.point_in("#entity-list button:nth-of-type(3)", [0.5, 0.5]);
-    browser.mouse("mousePressed", third);
+    browser.mouse(Mouse::Down, third);
     client.call("entity.despawn", json!({"entity": ids[0]}));
     browser.settle();
-    browser.mouse("mouseReleased", third);
+    browser.mouse(Mouse::Up, third);
     browser.wait_for("[name='Tag']", "listed");
     assert_eq!(browser.read("#entity"), ids[2].to_string());
 

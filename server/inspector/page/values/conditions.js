@@ -1,10 +1,12 @@
-// Reads a filter. `or` binds more tightly than `and`, and parentheses group.
+// Reads a filter. `or` binds more tightly than `and`, and parentheses group. A condition may be an
+// expression, with parentheses of its own.
 
 /** @typedef {string[][]} Conditions Met if one of each inner list is, as `where` has it. */
 
 /** The instance takes no more in one selector. */
 const CONDITIONS_MAX = 256;
 const TOKEN = /"(?:\\.|[^"\\])*"|'[^']*'|\[[^\]]*\]|[()]|\s+|[^\s"'()[]+|./g;
+const OPERATOR = /^[-+*/%<>=!&|.[]/;
 const SIGNS = ["and", "or", "(", ")"];
 
 /**
@@ -56,12 +58,39 @@ export function parseConditions(text) {
  * @param {string} text
  */
 function split(text) {
+  const tokens = Array.from(text.matchAll(TOKEN), ([token]) => token);
+  const own = parenthesesOfExpressions(tokens);
   const parts = [""];
-  for (const [token] of text.matchAll(TOKEN)) {
-    if (SIGNS.includes(token)) parts.push(token, "");
+  for (const [place, token] of tokens.entries()) {
+    if (SIGNS.includes(token) && !own.has(place)) parts.push(token, "");
     else parts[parts.length - 1] += token;
   }
   return parts.map((part) => part.trim()).filter((part) => part !== "");
+}
+
+/**
+ * The places of those that follow an operator or a name, or that an operator follows. A pair
+ * with `and` or `or` in it is never one of them.
+ * @param {string[]} tokens
+ */
+function parenthesesOfExpressions(tokens) {
+  const words = [...tokens.entries()].filter(([, token]) => token.trim() !== "");
+  /** @type {Set<number>} */
+  const own = new Set();
+  /** @type {number[]} */
+  const open = [];
+  for (const [last, [, token]] of words.entries()) {
+    if (token === "(") open.push(last);
+    const first = token === ")" ? open.pop() : undefined;
+    if (first === undefined) continue;
+    const inside = words.slice(first, last + 1);
+    const isInExpression =
+      !SIGNS.includes(words[first - 1]?.[1] ?? "(") || OPERATOR.test(words[last + 1]?.[1] ?? "");
+    if (isInExpression && !inside.some(([, it]) => it === "and" || it === "or")) {
+      inside.forEach(([place]) => own.add(place));
+    }
+  }
+  return own;
 }
 
 /**
