@@ -27,7 +27,7 @@ pub use contact::{
 };
 pub use filter::Filter;
 pub use moving::MovingSolid;
-pub use ray::{Crossing, Ray};
+pub use ray::{Crossing, Line, Ray};
 pub use ray_leg::{RayHit, RayLeg};
 pub use rounding::ROUNDING;
 pub use shape::{Shape, ShapeKind, Solid, length};

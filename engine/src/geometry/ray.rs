@@ -29,15 +29,11 @@ impl Ray {
         (self.origin + self.direction * distance).as_vec3()
     }
 
-    /// Which of eight spheres the ray's line may pass through.
     #[inline]
-    pub fn may_cross(&self, centers: Vec3Lanes, radii: Lanes) -> LaneBits {
+    pub fn line(&self) -> Line {
         let origin = self.origin.as_vec3();
-        let offsets = centers - Vec3Lanes::splat(origin);
-        let aside = offsets.cross(Vec3Lanes::splat(self.direction.as_vec3()));
-        let radii = radii + (radii + offsets.max_abs()) * splat(ROUNDING);
-        let radii = radii + splat((self.origin - origin.as_dvec3()).abs().element_sum() as f32);
-        !lanes::to_bits(aside.length_squared().simd_gt(radii * radii))
+        let error = (self.origin - origin.as_dvec3()).abs().element_sum() as f32;
+        Line { origin, direction: self.direction.as_vec3(), error }
     }
 
     /// The distance to the solid, and its outward normal there. From inside, the distance is zero
@@ -50,6 +46,25 @@ impl Ray {
             if enters < 0.0 { (0.0, -self.direction) } else { (enters, normal) };
         // Adding zero turns -0 into 0.
         (leaves >= 0.0).then(|| (distance, normal.as_vec3() + 0.0))
+    }
+}
+
+/// The line that a ray lies on, in 32 bits.
+pub struct Line {
+    origin: Vec3,
+    direction: Vec3,
+    /// Metres by which the origin was rounded, at most.
+    error: f32,
+}
+
+impl Line {
+    /// Which of eight spheres it may pass through.
+    #[inline(always)]
+    pub fn may_cross(&self, centers: Vec3Lanes, radii: Lanes) -> LaneBits {
+        let offsets = centers - Vec3Lanes::splat(self.origin);
+        let aside = offsets.cross(Vec3Lanes::splat(self.direction));
+        let radii = radii + (radii + offsets.max_abs()) * splat(ROUNDING) + splat(self.error);
+        !lanes::to_bits(aside.length_squared().simd_gt(radii * radii))
     }
 }
 

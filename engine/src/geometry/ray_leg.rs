@@ -4,7 +4,7 @@
 //! period away, as an *image*.
 
 use super::aabb::Aabb;
-use super::ray::Ray;
+use super::ray::{Line, Ray};
 use super::rounding::ROUNDING;
 use super::shape::Solid;
 use super::slabs::Slabs;
@@ -35,19 +35,16 @@ pub struct RayHit {
 }
 
 impl RayLeg {
-    /// There may be no end of them. A ray that starts outside `space` has one, and does not wrap.
-    pub fn all(ray: Ray, space: WrappingBox) -> impl Iterator<Item = Self> {
+    /// A ray that starts outside `space` has no other, and does not wrap.
+    #[inline]
+    pub fn first(ray: Ray, space: WrappingBox) -> Self {
         let space = if space.contains(ray.point_at(0.0)) { space } else { WrappingBox::default() };
         let periods = space.wrap.period.to_array().into_iter().filter(|it| *it > 0.0);
         let overrun = f64::from(periods.reduce(f32::min).unwrap_or(0.0) * ROUNDING);
-        let (first, mut last) = (Self::new(ray, space, 0.0, overrun), None);
-        // Unlike `successors`, this works out no leg before it is wanted.
-        std::iter::from_fn(move || {
-            last = Some(last.as_ref().map_or(Some(first), Self::next)?);
-            last
-        })
+        Self::new(ray, space, 0.0, overrun)
     }
 
+    #[inline]
     fn new(ray: Ray, space: WrappingBox, start: f64, overrun: f64) -> Self {
         let endless = Self { ray, space, start, overrun, length: f64::INFINITY };
         Self { length: endless.distances_to_faces().min_element().max(0.0) + overrun, ..endless }
@@ -91,6 +88,12 @@ impl RayLeg {
         Slabs::new(&self.ray.moved(-shift))
     }
 
+    /// What tests it against the images of spheres at `shift`.
+    #[inline]
+    pub fn line(&self, shift: DVec3) -> Line {
+        self.ray.moved(-shift).line()
+    }
+
     /// Calls `visit` with the shift of each image of eight spheres, themselves included, and the
     /// lanes in which the leg may cross that image.
     #[inline(always)]
@@ -100,7 +103,7 @@ impl RayLeg {
         radii: Lanes,
         mut visit: impl FnMut(DVec3, LaneBits),
     ) {
-        visit(DVec3::ZERO, self.ray.may_cross(centers, radii));
+        visit(DVec3::ZERO, self.ray.line().may_cross(centers, radii));
         let reach = radii + radii * splat(ROUNDING) + splat(self.overrun as f32);
         let low =
             centers.map(|it| it - reach).zip(Vec3Lanes::splat(self.space.min), Lanes::simd_le);
@@ -118,7 +121,7 @@ impl RayLeg {
                 for (z, in_z) in zs.clone() {
                     let (shift, lanes) = (DVec3::new(x, y, z) * self.period(), in_x & in_y & in_z);
                     if shift != DVec3::ZERO && lanes != 0 {
-                        visit(shift, lanes & self.ray.moved(-shift).may_cross(centers, radii));
+                        visit(shift, lanes & self.line(shift).may_cross(centers, radii));
                     }
                 }
             }
@@ -136,7 +139,9 @@ impl RayLeg {
         })
     }
 
-    fn next(&self) -> Option<Self> {
+    /// The leg after this one. There may be no end of them.
+    #[inline]
+    pub fn next(&self) -> Option<Self> {
         let length = Some(self.length).filter(|it| it.is_finite())?;
         let has_left = self.distances_to_faces().cmple(DVec3::splat(length));
         let back = DVec3::select(has_left, self.period().copysign(self.ray.direction), DVec3::ZERO);

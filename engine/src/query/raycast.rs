@@ -178,8 +178,8 @@ impl<'a> Caster<'a> {
     ) -> Result<Option<Hit>> {
         let ray = Ray::new(origin, direction).expect("the direction was checked");
         let filter = RayFilter { exclude: exclude.map(EntityId::slot), ..self.filter };
-        let legs = RayLeg::all(ray, self.space).take(1 + WRAPS_MAX);
-        for leg in legs.take_while(|leg| leg.start as f32 <= filter.max_distance) {
+        let mut leg = RayLeg::first(ray, self.space);
+        for _ in 0..=WRAPS_MAX {
             // Each leg would cost a scan, so each counts as a question.
             let asked = if index.is_none() {
                 self.state.indexes.solids(&self.state.store, 1)?
@@ -195,6 +195,10 @@ impl<'a> Caster<'a> {
                 let (entity, _) = self.state.store.slots().occupant(hit.slot);
                 let hit = Hit { entity, distance: hit.distance(), point, normal };
                 return Ok(Some(hit).filter(|it| it.distance <= filter.max_distance));
+            }
+            match leg.next() {
+                Some(next) if next.start as f32 <= filter.max_distance => leg = next,
+                _ => break,
             }
         }
         Ok(None)

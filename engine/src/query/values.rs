@@ -5,6 +5,7 @@ use super::formula::Formula;
 use super::selection::{block_of, masks_of};
 use crate::entity::EntityId;
 use crate::error::{Error, Result};
+use crate::huge_pages;
 use crate::lanes::LANES;
 use crate::memory;
 use crate::reflect::{DataType, Datum, Path, Scalar, Series, Texts};
@@ -72,6 +73,7 @@ impl<'a> Reader<'a> {
         let (width, components) = (path.data_type.words(), attribute.components());
         memory::claim(self.count * width * size_of::<u32>())?;
         let mut words = vec![0; self.count * width];
+        huge_pages::ask_for(words.as_ptr(), words.len());
         match origin {
             Origin::Stored(component) => self.gather(*component, path, &mut words),
             Origin::Computed(formula) => self.compute(formula, &mut words)?,

@@ -140,7 +140,8 @@ fn a_ray_hits_what_trying_every_image_of_every_solid_finds() {
                 };
                 let is_in_reach = |hit: &(f32, u32, Vec3)| hit.0 <= filter.max_distance;
                 let space = if space.contains(origin) { space } else { WrappingBox::default() };
-                let legs = RayLeg::all(ray, space).take(3);
+                let legs =
+                    std::iter::successors(Some(RayLeg::first(ray, space)), RayLeg::next).take(3);
                 for leg in legs.take_while(|it| it.start as f32 <= filter.max_distance) {
                     let found = index.first_on_leg(&leg, &filter, &mut budget.meter()).unwrap();
                     let found = found.map(|it| (it.distance(), it.slot, it.place.normal));

@@ -6,13 +6,13 @@
 use super::budget::Meter;
 use super::bvh::{Bvh, Leaf, NearestFirst, Node, Proxy, Split, rank_of_slot, slot_of_rank};
 use crate::error::Result;
-use crate::geometry::{Aabb, Filter, ROUNDING, RayHit, RayLeg, Shape, Slabs, Solid};
+use crate::geometry::{Aabb, Filter, Line, ROUNDING, RayHit, RayLeg, Shape, Slabs, Solid};
 use crate::lanes::{self, LANES, Lanes};
 use glam::DVec3;
 
 /// What an exact test of one solid counts as in a budget.
 const CAST_STEPS: usize = 6;
-/// In place of a radius, for any other shape.
+/// In place of a radius, for any other shape. As a float it is NaN, which every ray may cross.
 const NO_SPHERE: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -98,13 +98,14 @@ impl SolidIndex {
             filter,
             shift,
             slabs: leg.slabs(shift),
+            line: leg.line(shift),
             reach,
             first: None,
             steps: CAST_STEPS,
         };
         self.tree.search_nearest_first(&mut search);
         leg.shifts(&self.tree.bounds(), search.reach, |shift| {
-            (search.shift, search.slabs) = (shift, leg.slabs(shift));
+            (search.shift, search.slabs, search.line) = (shift, leg.slabs(shift), leg.line(shift));
             self.tree.search_nearest_first(&mut search);
         });
         meter.spend(search.steps)?;
@@ -132,6 +133,7 @@ struct RaySearch<'a> {
     /// Of the images that are being searched.
     shift: DVec3,
     slabs: Slabs,
+    line: Line,
     /// Metres along the leg.
     reach: f32,
     first: Option<SolidHit>,
@@ -157,7 +159,9 @@ impl NearestFirst<'_> for RaySearch<'_> {
     #[inline(always)]
     fn visit(&mut self, lowest: &Node) {
         let (distances, chosen) = self.distances(lowest);
-        for lane in lanes::set_lanes(lanes::to_bits(chosen)) {
+        // Half of the rays that enter a sphere's box miss the sphere.
+        let crossed = self.line.may_cross(lowest.bounds.center, bytemuck::cast(lowest.masks));
+        for lane in lanes::set_lanes(lanes::to_bits(chosen) & crossed) {
             if distances.as_array()[lane] <= self.reach {
                 self.cast(lowest, lane);
             }

@@ -1,7 +1,7 @@
 //! Works out an expression of a query for a block of entities.
 
 use super::parallel::Prologue;
-use super::pass::Pass;
+use super::pass::{Pass, Workspace};
 use super::questions::{RandomKey, View};
 use super::scalar::Machine;
 use super::trouble::Trouble;
@@ -14,7 +14,7 @@ pub struct FormulaKernel {
     system: Parallel,
     running: Running,
     key: RandomKey,
-    uniforms: Vec<u32>,
+    workspace: Workspace,
 }
 
 impl FormulaKernel {
@@ -23,11 +23,11 @@ impl FormulaKernel {
         let host = &mut Prologue(View::of(state, &Ok(None), &running, key));
         let uniforms =
             Machine::uniforms(&system.routine, host).map_err(|Trouble { error, .. }| error)?;
-        Ok(Self { system, running, key, uniforms })
+        Ok(Self { system, running, key, workspace: Workspace::new(uniforms) })
     }
 
     pub fn run(&self, state: &State, block: &mut FormulaBlock) -> Result<()> {
-        let pass = Pass::new(&self.system, self.uniforms.clone(), Vec::new(), block.rows());
+        let pass = Pass::new(&self.system, &self.workspace, Vec::new(), block.rows());
         match pass.run(block, View::of(state, &Ok(None), &self.running, self.key)) {
             Ok(_) => Ok(()),
             Err((None, error)) => Err(error),

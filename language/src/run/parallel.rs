@@ -2,7 +2,7 @@
 
 use super::batches::{Input, Sorted, Stored};
 use super::effects::{Effects, Replay};
-use super::pass::{Failure, Pass};
+use super::pass::{Failure, Pass, Workspace};
 use super::questions::{RandomKey, View};
 use super::scalar::{Host, Machine, Registers};
 use super::sequential::Sequential;
@@ -50,7 +50,8 @@ pub fn run_parallel(
         let by_distance = system.searches.iter().find(|it| it.kind.is_by_distance());
         let is_sorted = members.count() >= SORTED_ENTITIES_MIN && members.have_positions();
         let range = by_distance.filter(|_| is_sorted).map(|it| radius(it));
-        let pass = Pass::new(system, uniforms, sources, members.count());
+        let workspace = Workspace::new(uniforms.clone());
+        let pass = Pass::new(system, &workspace, sources, members.count());
         let blamed = Origin { site: system.moved_at.map_or(origin.site, |it| it.0), ..origin };
         let run = Run { pass: &pass, system, running: &running, grid: &grid, origin: blamed, key };
         let outcome = match range {

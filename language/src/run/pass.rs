@@ -25,15 +25,26 @@ pub type Failure = (Option<EntityId>, Error);
 const UNSHARED_EFFECT_WORDS_MAX: usize = 1 << 14;
 const UNSHARED_STEPS_MAX: u64 = 1 << 24;
 
+/// What all the passes of a routine over one state of the world have in common.
+pub struct Workspace {
+    uniforms: Vec<u32>,
+    /// Their uniform registers are filled already.
+    spare_strips: Mutex<Vec<Strips>>,
+}
+
+impl Workspace {
+    pub fn new(uniforms: Vec<u32>) -> Self {
+        Self { uniforms, spare_strips: Mutex::default() }
+    }
+}
+
 pub struct Pass<'a> {
     system: &'a Parallel,
-    uniforms: Vec<u32>,
+    workspace: &'a Workspace,
     /// By the number of the search.
     pub sources: Vec<Source>,
     entities: usize,
     has_loops: bool,
-    /// Their uniform registers are filled already.
-    spare_strips: Mutex<Vec<Strips>>,
     /// The lowest that is known to have failed. No higher one need be run.
     failed_slot: AtomicU32,
     steps: AtomicU64,
@@ -44,17 +55,16 @@ pub struct Pass<'a> {
 impl<'a> Pass<'a> {
     pub fn new(
         system: &'a Parallel,
-        uniforms: Vec<u32>,
+        workspace: &'a Workspace,
         sources: Vec<Source>,
         entities: usize,
     ) -> Self {
         Self {
             system,
-            uniforms,
+            workspace,
             sources,
             entities,
             has_loops: system.routine.body.iter().any(|it| matches!(it, Instr::Repeat { .. })),
-            spare_strips: Mutex::default(),
             failed_slot: AtomicU32::new(u32::MAX),
             steps: AtomicU64::new(0),
             tests: AtomicUsize::new(0),
@@ -110,7 +120,7 @@ impl<'a> Pass<'a> {
             }
         }
         self.steps.fetch_add(steps, Relaxed);
-        self.spare_strips.lock().push(strips);
+        self.workspace.spare_strips.lock().push(strips);
         match failure {
             Some((entity, Trouble { site, error })) => {
                 Err((Some(entity), view.running.compiled.explain(site, error)))
@@ -134,8 +144,8 @@ impl<'a> Pass<'a> {
     }
 
     fn strips(&self) -> Result<Strips> {
-        let (spare, routine) = (self.spare_strips.lock().pop(), &self.system.routine);
-        let fresh = || Strips::new(routine, &self.uniforms, self.sources.len());
+        let (spare, routine) = (self.workspace.spare_strips.lock().pop(), &self.system.routine);
+        let fresh = || Strips::new(routine, &self.workspace.uniforms, self.sources.len());
         spare.map_or_else(
             || {
                 memory::claim((routine.registers + 8 * self.sources.len()) * size_of::<Strip>())
@@ -166,7 +176,7 @@ impl<'a> Pass<'a> {
             let budget = &mut Budget::of_one_entity();
             host.lane = lane;
             machine
-                .run((routine, &[]), &self.uniforms, inputs, budget, &mut host)
+                .run((routine, &[]), &self.workspace.uniforms, inputs, budget, &mut host)
                 .map_err(|it| (lane, it))?;
             strips.add_steps(lane, budget.spent as u32);
             for (reg, word) in routine.outputs.iter().zip(machine.outputs(routine)) {

@@ -127,12 +127,10 @@ impl Item for EntityId {
     fn all(series: Series) -> Option<Vec<Self>> {
         let (Cells::I64(ids), []) = (series.cells, &series.shape[..]) else { return None };
         // Ids lie below a power of two, so one test serves for all.
-        Self::from_bits(ids.iter().fold(0, |all, it| all | it).cast_unsigned())?;
-        Some(
-            ids.into_iter()
-                .map(|it| Self::from_bits(it.cast_unsigned()).unwrap_or_default())
-                .collect(),
-        )
+        let mut all = 0;
+        let each = ids.into_iter().map(i64::cast_unsigned).inspect(|bits| all |= bits);
+        let ids = each.map(|bits| Self::from_bits(bits).unwrap_or_default()).collect();
+        Self::from_bits(all).map(|_| ids)
     }
 }
 

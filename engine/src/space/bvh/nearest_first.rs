@@ -5,6 +5,9 @@ use crate::lanes::{self, LANES, Lanes};
 use bytemuck::cast;
 use wide::i32x8;
 
+/// A tree that is no larger stays in the L2 cache, where prefetching only costs a fifth of a walk.
+const CACHED_BYTES_MAX: usize = 512 << 10;
+
 /// A search for what is nearest, in a measure of its own that is never negative or NaN.
 pub trait NearestFirst<'a> {
     /// No more than the distance of anything below each child, and whether that child matters.
@@ -47,8 +50,10 @@ fn walk_below<'a>(
 ) {
     const LANE: i32 = LANES as i32 - 1;
     let (distances, chosen) = search.distances(node);
-    for lane in lanes::set_lanes(lanes::to_bits(chosen)) {
-        lanes::prefetch(nodes, node.children[lane] as usize);
+    if size_of_val(nodes) > CACHED_BYTES_MAX {
+        for lane in lanes::set_lanes(lanes::to_bits(chosen)) {
+            lanes::prefetch(nodes, node.children[lane] as usize);
+        }
     }
     // Such floats compare as their bits do. With its lane in the last bits, the least key says
     // which child is next, and nothing has to be sorted.

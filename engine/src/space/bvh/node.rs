@@ -37,7 +37,7 @@ pub struct Node {
     /// Their places among the nodes, or on the lowest level their items.
     pub children: WordPack,
     layers: WordPack,
-    masks: WordPack,
+    pub masks: WordPack,
     ranks: [i32; LANES],
 }
 
