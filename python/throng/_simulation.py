@@ -1,8 +1,8 @@
 """The calls that a world in this process and a running instance have in common."""
 
 from abc import ABC, abstractmethod
+from base64 import b64decode
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
@@ -201,11 +201,8 @@ class Simulation(ABC):
 
     def picture(self, width: int = 1024, *, color_by: str | None = None) -> bytes:
         """A PNG of what the camera sees."""
-        path = Path(self.call("screenshot", max_size=width, color_by=color_by)["path"])
-        try:
-            return path.read_bytes()
-        finally:
-            path.unlink()
+        taken = self.call("screenshot", max_size=width, color_by=color_by, inline=True)
+        return b64decode(taken["png"])
 
     def _repr_png_(self) -> bytes:
         return self.picture(640)

@@ -106,8 +106,10 @@ fn each_method_is_a_tool_and_each_argument_has_a_type() {
             json!({"name": tool_name(method), "inputSchema": schema, "annotations": hints}),
         );
         for (name, argument) in tool["inputSchema"]["properties"].as_object().unwrap() {
-            assert!(argument.get("type").is_some() && name != "every", "{name} of {tool}");
+            assert!(argument.get("type").is_some() && name != "when", "{name} of {tool}");
         }
+        let has_every = tool["inputSchema"]["properties"].get("every").is_some();
+        assert_eq!(has_every, tool["name"] == "record_start", "{tool}");
     }
     let read = items(&tools).iter().find(|tool| tool["name"] == "entities_read").unwrap();
     assert_eq!(read["inputSchema"]["properties"]["limit"]["type"], "integer");
@@ -253,7 +255,7 @@ fn events_come_a_page_at_a_time_and_pictures_are_bounded_and_cleared_away() {
     mcp.refused("screenshot", json!({"max_size": 4096}), "limit", "1536");
     let shot = mcp.run("screenshot", json!({"max_size": 64}));
     let taken: Value = shot["content"][1]["text"].as_str().unwrap().parse().unwrap();
-    assert!(!std::fs::exists(taken["path"].as_str().unwrap()).unwrap());
+    assert_eq!((taken.get("path"), taken.get("png"), &taken["width"]), (None, None, &json!(64)));
 }
 
 #[test]

@@ -215,3 +215,11 @@ fn files_stay_in_the_data_directory_or_else_go_to_a_private_folder() {
     }
     assert_eq!(sandbox.read("data/taken"), b"mine");
 }
+
+#[test]
+fn an_inline_picture_is_in_the_reply_and_in_no_file() {
+    let (_server, mut client) = serving("spinners --paused");
+    let taken = client.call("screenshot", json!({"max_size": 96, "inline": true}));
+    assert_eq!(taken.get("path"), None);
+    assert!(Image::from_base64(&taken["png"]) == client.screenshot(96));
+}

@@ -84,7 +84,7 @@ impl DataDir {
             Ok(None) => {
                 format!("leads outside the data directory, {}", self.root.display())
             }
-            Ok(_) if is_hidden => "leads to a hidden file or folder".into(),
+            Ok(_) if is_hidden => "leads to a hidden file or folder, or into the journal's".into(),
             Ok(Some(real)) => return Ok(real),
         };
         Err(Refusal::new(Code::Forbidden, format!("path: {path:?} {objection}")))

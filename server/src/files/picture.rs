@@ -5,7 +5,7 @@ use std::path::Path;
 
 use throng_engine::internal::Picture;
 
-use super::{Destination, Kind, starts_with};
+use super::{Kind, starts_with};
 use crate::refusal::{Refusal, Result};
 
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
@@ -13,8 +13,10 @@ pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 pub const KIND: Kind =
     Kind { check_name, ..Kind::new("PNG picture", |file| starts_with(file, SIGNATURE)) };
 
-pub fn write(destination: &Destination, picture: &Picture) -> Result<()> {
-    destination.write(|file| write_png(file, picture)).map(drop)
+pub fn encode(picture: &Picture) -> Vec<u8> {
+    let mut png = Vec::new();
+    write_png(&mut png, picture).expect("a picture has pixels, and a list takes any bytes");
+    png
 }
 
 fn write_png(file: &mut dyn Write, picture: &Picture) -> io::Result<()> {

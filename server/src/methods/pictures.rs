@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 
 use base64::display::Base64Display;
-use base64::prelude::BASE64_STANDARD;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
@@ -108,6 +108,9 @@ pub struct Shot {
     color_by: Option<String>,
     /// The numbers at the ends of its scale. By default, the least and the greatest in the world.
     color_range: Option<[f64; 2]>,
+    /// Puts the picture in the result. Without a `path`, no file is then written.
+    #[serde(default)]
+    inline: bool,
 }
 
 fn coloring<'a>(
@@ -128,7 +131,12 @@ fn usual_size() -> NonZeroU32 {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Taken {
-    path: String,
+    /// Of the file, if one was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
+    /// For `inline`: the PNG, in base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    png: Option<String>,
     width: u32,
     height: u32,
     /// The tick that it shows.
@@ -139,13 +147,14 @@ pub struct Taken {
 }
 
 pub fn screenshot(
-    Shot { path, max_size, overwrite, color_by, color_range }: Shot,
+    Shot { path, max_size, overwrite, color_by, color_range, inline }: Shot,
 ) -> Result<Job<Taken>> {
     let width = at_most("max_size", max_size.get(), SIZE_MAX)?;
     Ok(Job::background(move |instance| {
         let (path, scratch) = (path.as_deref(), ("screenshot", "png"));
-        let destination =
-            instance.destination_or_scratch(path, scratch, picture::KIND, overwrite)?;
+        let destination = (path.is_some() || !inline)
+            .then(|| instance.destination_or_scratch(path, scratch, picture::KIND, overwrite))
+            .transpose()?;
         let (world, hud) = (&instance.world, instance.has_hud.then(|| Hud::of(instance)));
         let (coloring, view) = (
             coloring(world.state(), color_by.as_deref(), color_range)?,
@@ -157,9 +166,13 @@ pub fn screenshot(
         Ok(BackgroundJob::new(move || {
             let mut picture = draw_list.paint()?;
             hud.inspect(|hud| hud.draw(&mut picture));
-            picture::write(&destination, &picture)?;
-            let path = destination.path().display().to_string();
-            Ok(Taken { path, width, height: picture.height, tick, legend })
+            let png = picture::encode(&picture);
+            if let Some(destination) = &destination {
+                destination.write(|file| file.write_all(&png))?;
+            }
+            let path = destination.map(|it| it.path().display().to_string());
+            let png = inline.then(|| BASE64_STANDARD.encode(png));
+            Ok(Taken { path, png, width, height: picture.height, tick, legend })
         }))
     }))
 }

@@ -6,7 +6,6 @@ mod tools;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -109,6 +108,8 @@ impl Server {
         let reply_bytes_max = match method.name {
             // Events that were taken are gone, so they are passed on however long they are.
             "events.take" => usize::MAX,
+            // Its picture is no part of the text.
+            "screenshot" => usize::MAX,
             _ => RESULT_BYTES_MAX + ENVELOPE.len(),
         };
         let asked = relay.ask(None, method.name, &arguments, reply_bytes_max).await;
@@ -117,10 +118,10 @@ impl Server {
             Relayed::Refused(refusal) => return Err(refusal),
             Relayed::TooLong => return Err(too_long(method)),
         };
-        let is_temporary = arguments.get("path").is_none_or(Value::is_null);
-        let image = (method.name == "screenshot").then(|| read_image(&result, is_temporary));
-        let image = image.transpose().map_err(refusal(Code::Io))?;
-        Ok(image.into_iter().chain([ContentBlock::text(result)]).collect())
+        match method.name {
+            "screenshot" => image_and_text(&result).map_err(refusal(Code::Io)),
+            _ => Ok(vec![ContentBlock::text(result)]),
+        }
     }
 
     fn relay(&self, wanted: Option<Value>) -> Result<Relay, Refusal> {
@@ -156,17 +157,11 @@ fn list_instances(arguments: &JsonObject) -> Outcome {
     Ok(vec![ContentBlock::text(serde_json::json!(listings).to_string())])
 }
 
-fn read_image(screenshot: &str, is_temporary: bool) -> Result<ContentBlock> {
-    #[derive(serde::Deserialize)]
-    struct Taken {
-        path: String,
-    }
-    let Taken { path } = serde_json::from_str(screenshot)?;
-    let png = std::fs::read(&path).with_context(|| format!("cannot read {path}"))?;
-    if is_temporary {
-        std::fs::remove_file(&path).ok();
-    }
-    Ok(ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"))
+fn image_and_text(screenshot: &str) -> Result<Vec<ContentBlock>> {
+    let mut taken: JsonObject = serde_json::from_str(screenshot)?;
+    let png = taken.shift_remove("png").context("the instance gave no picture")?;
+    let image = ContentBlock::image(serde_json::from_value::<String>(png)?, "image/png");
+    Ok(vec![image, ContentBlock::text(Value::Object(taken).to_string())])
 }
 
 fn too_long(method: &Method) -> Refusal {

@@ -79,10 +79,12 @@ pub fn of(method: &Method) -> Tool {
         "description": "The name, pid or port of an instance. Needed only if several are running.",
     });
     let mut about = method.about;
-    if let Some(params) = schema["properties"].as_object_mut()
-        && params.shift_remove("every").is_some()
-    {
-        params.shift_remove("count");
+    let params = schema["properties"].as_object_mut().expect("it has just been given one");
+    // `prepare` sets it.
+    params.shift_remove("inline");
+    if params.shift_remove("when").is_some() {
+        // It is a method that can stream, and a tool has one result.
+        params.retain(|name, _| name != "every" && name != "count");
         about = about.split(" `every`").next().unwrap_or(about);
     }
     tool(name_of(method), about, schema, method.read_only)
@@ -117,7 +119,8 @@ pub fn prepare(method: &Method, arguments: &mut JsonObject) -> Result<()> {
     let number = |name| arguments.get(name).and_then(Value::as_f64);
     match method.name {
         "screenshot" => {
-            _ = at_most("max_size", number("max_size").unwrap_or(0.0), PICTURE_SIZE_MAX)?
+            at_most("max_size", number("max_size").unwrap_or(0.0), PICTURE_SIZE_MAX)?;
+            arguments.insert("inline".into(), true.into());
         }
         "events.take" if number("limit").is_none_or(|it| it > EVENTS_MAX as f64) => {
             arguments.insert("limit".into(), EVENTS_MAX.into());

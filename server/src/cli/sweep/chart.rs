@@ -40,7 +40,7 @@ pub fn write(destination: &Destination, charts: &[Chart]) -> Result<()> {
         let mut picture =
             Picture { width, height, pixels: vec![[0; 3]; (width * height) as usize] };
         draw_all(Canvas(&mut picture), charts)?;
-        picture::write(destination, &picture)?;
+        destination.write(|file| file.write_all(&picture::encode(&picture)))?;
     }
     Ok(())
 }
