@@ -19,7 +19,7 @@ mod worlds;
 pub use comparison::{Comparison, Goal, Side, Stopwatch, Turns};
 pub use own_world::own_world;
 pub use python::Python;
-pub use row::{ENDPOINT_ROWS, Finding, Mode, Row, refuse, threads};
+pub use row::{ENDPOINT_ROWS, Finding, Findings, Mode, Row, refuse, threads};
 pub use rows::ROWS;
 pub use runner::{is_row, main};
 pub use table::{Chart, Table};

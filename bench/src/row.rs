@@ -17,9 +17,12 @@ pub fn threads() -> usize {
 pub struct Row {
     /// What picks it on the command line.
     pub name: &'static str,
-    /// An error says why it was skipped, and how to get what it lacks.
-    pub run: fn(Mode) -> Result<Vec<Finding>, String>,
+    /// Runs it.
+    pub run: fn(Mode) -> Findings,
 }
+
+/// An error says why a [`Row`] was skipped, and how to get what it lacks.
+pub type Findings = Result<Vec<Finding>, String>;
 
 /// What a [`Row`] found.
 #[derive(Clone, Debug, Serialize, Deserialize)]

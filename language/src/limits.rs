@@ -1,4 +1,4 @@
-//! Every limit on a program. `docs/language.md` states them too.
+//! Every limit on a program. `docs/limits.md` states them too.
 
 pub const SOURCE_BYTES_MAX: usize = 1 << 20;
 /// After this many, the rest are most likely echoes of the first.

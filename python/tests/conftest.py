@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -11,6 +12,9 @@ import throng
 REPOSITORY = Path(__file__).parents[2]
 # The binary that cargo built, or else the package's own command.
 THRONG = os.environ.get("THRONG", "throng")
+
+# A shell ignores Ctrl+C for what it starts in the background, and some tests end by it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 PEOPLE = """
 enum Job { Idle, Baker, Smith }

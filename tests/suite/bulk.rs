@@ -192,8 +192,8 @@ fn a_slot_that_is_reused_past_its_generations_never_gives_an_unsafe_id() {
         }
         client.write(lines);
         for entity in expected {
-            assert_eq!(client.receive_text().unwrap(), "{\"id\":null,\"result\":true}\n");
-            assert!(client.receive_text().unwrap().ends_with(&format!(":{entity}}}}}\n")));
+            assert!(client.receive_text().unwrap().contains("\"result\":true"));
+            assert!(client.receive_text().unwrap().contains(&format!(":{entity}}}")));
         }
         resident.push(whole(&client.get("info")["rss_bytes"]));
     }

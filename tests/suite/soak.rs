@@ -4,6 +4,7 @@
 //! `THRONG_SOAK_ROUNDS` changes that amount, and makes the swarm a million strong.
 
 use std::thread;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -18,6 +19,8 @@ const DEPTH: u64 = 500;
 const GROWTH_BYTES_PER_REQUEST_MAX: u64 = 8;
 /// The tick's buffers follow how crowded the swarm is, which drifts.
 const GROWTH_BYTES_PER_ENTITY_MAX: u64 = 32;
+/// By then the flight recorder has spent its first burst, and forgets as much as it learns.
+const HISTORY_FULL: Duration = Duration::from_secs(4);
 
 struct Reading {
     resident_bytes: u64,
@@ -94,13 +97,20 @@ fn run_rounds(server: &Server, rounds: u64) -> Vec<Reading> {
 fn memory_and_descriptors_stay_flat_and_the_last_autosave_loads() {
     let long = std::env::var("THRONG_SOAK_ROUNDS").ok().map(|it| it.parse::<u64>().unwrap());
     let (rounds, count, autosave) = long.map_or((160, 2_000, 0.3), |it| (it, 1_000_000, 15.0));
-    let (mut server, mut client) = serving(&format!("swarm --count {count} --autosave {autosave}"));
+    let (mut server, mut client) =
+        serving(&format!("swarm --count {count} --autosave {autosave} --trace-history 1"));
     // A feed grows with the ticks until it is full.
     client.call("events.subscribe", json!({"capacity": 100}));
     let descriptors = server.descriptors();
     wait_until("the first autosave", || client.get("info")["autosave"]["tick"].is_u64());
     let readings = thread::scope(|scope| {
-        let work = scope.spawn(|| run_rounds(&server, rounds));
+        let work = scope.spawn(|| {
+            let start = Instant::now();
+            while start.elapsed() < HISTORY_FULL {
+                run_rounds(&server, 1);
+            }
+            run_rounds(&server, rounds)
+        });
         watch(&server, || work.is_finished());
         work.join().unwrap()
     });

@@ -211,6 +211,8 @@ fn a_cancelled_trace_writes_nothing_and_makes_way() {
     assert_eq!(client.call("perf.trace", json!({"cancel": true})), json!({"path": null}));
     client.refused("perf.trace", json!({"last": 1, "frames": 1}), "invalid", "only one");
     client.refused("perf.trace", json!({"last": -1}), "invalid", "last");
+    let (_server, mut client) = serving("--trace-history 5");
+    client.refused("perf.trace", json!({"last": 6}), "limit", "5");
     client.call("perf.trace", json!({"path": "other.json"}));
     client.get("game.quit");
     assert_eq!(server.exit_code(), Some(0));

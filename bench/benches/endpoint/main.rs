@@ -13,7 +13,7 @@ use std::{array, env, thread};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use throng_bench::{ENDPOINT_ROWS, Finding, Goal, Mode, Row, Stopwatch, Table, Turns};
+use throng_bench::{ENDPOINT_ROWS, Finding, Findings, Goal, Mode, Row, Stopwatch, Table, Turns};
 
 use redis::Redis;
 use swarm::{AS_THRONG, Streams, Swarm, turn_time};
@@ -21,8 +21,6 @@ use swarm::{AS_THRONG, Streams, Swarm, turn_time};
 /// Connections, and the requests that each has in flight.
 const PIPELINED: [u32; 2] = [32, 64];
 const ONE_AT_A_TIME: [u32; 2] = [256, 1];
-
-type Findings = Result<Vec<Finding>, String>;
 
 fn main() -> ExitCode {
     if env::var_os(AS_THRONG).is_some() {

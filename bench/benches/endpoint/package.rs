@@ -2,9 +2,7 @@
 
 use std::cell::RefCell;
 
-use throng_bench::{Finding, Goal, Mode, Python, Stopwatch, Table, Turns};
-
-use crate::Findings;
+use throng_bench::{Finding, Findings, Goal, Mode, Python, Stopwatch, Table, Turns};
 
 pub fn beside_numpy(mode: Mode) -> Findings {
     let script = include_str!("../../src/peers/python_package.py");

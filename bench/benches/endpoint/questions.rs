@@ -1,9 +1,8 @@
 //! Stats through the socket, beside Polars on the same columns and beside a plain mean.
 
 use serde_json::{Value, json};
-use throng_bench::{Goal, Mode, Python, Stopwatch, Turns};
+use throng_bench::{Findings, Goal, Mode, Python, Stopwatch, Turns};
 
-use crate::Findings;
 use crate::swarm::Swarm;
 
 const SPEED: &str = "Motion.velocity.length()";

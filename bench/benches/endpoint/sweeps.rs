@@ -6,10 +6,9 @@ use std::{fs, thread};
 
 use tempfile::TempDir;
 use throng::Setup;
-use throng_bench::{Finding, Goal, Mode, Python, Stopwatch, Table, Turns, threads};
+use throng_bench::{Finding, Findings, Goal, Mode, Python, Stopwatch, Table, Turns, threads};
 use throng_language::Program;
 
-use crate::Findings;
 use crate::swarm::throng;
 
 const FIRE: &str = include_str!("../../../models/fire.kj");

@@ -4,7 +4,7 @@ use crate::geometry::{Wrap, WrappingBox};
 use crate::reflect::Reflect;
 use glam::Vec3;
 
-/// Holds movers and boids inside a box. An axis whose two ends are equal is flat.
+/// Holds movers inside a box. An axis whose two ends are equal is flat.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[throng(check = Bounds::check)]
 pub struct Bounds {

@@ -61,7 +61,8 @@ impl Field {
 
     /// The stored form of the rotation at `offset`.
     pub fn quaternion(name: &str, offset: usize) -> Self {
-        let about = "The rotation as a quaternion, [x, y, z, w]. Give one or the other.";
+        let about =
+            "The rotation as a quaternion, [x, y, z, w]. Give this or its angles, not both.";
         Self { is_alias: true, ..Self::new(name, about, offset, DataType::Quaternion, false) }
     }
 }

@@ -7,16 +7,20 @@ mod slice;
 mod track;
 
 pub use slice::{Count, Kind, Slice};
-pub use track::{HISTORY, Timeline};
+pub use track::Timeline;
 
 use parking_lot::Mutex;
 use serde_json::Value as Json;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use track::{Keeping, Track};
 
+/// How far back a recorder remembers, unless it is told otherwise.
+pub const USUAL_HISTORY_SECONDS: u64 = 60;
+
+static HISTORY_SECONDS: AtomicU64 = AtomicU64::new(USUAL_HISTORY_SECONDS);
 static RECORDERS: AtomicUsize = AtomicUsize::new(0);
 static HOLDS: AtomicUsize = AtomicUsize::new(0);
 /// Counts the stages that have ended. Pieces from either side of such an end are never joined.
@@ -75,8 +79,18 @@ pub fn is_recording() -> bool {
     RECORDERS.load(Relaxed) > 0
 }
 
+/// How far back a recorder remembers.
+pub fn history() -> Duration {
+    Duration::from_secs(HISTORY_SECONDS.load(Relaxed))
+}
+
+/// Sets that for the whole process.
+pub fn set_history(seconds: u64) {
+    HISTORY_SECONDS.store(seconds, Relaxed);
+}
+
 fn keeping() -> Keeping {
-    if HOLDS.load(Relaxed) > 0 { Keeping::All } else { Keeping::Recent }
+    if HOLDS.load(Relaxed) > 0 { Keeping::All } else { Keeping::Recent(history()) }
 }
 
 /// A slice that has yet to end.
@@ -135,7 +149,7 @@ impl Open {
     }
 }
 
-/// Spans are recorded while one of these exists, and are kept for [`HISTORY`].
+/// Spans are recorded while one of these exists, and are kept for [`history`].
 pub struct Recorder(());
 
 impl Recorder {

@@ -8,8 +8,6 @@ use std::collections::VecDeque;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-/// How far back a recorder remembers.
-pub const HISTORY: Duration = Duration::from_secs(60);
 const LONG: Duration = Duration::from_millis(1);
 /// Like slices that are closer together than this become one.
 const GAP_MAX: Duration = Duration::from_micros(20);
@@ -25,8 +23,8 @@ const MERGED_TIME: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keeping {
-    /// The last [`HISTORY`].
-    Recent,
+    /// What is no older than this.
+    Recent(Duration),
     All,
 }
 
@@ -162,7 +160,7 @@ impl Marks {
 }
 
 fn is_stale(time: Instant, now: Instant, keeping: Keeping) -> bool {
-    keeping == Keeping::Recent && now - time > HISTORY
+    matches!(keeping, Keeping::Recent(history) if now - time > history)
 }
 
 fn goes_on_in(last: &Slice, next: &Slice) -> bool {
@@ -195,7 +193,7 @@ mod tests {
             };
             let slice = Slice::new(Kind::Request, name, now);
             now += Duration::from_micros(took);
-            track.add(Slice { end: now, ..slice }, true, Keeping::Recent);
+            track.add(Slice { end: now, ..slice }, true, Keeping::Recent(Duration::from_secs(60)));
         }
         let Timeline { slices, merged, dropped, .. } = track.between(start, now);
         assert_eq!((slices.iter().filter(|it| it.name == "stall").count(), dropped), (6, 0));

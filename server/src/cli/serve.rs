@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use throng_engine::Catalog;
+use throng_engine::{Catalog, spans};
 
 use super::launch::Launch;
 use super::token_file;
@@ -86,6 +86,10 @@ pub struct Args {
     /// /healthz fails once one tick or request has taken this long
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     stuck_after: Duration,
+    /// How far back perf.trace can look. Under load, each second takes about a megabyte
+    #[arg(long, value_name = "SECONDS", default_value_t = spans::USUAL_HISTORY_SECONDS)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=240))]
+    trace_history: u64,
     /// Take the token from this file [default: a new random one]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
@@ -102,6 +106,7 @@ pub struct Args {
 
 pub fn main(args: &Args, catalog: Arc<Catalog>) -> Result<ExitCode> {
     logs::set_format(args.log_format);
+    spans::set_history(args.trace_history);
     let has_http = args.http_port.is_some() || args.metrics_address.is_some();
     let launch = Launch {
         tokens: tokens(args)?,

@@ -137,6 +137,7 @@ impl Decoder {
                                 arrived: None,
                                 work,
                                 is_change,
+                                adds_tick: method.adds_tick,
                                 change,
                             });
                             return true;
@@ -177,6 +178,7 @@ fn decode_message(frame: &[u8], is_journalled: bool) -> Request {
                 arrived: None,
                 work,
                 is_change: false,
+                adds_tick: false,
                 change,
             }
         }

@@ -33,6 +33,8 @@ pub struct Request {
     pub arrived: Option<Instant>,
     pub work: Work,
     pub is_change: bool,
+    /// Whether its reply has the tick beside its result.
+    pub adds_tick: bool,
     /// What the journal would keep of it, if there is one.
     pub change: Option<Change>,
 }
@@ -49,6 +51,7 @@ impl Request {
             arrived: None,
             work,
             is_change: false,
+            adds_tick: false,
             change: None,
         }
     }

@@ -33,6 +33,8 @@ pub struct Method {
     pub about: &'static str,
     /// It leaves the world, the clock, the camera, event feeds, files and the process as they are.
     pub read_only: bool,
+    /// Its reply has the tick beside its result.
+    pub adds_tick: bool,
     params_schema: LazyLock<Value>,
     result_schema: LazyLock<Value>,
     bind: Bind,
@@ -70,6 +72,7 @@ impl Method {
             name,
             about,
             read_only: false,
+            adds_tick: true,
             params_schema: LazyLock::new(|| schema_of::<P>(Contract::Deserialize)),
             result_schema: LazyLock::new(|| schema_of::<R>(Contract::Serialize)),
             bind: Box::new(move |json| match P::deserialize(json) {
@@ -84,7 +87,16 @@ impl Method {
         handler: impl Handler<P, R>,
         about: &'static str,
     ) -> Self {
-        Self { read_only: true, ..Self::changes(name, handler, about) }
+        Self { read_only: true, adds_tick: false, ..Self::changes(name, handler, about) }
+    }
+
+    /// For one that starts or stops the clock, whose result is where that stands.
+    pub(super) fn clocks<P: Params, R: Outcome>(
+        name: &'static str,
+        handler: impl Handler<P, R>,
+        about: &'static str,
+    ) -> Self {
+        Self { adds_tick: false, ..Self::changes(name, handler, about) }
     }
 
     pub fn params_schema(&self) -> &Value {

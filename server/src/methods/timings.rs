@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throng_engine::Timing;
-use throng_engine::spans::HISTORY;
+use throng_engine::spans;
 
 use super::streams::{self, plain, with_schedule};
 use crate::files::Destination;
@@ -54,7 +54,7 @@ pub struct TraceParams {
     path: Option<String>,
     /// How many of the coming ticks to record, up to 10,000. By default, 120.
     frames: Option<NonZeroU32>,
-    /// Writes what has happened in so many seconds, up to 60, in place of the coming ticks.
+    /// Writes what has happened in so many seconds, in place of the coming ticks. An instance keeps 60 by default.
     last: Option<f64>,
     /// Ends a trace of the coming ticks, and writes nothing.
     #[serde(default)]
@@ -81,7 +81,7 @@ pub fn trace(params: TraceParams) -> Result<Job<Tracing>> {
             trace_ticks(at_most("frames", frames.unwrap_or(TWO_SECONDS), FRAMES_MAX)?, params)
         }
         (None, Some(seconds), false) => {
-            trace_past(at_most("last", seconds, HISTORY.as_secs_f64())?, params)
+            trace_past(at_most("last", seconds, spans::history().as_secs_f64())?, params)
         }
         (None, None, true) => Ok(Job::on_instance(|instance| {
             let path = instance.tracer.cancel().map(|it| it.display().to_string());

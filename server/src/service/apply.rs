@@ -101,7 +101,16 @@ fn apply_next(
 ) -> Option<ReplyTo> {
     let RequestBatch { peer, requests, started_streams, .. } = batch;
     let Request {
-        name, reply_to, access, epoch, weight_bytes, mut work, is_change, change, ..
+        name,
+        reply_to,
+        access,
+        epoch,
+        weight_bytes,
+        mut work,
+        is_change,
+        adds_tick,
+        change,
+        ..
     } = requests.pop_front()?;
     if let Err(refusal) = instance.check_epoch(epoch) {
         work = Work::Refuse(refusal);
@@ -125,7 +134,7 @@ fn apply_next(
         }
         Work::Background(_) => unreachable!("those go to the job runner"),
     };
-    if is_change {
+    if adds_tick {
         reply.note_tick(instance.world.tick());
     }
     metrics::with(|it| it.count_request(name, reply.refusal_code()));

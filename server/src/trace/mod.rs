@@ -49,7 +49,7 @@ impl Tracer {
     /// Each holds a whole recording.
     const WRITERS_MAX: usize = 4;
 
-    /// From now on, the last minute can be asked for.
+    /// From now on, what has just happened can be asked for.
     pub fn keep_recording(&mut self) {
         self.flight_recorder = Some(Recorder::start());
     }
