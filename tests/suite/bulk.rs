@@ -171,7 +171,7 @@ fn the_mean_of_a_million_equal_values_is_that_value_on_any_thread_count() {
 #[test]
 fn a_slot_that_is_reused_past_its_generations_never_gives_an_unsafe_id() {
     const PAIRS: u64 = 5_000;
-    let (_server, mut client) = paused();
+    let (_server, mut client) = serving("--paused --trace-history 1");
     let mut living = client.spawn(json!({}));
     let mut resident = Vec::new();
     for _ in 0..2_200_000 / PAIRS {

@@ -272,7 +272,8 @@ fn births_and_deaths_under_load_keep_memory_flat_and_the_disk_bounded() {
     const LIMIT_BYTES: u64 = 4_000_000;
     let seconds = env::var("THRONG_SOAK_SECONDS").map_or(0, |it| it.parse().unwrap());
     let (sandbox, start) = (town(), Instant::now());
-    let mut server = sandbox.serve("town.kj --journal j --journal-limit 4MB --http-port 0");
+    let mut server =
+        sandbox.serve("town.kj --journal j --journal-limit 4MB --http-port 0 --trace-history 1");
     let (mut memory, mut disk_max) = (Vec::new(), 0);
     while start.elapsed().as_secs() < seconds
         || memory.len() < 4

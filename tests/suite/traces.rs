@@ -205,13 +205,12 @@ fn slices_nest_in_a_flood_of_batches() {
 
 #[test]
 fn a_cancelled_trace_writes_nothing_and_makes_way() {
-    let (mut server, mut client) = paused();
+    let (mut server, mut client) = serving("--paused --trace-history 5");
     let path = client.call("perf.trace", json!({"path": "trace.json"}))["path"].take();
     assert_eq!(client.call("perf.trace", json!({"cancel": true})), json!({"path": path}));
     assert_eq!(client.call("perf.trace", json!({"cancel": true})), json!({"path": null}));
     client.refused("perf.trace", json!({"last": 1, "frames": 1}), "invalid", "only one");
     client.refused("perf.trace", json!({"last": -1}), "invalid", "last");
-    let (_server, mut client) = serving("--trace-history 5");
     client.refused("perf.trace", json!({"last": 6}), "limit", "5");
     client.call("perf.trace", json!({"path": "other.json"}));
     client.get("game.quit");
