@@ -6,6 +6,8 @@ use std::time::Instant;
 
 /// The average forgets over about this many ticks: two seconds.
 const AVERAGED_TICKS: u32 = 120;
+/// A lesser average is zero, which that of an idle stage would otherwise never reach.
+const AVERAGE_MS_MIN: f64 = 1e-9;
 
 /// The wall-clock time of one system, or one stage of physics.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -66,6 +68,7 @@ impl Timings {
         };
         *samples = AVERAGED_TICKS.min(*samples + 1);
         timing.last_ms = last_ms;
-        timing.avg_ms += (last_ms - timing.avg_ms) / f64::from(*samples);
+        let avg_ms = timing.avg_ms + (last_ms - timing.avg_ms) / f64::from(*samples);
+        timing.avg_ms = if avg_ms < AVERAGE_MS_MIN { 0.0 } else { avg_ms };
     }
 }

@@ -1,4 +1,4 @@
-//! The top bar.
+//! The top bar, and the times of a tick.
 
 use serde_json::json;
 
@@ -50,4 +50,17 @@ fn a_long_step_can_be_paused() {
     let tick = client.tick();
     browser.settle();
     assert_eq!((client.tick(), browser.read("#play")), (tick, "Play".into()));
+}
+
+#[test]
+fn the_stages_of_a_sleeping_pile_lose_their_rows() {
+    let (server, mut client) = serving("pile --count 200 --paused");
+    let Some((_inspector, browser)) = &mut inspect(&server) else { return };
+    client.step(30);
+    browser.wait_for("#timings", "body solver");
+    client.step(6_000);
+    wait_until("the row to go", || !browser.read("#timings").contains("body solver"));
+    let perf = client.get("perf.get");
+    let solver = items(&perf["systems"]).iter().find(|it| it["name"] == "body solver").unwrap();
+    assert_eq!(solver["avg_ms"], 0.0);
 }
