@@ -131,6 +131,11 @@ fn a_filter_takes_parentheses_and_says_what_it_lacks() {
         ("Unit.hp < 5 and", r#"A condition must follow "and"."#),
         ("or Unit.hp < 5", r#"A condition must come before "or"."#),
         ("(Unit.hp < 5", r#"A "(" is not closed."#),
+        (
+            "!(Tag == a or Tag == b)",
+            r#"Inside an expression, write "&&" for "and", and "||" for "or"."#,
+        ),
+        ("abs(Unit.hp > 1", r#"A "(" is not closed."#),
         ("Unit.hp < 5)", r#"A ")" has no "("."#),
         ("(Unit.hp < 5) Tag == a", r#""and" or "or" must come before "Tag == a"."#),
         (&["(Tag == a and Tag == b)"; 40].join(" or "), "This comes to more than 256 conditions."),

@@ -6,10 +6,13 @@ use std::io::{self, BufRead, BufReader};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::PATIENCE;
 use super::skips::skip;
 
 const CHROMIUM_FLAGS: &str = "--headless --no-first-run --disable-quic --disable-sync \
@@ -93,19 +96,30 @@ impl Program {
         let mut program = Self(command.spawn().unwrap());
         // It holds an end of the pipe, which would hide the program's exit.
         drop(command);
-        let (mut output, mut printed) = (BufReader::new(output), String::new());
-        let number = (&mut output).lines().map_while(Result::ok).find_map(|line| {
-            printed += &line;
-            line.split_once(words)?.1.trim_end_matches('.').parse().ok()
-        });
-        let Some(number) = number else {
-            let _input = program.0.stdin.take();
-            assert_eq!(program.0.wait().unwrap().code(), Some(NOT_FOUND), "{printed}");
-            skip(&printed);
-            return None;
-        };
-        std::thread::spawn(move || io::copy(&mut output, &mut io::sink()));
-        Some((program, number))
+        let (sender, lines) = mpsc::channel();
+        // It reads on to the end, or the program would block.
+        let read = BufReader::new(output).split(b'\n').map_while(Result::ok);
+        thread::spawn(move || read.for_each(|line| _ = sender.send(line)));
+        let mut printed = String::new();
+        loop {
+            match lines.recv_timeout(PATIENCE) {
+                Ok(line) => {
+                    let line = String::from_utf8_lossy(&line);
+                    let end = line.split_once(words).map(|it| it.1.trim_end_matches('.'));
+                    if let Some(Ok(number)) = end.map(str::parse) {
+                        return Some((program, number));
+                    }
+                    printed += &line;
+                }
+                Err(RecvTimeoutError::Timeout) => panic!("it never became ready: {printed}"),
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        // With its input closed, it might be killed before it has exited.
+        let _input = program.0.stdin.take();
+        assert_eq!(program.0.wait().unwrap().code(), Some(NOT_FOUND), "{printed}");
+        skip(&printed);
+        None
     }
 }
 

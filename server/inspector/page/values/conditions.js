@@ -40,7 +40,7 @@ export function parseConditions(text) {
   function single() {
     if (takes("(")) {
       const inner = allOf();
-      if (!takes(")")) throw new Error('A "(" is not closed.');
+      takes(")");
       return inner;
     }
     if (next < parts.length && !SIGNS.includes(parts[next])) return [[parts[next++]]];
@@ -69,8 +69,7 @@ function split(text) {
 }
 
 /**
- * The places of those that follow an operator or a name, or that an operator follows. A pair
- * with `and` or `or` in it is never one of them.
+ * The places of those that follow an operator or a name, or that an operator follows.
  * @param {string[]} tokens
  */
 function parenthesesOfExpressions(tokens) {
@@ -86,10 +85,13 @@ function parenthesesOfExpressions(tokens) {
     const inside = words.slice(first, last + 1);
     const isInExpression =
       !SIGNS.includes(words[first - 1]?.[1] ?? "(") || OPERATOR.test(words[last + 1]?.[1] ?? "");
-    if (isInExpression && !inside.some(([, it]) => it === "and" || it === "or")) {
-      inside.forEach(([place]) => own.add(place));
+    if (!isInExpression) continue;
+    if (inside.some(([, it]) => it === "and" || it === "or")) {
+      throw new Error('Inside an expression, write "&&" for "and", and "||" for "or".');
     }
+    inside.forEach(([place]) => own.add(place));
   }
+  if (open.length > 0) throw new Error('A "(" is not closed.');
   return own;
 }
 

@@ -70,9 +70,17 @@ pub fn of(method: &Method) -> Tool {
         )
         .into();
     }
-    if method.name == "entities.list" {
-        let about = format!("How many at most. By default, {LISTED_ENTITIES}.");
-        schema["properties"]["limit"]["description"] = about.into();
+    let mut describe =
+        |param, about: &str| schema["properties"][param]["description"] = about.into();
+    match method.name {
+        "entities.list" => {
+            describe("limit", &format!("How many at most. By default, {LISTED_ENTITIES}."));
+        }
+        "screenshot" => {
+            describe("path", "Also keeps it in this `.png`, relative to the data directory.");
+            describe("max_size", &format!("The width in pixels, up to {PICTURE_SIZE_MAX}."));
+        }
+        _ => {}
     }
     schema["properties"][INSTANCE] = json!({
         "type": "string",
