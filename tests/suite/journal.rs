@@ -91,6 +91,11 @@ fn two_hundred_kills_lose_no_acknowledged_change_and_keep_no_refused_one() {
                 let client = server.client();
                 scope.spawn(move || mark_until_killed(client, round * 100_000 + nth * 50_000))
             });
+            // Eight at most are waiting for their replies, so even a slow machine acknowledges some.
+            wait_until("the load", || {
+                let marks = client.call("entities.stats", json!({"with": "Mark"}));
+                marks["entities"].as_u64().unwrap() >= 16
+            });
             thread::sleep(Duration::from_micros(random.u64(..30_000)));
             if round % 4 == 0 {
                 let start = Instant::now();
