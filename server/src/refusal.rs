@@ -4,6 +4,7 @@ use std::{fmt, io, path::Path};
 
 use serde::{Deserialize, Serialize};
 pub use throng_engine::ErrorCode as Code;
+use throng_engine::Fault;
 pub use throng_engine::internal::unknown_name as unknown;
 use throng_language::{CompileError, Diagnostic};
 
@@ -84,6 +85,12 @@ pub fn unless_it_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 impl From<throng_engine::Error> for Refusal {
     fn from(error: throng_engine::Error) -> Self {
         Self::new(error.code, error.message)
+    }
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Self {
+        Self::new(Code::Fault, fault.to_string())
     }
 }
 

@@ -25,8 +25,6 @@ pub struct Replayed {
     pub epoch: u64,
     pub pace: Pace,
     pub first_tick: u64,
-    /// The last that was read.
-    pub segment: SegmentNumber,
     pub changes: u64,
     /// How many agreed.
     pub hashes: u64,
@@ -96,7 +94,6 @@ impl Replay<'_> {
                     epoch,
                     pace,
                     first_tick,
-                    segment,
                     changes,
                     hashes,
                     difference,
@@ -122,8 +119,7 @@ impl Replay<'_> {
                 replayed
             }
         };
-        (replayed.epoch, replayed.pace, replayed.segment, replayed.release) =
-            (epoch, pace, segment, release);
+        (replayed.epoch, replayed.pace, replayed.release) = (epoch, pace, release);
         loop {
             match reader.next_record() {
                 Ok(Some(record)) if replayed.run_to(record.tick, self.to).is_break() => {

@@ -7,10 +7,10 @@ use throng_engine::internal::{CellKind, Cells, Columns, Datum, Selector, Series,
 use throng_engine::{EntityId, World};
 
 use super::start::Start;
-use crate::instance::{Origin, Source};
+use crate::instance::Origin;
 use crate::json::Parser;
 use crate::methods::SelectorParams;
-use crate::refusal::{Code, Refusal, Result, unless_it_panics};
+use crate::refusal::{Refusal, Result, unless_it_panics};
 
 /// What an agent sees and does. Each path is into a resource, or into the agents' components.
 #[derive(Deserialize)]
@@ -113,8 +113,7 @@ impl Episodes {
         let each = worlds.par_iter_mut().zip(seeds).enumerate().map(|(nth, (episode, seed))| {
             let step = unless_it_panics(|| match seed {
                 Some(seed) => {
-                    let seed = Some(*seed).filter(|_| !matches!(origin.source, Source::Save(..)));
-                    *episode = rules.begin(Origin { seed, ..origin.clone() }.build()?)?;
+                    *episode = rules.begin(origin.clone().with_seed(Some(*seed)).build()?)?;
                     Ok(Step {
                         rewards: vec![0.0],
                         ends: vec![false],
@@ -182,7 +181,7 @@ impl Rules {
             }
         }
         for _ in 0..self.ticks {
-            world.step().map_err(|fault| Refusal::new(Code::Fault, fault.to_string()))?;
+            world.step()?;
             has_stopped = world.state_mut().take_output().wants_stop;
             if has_stopped {
                 break;

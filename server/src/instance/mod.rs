@@ -146,7 +146,7 @@ impl Instance {
             metrics::with(|it| it.faults.inc());
             self.clock.set_paused(true, end);
             for waiter in self.steps.take_all().into_iter().filter_map(|step| step.waiter) {
-                let refusal = Refusal::new(Code::Fault, fault.to_string());
+                let refusal = Refusal::from(fault.clone());
                 self.deferred_replies.push((waiter, Reply::Refused(refusal)));
             }
             return Err(fault);

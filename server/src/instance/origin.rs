@@ -123,6 +123,11 @@ impl Origin {
         })
     }
 
+    /// A save goes on with its own seed, and so takes none.
+    pub fn with_seed(self, seed: Option<u64>) -> Self {
+        Self { seed: seed.filter(|_| !matches!(self.source, Source::Save(..))), ..self }
+    }
+
     /// With another source, and without the flags that were meant for this one.
     pub fn with_source(self, source: Source) -> Self {
         match (&self.source, &source) {
@@ -133,15 +138,8 @@ impl Origin {
                 Self { count: self.count.filter(|_| new.takes_count()), settings, source, ..self }
             }
             _ => {
-                let seed = self.seed.filter(|_| !matches!(source, Source::Save(..)));
-                Self {
-                    source,
-                    count: None,
-                    seed,
-                    settings: Vec::new(),
-                    inputs: Inputs::default(),
-                    ..self
-                }
+                let (seed, settings, inputs) = (self.seed, Vec::new(), Inputs::default());
+                Self { source, count: None, settings, inputs, ..self }.with_seed(seed)
             }
         }
     }

@@ -6,8 +6,8 @@ use throng_engine::{World, memory};
 use super::plan::Sweep;
 use super::rows::{Row, Run};
 use super::settings::COUNT;
-use crate::instance::{Origin, Source};
-use crate::refusal::{Code, Refusal, Result, unless_it_panics};
+use crate::instance::Origin;
+use crate::refusal::{Result, unless_it_panics};
 
 /// A run that has not begun.
 pub struct Pending<'a> {
@@ -23,8 +23,7 @@ impl<'a> Pending<'a> {
         let repeats = sweep.plan.repeats;
         let (values, seed) =
             (sweep.settings.values(number / repeats), sweep.seed + number % repeats);
-        let mut origin = sweep.origin.clone();
-        origin.seed = Some(seed).filter(|_| !matches!(origin.source, Source::Save(..)));
+        let mut origin = sweep.origin.clone().with_seed(Some(seed));
         for ((path, _), value) in sweep.plan.vary.iter().zip(&values) {
             match &**path {
                 COUNT => origin.count = value.as_f64().map(|it| it as usize),
@@ -51,7 +50,7 @@ impl<'a> Pending<'a> {
                 } else if !goes_on(&world) {
                     return Ok(false);
                 }
-                world.step().map_err(|fault| Refusal::new(Code::Fault, fault.to_string()))?;
+                world.step()?;
             }
             Ok(true)
         });

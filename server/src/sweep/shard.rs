@@ -1,7 +1,7 @@
 //! One process's share of a sweep.
 
+use std::env;
 use std::str::FromStr;
-use std::{env, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -68,11 +68,5 @@ impl FromStr for Shard {
             .and_then(|(a, b)| a.trim().parse().ok().zip(b.trim().parse().ok()));
         let (index, count) = numbers.ok_or("expected a share such as 0/4, or auto")?;
         Self::new(index, count)
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}/{}", self.index, self.count)
     }
 }
